@@ -1,0 +1,61 @@
+// What the controllers share: the state, the workspace, and a way to reach each other without importing each other.
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Workspace } from "../workspace/workspace.ts";
+import { INITIAL_STATE, restoreState, STATE_ENTRY, type State } from "./state.ts";
+
+type Listener = (ctx: ExtensionContext) => void | Promise<void>;
+
+export class Session {
+	readonly pi: ExtensionAPI;
+	state: State = INITIAL_STATE;
+	readonly #listeners: Listener[] = [];
+	#workspace?: Promise<Workspace>;
+
+	constructor(pi: ExtensionAPI) {
+		this.pi = pi;
+		const restore = async (_event: unknown, ctx: ExtensionContext): Promise<void> => {
+			this.state = restoreState(ctx.sessionManager.getBranch()) ?? INITIAL_STATE;
+			await this.#changed(ctx);
+		};
+		pi.on("session_start", restore);
+		pi.on("session_tree", restore);
+	}
+
+	/** The project and its settings, read on first use and again after `/reload`. */
+	workspace(ctx: ExtensionContext): Promise<Workspace> {
+		this.#workspace ??= import("../workspace/workspace.ts").then(({ openWorkspace }) => openWorkspace(ctx.cwd));
+		return this.#workspace;
+	}
+
+	/** Called after each change of state, and when a session starts or moves to another branch. */
+	onChange(listener: Listener): void {
+		this.#listeners.push(listener);
+	}
+
+	async update(ctx: ExtensionContext, change: Partial<State>): Promise<void> {
+		this.state = { ...this.state, ...change };
+		this.pi.appendEntry(STATE_ENTRY, this.state);
+		await this.#changed(ctx);
+	}
+
+	/** Runs `work`, showing a failure to the user as one line. */
+	async attempt(ctx: ExtensionContext, work: () => Promise<unknown>): Promise<void> {
+		try {
+			await work();
+		} catch (error) {
+			const { describeError } = await import("../workspace/errors.ts");
+			await this.tell(ctx, describeError(error), "error");
+		}
+	}
+
+	/** Shows a notice, made inert for the terminal. Without a UI it goes to standard error. */
+	async tell(ctx: ExtensionContext, message: string, level: "info" | "warning" | "error" = "info"): Promise<void> {
+		const { printable } = await import("../workspace/text.ts");
+		if (ctx.hasUI) ctx.ui.notify(printable(message), level);
+		else process.stderr.write(`${printable(message)}\n`);
+	}
+
+	async #changed(ctx: ExtensionContext): Promise<void> {
+		for (const listener of this.#listeners) await listener(ctx);
+	}
+}

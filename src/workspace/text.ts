@@ -1,0 +1,16 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Text from a repo or a model, made inert for a terminal. Line breaks and tabs stay. */
+export function printable(text: string): string {
+	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** `printable`, on one line. */
+export function oneLine(text: string): string {
+	return printable(text).replace(/\s+/g, " ").trim();
+}
+
+/** "1 step", "2 steps". */
+export function count(n: number, noun: string): string {
+	return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,3 @@
+import { buildPackage } from "../harness/cli.ts";
+
+export default buildPackage;
