@@ -1,0 +1,85 @@
+// `Name: value` lines under a step or a question, and the commands and paths in their values.
+import { type Line, wording } from "./lines.ts";
+
+export interface Field {
+	/** In lower case, with its synonyms folded. */
+	name: string;
+	value: string;
+}
+
+export interface StepFile {
+	path: string;
+	/** Marked as a file that the step creates. */
+	isNew: boolean;
+}
+
+const SYNONYMS: Record<string, string> = {
+	checks: "check",
+	verify: "check",
+	file: "files",
+	"target files": "files",
+	recommendation: "recommended",
+};
+
+export function readField(line: Line): Field | undefined {
+	if (line.kind === "code") return undefined;
+	const match = /^[_*]?([a-z][a-z ]{0,24}?)[_*]? ?[:：][_*]?\s*(.*)$/i.exec(wording(line));
+	const name = match?.[1]?.toLowerCase();
+	return name ? { name: SYNONYMS[name] ?? name, value: match?.[2] ?? "" } : undefined;
+}
+
+const CODE_SPAN = /(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/g;
+const PROGRAM =
+	/^(?:\w+=\S* +)*(?:! +)?(?:\.{0,2}\/\S+|\S+\.sh|np[mx]|pnpm|yarn|bunx?|deno|node|tsc|tsx|vitest|jest|eslint|biome|python3?|pytest|ruff|mypy|uv|poetry|tox|go|cargo|make|just|cmake|ctest|mvn|gradle|dotnet|swift|bundle|rake|rspec|ruby|php|composer|mix|flutter|dart|docker|git|grep|rg|diff|cmp|cat|ls|curl|jq|bash|sh|cd|echo|touch|sleep|exit|true|false|groundwork|test(?= [-!"$])|\[\[?|[a-z][\w-]*(?= (?:\S+ )?--?[a-z]))(?: |$)/;
+
+/** The commands in a line. Prose is never run: "`curl …` answers `200`" holds one command, "looks right" none. */
+export function commandsIn(value: string): string[] {
+	const spans = [...value.matchAll(CODE_SPAN)].map((match) => (match[2] ?? "").trim());
+	if (!spans.length)
+		return PROGRAM.test(value) && !/^(make sure|go to|just \w+ \w+)|[a-z]\.$/.test(value) ? [value] : [];
+	const around = value
+		.replace(CODE_SPAN, "")
+		.replace(/\([^()]*\)|\b(run|and|then|pass(es)?|succeeds?)\b|[\s,;.&:+]/gi, "");
+	const leads = (span: string, index: number): boolean =>
+		index === 0 && value.startsWith("`") && /^[a-z][\w./-]* \S/.test(span);
+	return spans.filter((span, index) => span && (!around || PROGRAM.test(span) || leads(span, index)));
+}
+
+/** The commands in a run of lines, a fenced shell block being one script. */
+export function commandsInLines(lines: Line[], source: string): string[] {
+	const commands: string[] = [];
+	let fence: { opener: Line; script: string[] } | undefined;
+	for (const line of lines) {
+		if (line.kind !== "code") {
+			commands.push(...commandsIn(readField(line)?.name === "check" ? (readField(line)?.value ?? "") : wording(line)));
+		} else if (!/^(```|~~~)/.test(line.text)) {
+			const margin = Math.min(line.from - line.start, (fence?.opener.from ?? 0) - (fence?.opener.start ?? 0));
+			fence?.script.push(source.slice(line.start + margin, line.to));
+		} else if (!fence) {
+			fence = { opener: line, script: [] };
+		} else {
+			const prompted = fence.script.filter((each) => each.startsWith("$ ")).map((each) => each.slice(2));
+			const script = (prompted.length ? prompted : fence.script).join("\n").trim();
+			if (script && /^[`~]+\s*(|sh|bash|zsh|shell|console)$/.test(fence.opener.text)) commands.push(script);
+			fence = undefined;
+		}
+	}
+	return commands;
+}
+
+const MARKED_NEW = /^\s*(?:[([—–-]\s*)?(?:new|creat|add(?:ed)?[)\]])/i;
+
+/** The paths in a `Files:` value or in a line under it, such as "Create: `src/a.ts`". */
+export function filesIn(value: string): StepFile[] {
+	const quoted = value.includes("`");
+	const allNew = /^(create|new)\b[^`/.]*:/i.test(value);
+	// Remarks in brackets may quote names that are not files.
+	const pattern = quoted ? /`([^`]+)`|\([^()]*\)/g : /(?<![^\s,;:])([^\s,;:()]*[./][^\s,;:()]*[\w/*])|\([^()]*\)/g;
+	return [...value.matchAll(pattern)].flatMap((match) => {
+		const written = match[1]?.trim();
+		if (!written || /^(n\/a|e\.g|i\.e)$/i.test(written)) return [];
+		const after = value.slice(match.index + match[0].length, match.index + match[0].length + 20);
+		const path = written.replace(/ \(new\)$|(:\d+([-:,]\d+)*|#L\d+(-L?\d+)?)$/, "").replace(/^\.\//, "");
+		return [{ path, isNew: allNew || written.endsWith("(new)") || MARKED_NEW.test(after) }];
+	});
+}

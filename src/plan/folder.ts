@@ -1,0 +1,146 @@
+// The project's plans: finding, naming, creating and archiving them. Nothing here overwrites a plan.
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
+import path from "node:path";
+import { describeError, errorCode, GroundworkError } from "../workspace/errors.ts";
+import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
+import { writeAtomic } from "../workspace/records.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { planStore, readPlan } from "./file.ts";
+import { carryOver } from "./ids.ts";
+import { type Plan, parsePlan } from "./parse.ts";
+
+export type PlanEntry = { file: string; name: string; archived: boolean; modified: number } & (
+	| { plan: Plan; error?: undefined }
+	| { plan?: undefined; error: string }
+);
+
+export function archivedPlans(workspace: Workspace): string {
+	return path.join(workspace.archiveFolder, "plan");
+}
+
+/** A plan's short name: its folder's, or its own without `.md`. */
+export function planName(file: string): string {
+	return /^readme\.md$/i.test(path.basename(file)) ? path.basename(path.dirname(file)) : path.parse(file).name;
+}
+
+export function planTitle(plan: Plan, file: string): string {
+	return plan.title || planName(file);
+}
+
+function plansIn(folder: string): string[] {
+	const names = existsSync(folder) ? readdirSync(folder) : [];
+	// The folder's own README is an index of the plans, not one of them.
+	const files = names.filter((name) => !/^(\.|readme\.md$)/i.test(name));
+	return files.map((name) => path.join(folder, name, /\.md$/i.test(name) ? "" : "README.md")).filter(existsSync);
+}
+
+/** The files of the project's plans, without reading them. */
+export function planPaths(workspace: Workspace): { file: string; archived: boolean }[] {
+	const forge = [path.join(workspace.root, ".forge", "plan.md")].filter(existsSync);
+	return [
+		...[...plansIn(workspace.planFolder), ...forge].map((file) => ({ file, archived: false })),
+		...plansIn(archivedPlans(workspace)).map((file) => ({ file, archived: true })),
+	];
+}
+
+/** Active plans, then archived ones, newest first. A plan that cannot be read is listed with the reason. */
+export function listPlans(workspace: Workspace): PlanEntry[] {
+	const entries = planPaths(workspace).flatMap(({ file, archived }): PlanEntry[] => {
+		const modified = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+		const entry = { file, name: planName(file), archived, modified };
+		try {
+			return [{ ...entry, plan: readPlan(workspace, file) }];
+		} catch (error) {
+			return [{ ...entry, error: describeError(error) }];
+		}
+	});
+	return entries.sort((a, b) => Number(a.archived) - Number(b.archived) || b.modified - a.modified);
+}
+
+/** The plan file that a path, a plan's folder or a plan's name stands for. */
+export function locatePlan(workspace: Workspace, given: string, cwd: string = workspace.root): string | undefined {
+	const name = given.trim().replace(/^@?(["'`])(.*)\1$/, "$2");
+	if (!name || name.length > 1000 || /[\n\0]/.test(name)) return undefined;
+	const places = [name, name.replace(/^@/, "")].map((each) => resolvePath(cwd, each));
+	if (!name.includes("/"))
+		places.push(path.join(workspace.planFolder, name), path.join(archivedPlans(workspace), name));
+	const candidates = places.flatMap((place) => [
+		place,
+		...["README.md", "tasks.md", "plan.md"].map((each) => path.join(place, each)),
+	]);
+	const found = candidates.find(
+		(file) => /\.(md|markdown|txt)$/i.test(file) && existsSync(file) && statSync(file).isFile(),
+	);
+	if (found) return path.join(realPath(path.dirname(found)), path.basename(found));
+	return planPaths(workspace).find(({ file }) => planName(file) === name)?.file;
+}
+
+export function requirePlan(workspace: Workspace, given: string, cwd?: string): string {
+	const file = locatePlan(workspace, given, cwd);
+	if (file) return file;
+	throw new GroundworkError(
+		"not-found",
+		`There is no plan "${given}". Give a Markdown file, a plan's folder or its name.`,
+	);
+}
+
+export function slugify(title: string): string {
+	const words =
+		title
+			.normalize("NFKD")
+			.replace(/\p{M}/gu, "")
+			.toLowerCase()
+			.match(/[a-z0-9]+/g) ?? [];
+	return words.slice(0, 7).join("-").slice(0, 60).replace(/-$/, "") || "plan";
+}
+
+/** Makes the first of `name`, `name-2`, … that is free. Making a folder is atomic, so two processes never share one. */
+function claimFolder(workspace: Workspace, parent: string, name: string): string {
+	if (isInside(workspace.root, parent) && !isInside(workspace.root, realPath(parent))) {
+		const shown = displayPath(workspace.root, parent);
+		throw new GroundworkError(
+			"invalid",
+			`${shown} is a link out of the project. Name its target in your own settings to use it.`,
+		);
+	}
+	mkdirSync(parent, { recursive: true });
+	for (let copy = 1; ; copy++) {
+		const folder = path.join(parent, copy === 1 ? name : `${name}-${copy}`);
+		try {
+			mkdirSync(folder);
+			return folder;
+		} catch (error) {
+			if (errorCode(error) !== "EEXIST") throw error;
+		}
+	}
+}
+
+/** Saves `text` as a new plan with ids, and gives its file. `title` is used when the text has none. */
+export function createPlan(workspace: Workspace, text: string, title = ""): string {
+	const own = parsePlan(text).title;
+	const titled = own || !title ? text : `# Plan: ${title}\n\n${text}`;
+	const minted = carryOver(undefined, `${titled.trimEnd()}\n`, false);
+	const file = path.join(claimFolder(workspace, workspace.planFolder, slugify(own || title)), "README.md");
+	writeAtomic(file, minted);
+	return file;
+}
+
+/** Moves a plan that lies in the plan folder to the archive, and gives its file afterwards. Others stay where they are. */
+export function archivePlan(workspace: Workspace, file: string): string {
+	const depth = path.relative(workspace.planFolder, file).split(path.sep).length;
+	const ownsFolder = depth === 2 && path.basename(file) === "README.md";
+	const isLoose = depth === 1 && path.basename(file) !== "README.md";
+	if (!isInside(workspace.planFolder, file) || !(ownsFolder || isLoose)) return file;
+	const folder = claimFolder(
+		workspace,
+		archivedPlans(workspace),
+		ownsFolder ? planName(file) : slugify(planName(file)),
+	);
+	const archived = path.join(folder, "README.md");
+	// Windows cannot rename onto an empty folder.
+	if (ownsFolder && process.platform === "win32") rmdirSync(folder);
+	renameSync(ownsFolder ? path.dirname(file) : file, ownsFolder ? folder : archived);
+	const [from, to] = [planStore(workspace, file), planStore(workspace, archived)];
+	if (existsSync(from) && !existsSync(to)) renameSync(from, to);
+	return archived;
+}

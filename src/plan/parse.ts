@@ -1,0 +1,162 @@
+// Text in, plan out. Nothing is ever serialised back: edits are splices at the offsets that the lines carry.
+import { GroundworkError } from "../workspace/errors.ts";
+import { commandsIn, commandsInLines, filesIn, readField, type StepFile } from "./fields.ts";
+import { type Extent, findSteps } from "./find-steps.ts";
+import { numbering } from "./headings.ts";
+import { checkbox, type Line, scanLines, wording } from "./lines.ts";
+import { idOf, isStepField, lineage, outline, type Section } from "./outline.ts";
+import { type Question, readQuestions } from "./questions.ts";
+
+export type StepState = "open" | "done" | "blocked";
+
+export interface Step {
+	/** Its position, from 1: the n of `[DONE:n]`. */
+	number: number;
+	/** Absent until minted, and on a step that repeats an earlier step's id. */
+	id?: string;
+	title: string;
+	state: StepState;
+	/** The whole step as written, its first line included. */
+	body: string;
+	files: StepFile[];
+	checks: string[];
+	subtasks: { title: string; done: boolean }[];
+	/** Why it is blocked. */
+	blocked?: string;
+	/** Its lines, for edits. `lines[0].index + 1` is its line number. */
+	lines: [Line, ...Line[]];
+}
+
+export interface Plan {
+	text: string;
+	/** Empty when the document has none. */
+	title: string;
+	steps: Step[];
+	questions: Question[];
+	/** The commands under `## Verification`, and the lines there. */
+	verification: { checks: string[]; lines: Line[] };
+	/** Whether the text calls its steps a plan, as with a `Plan:` heading. */
+	announced: boolean;
+}
+
+export const MAX_PLAN_BYTES = 4 * 1024 * 1024;
+const MAX_LINE_LENGTH = 20_000;
+
+export const EXPECTED_SHAPE = `A plan needs a list of steps, like this:
+
+## Plan:
+
+1. [ ] Add the limiter
+   - Files: \`src/limiter.ts\` (new)
+   - Check: \`npm test -- limiter\`
+2. [ ] Use it in the login route`;
+
+/** The lines under a field that has its value below it: a nested list or a fenced block. */
+function linesUnder(lines: Line[], position: number): Line[] {
+	const field = lines[position];
+	const under: Line[] = [];
+	for (let line = lines[++position]; field && line; line = lines[++position]) {
+		const listed = line.kind === "item" && field.kind !== "item" && !checkbox(line);
+		if (line.kind === "blank" && !under.length) continue;
+		if (isStepField(line) || !(line.kind === "code" || listed || (line.indent > field.indent && line.kind !== "blank")))
+			break;
+		under.push(line);
+	}
+	return under;
+}
+
+function readTitle([first, ...rest]: Step["lines"]): string {
+	const wrapped = first.kind === "item" ? rest.findIndex((line) => line.kind !== "text" || readField(line)) : 0;
+	const text = [first, ...rest.slice(0, wrapped < 0 ? undefined : wrapped)].map(wording).join(" ");
+	if (first.kind === "heading") return numbering(text)?.title || text;
+	return text.replace(/^\d+\. +/, "");
+}
+
+function readStep(source: string, all: Line[], { first, end }: Extent, number: number): Step {
+	const rest = all.slice(first.index + 1, end);
+	while (rest.at(-1)?.kind === "blank" || rest.at(-1)?.kind === "rule") rest.pop();
+	const lines: Step["lines"] = [first, ...rest];
+	const title = readTitle(lines);
+	const step: Step = {
+		number,
+		id: idOf(first)?.id,
+		title,
+		state: "open",
+		body: source.slice(first.start, (rest.at(-1) ?? first).to),
+		files: [],
+		checks: commandsIn(/(?:^|[\s(])Check: *(`.*)/.exec(title)?.[1] ?? ""),
+		subtasks: [],
+		lines,
+	};
+	for (const [position, line] of rest.entries()) {
+		const field = readField(line);
+		const box = line.kind === "item" ? checkbox(line) : undefined;
+		if (box) step.subtasks.push({ title: wording(line), done: box.mark === "x" });
+		if (field?.name === "blocked") step.blocked = field.value;
+		if (field?.name !== "check" && field?.name !== "files") continue;
+		const under = field.value ? [] : linesUnder(rest, position);
+		if (field.name === "check") step.checks.push(...commandsIn(field.value), ...commandsInLines(under, source));
+		else step.files.push(...[field.value, ...under.map(wording)].flatMap(filesIn));
+	}
+	const mark = checkbox(first)?.mark;
+	const allTicked = first.kind === "heading" && step.subtasks.length > 0 && step.subtasks.every(({ done }) => done);
+	if (mark === "x" || (mark === undefined && allTicked)) step.state = "done";
+	if (mark === "~") step.state = "blocked";
+	return step;
+}
+
+/** Reads any Markdown. One with no steps is a plan with no steps; only one past the size limits is an error. */
+export function parsePlan(text: string): Plan {
+	if (Buffer.byteLength(text) > MAX_PLAN_BYTES) {
+		throw new GroundworkError("limit", `A plan may be at most ${MAX_PLAN_BYTES >> 20} MiB. Split it into several.`);
+	}
+	const lines = scanLines(text);
+	const long = lines.find(
+		(line) => line.kind !== "code" && line.text.length > MAX_LINE_LENGTH && !line.text.includes("data:"),
+	);
+	if (long)
+		throw new GroundworkError("limit", `Line ${long.index + 1} is over ${MAX_LINE_LENGTH} characters. Wrap it.`);
+
+	const document = outline(lines);
+	const { extents, announced } = findSteps(document);
+	const steps = extents.map((extent, index) => readStep(text, lines, extent, index + 1));
+	const ids = new Set<string | undefined>();
+	for (const step of steps) {
+		if (ids.has(step.id)) step.id = undefined;
+		ids.add(step.id);
+	}
+
+	const inSteps = new Set(steps.flatMap((step) => step.lines));
+	const linesOf = (role: Section["role"]): Line[] =>
+		document.sections
+			.filter((section) => section.role === role && !inSteps.has(section.heading))
+			.filter((section) => !lineage(section.parent).some((outer) => outer.role === role))
+			.flatMap(({ heading, end }) => lines.slice(heading.index + 1, end));
+	const verification = linesOf("verification");
+	const title = document.title ? wording(document.title).replace(/^plan\s*(?:[:：—–-]\s*|$)/i, "") : "";
+	return {
+		text,
+		title,
+		steps,
+		questions: readQuestions(linesOf("questions")),
+		verification: { checks: commandsInLines(verification, text), lines: verification },
+		announced,
+	};
+}
+
+export function progress({ steps }: Plan): { done: number; blocked: number; total: number } {
+	const having = (state: StepState): number => steps.filter((step) => step.state === state).length;
+	return { done: having("done"), blocked: having("blocked"), total: steps.length };
+}
+
+export function openQuestions(plan: Plan): Question[] {
+	return plan.questions.filter(({ resolved }) => !resolved);
+}
+
+/** The step that a number, an id or a unique part of a title names. */
+export function findStep({ steps }: Plan, name: string): Step | undefined {
+	const exact = steps.find(({ id }) => id === name) ?? steps[Number(name) - 1];
+	if (exact || /^\d+$/.test(name)) return exact;
+	const matches = steps.filter(({ title }) => title.toLowerCase().includes(name.toLowerCase()));
+	return matches.length === 1 ? matches[0] : undefined;
+}

@@ -1,0 +1,46 @@
+// A plan with its bookkeeping taken out. Ticks, ids, `Blocked:` notes and line ends are not changes to it.
+import { applySplices, type Splice } from "./edit.ts";
+import { readField } from "./fields.ts";
+import { checkbox, type Line } from "./lines.ts";
+import type { Plan, Step } from "./parse.ts";
+
+function bookkeeping(lines: Line[], offset = 0): Splice[] {
+	return lines.flatMap((line) => {
+		const cut = (from: number, to: number): Splice[] => [{ from: from - offset, to: to - offset, insert: "" }];
+		if (line !== lines[0] && readField(line)?.name === "blocked") return cut(line.start, line.next);
+		const comment = line.kind === "code" ? null : / ?<!--\s*id:[^<>`]*-->$/.exec(line.text);
+		return [
+			...cut(line.from, line.from + (checkbox(line)?.length ?? 0)),
+			...(comment ? cut(line.from + comment.index, line.to) : []),
+		];
+	});
+}
+
+function tidy(text: string): string {
+	const lines = text.replace(/^\ufeff/, "").split(/\r\n|\r|\n/);
+	return `${lines
+		.map((line) => line.trimEnd())
+		.join("\n")
+		.trimEnd()}\n`;
+}
+
+/** The whole text as a reader judges it. Two revisions are the same plan when this is equal. */
+export function planText({ text, steps, verification }: Plan): string {
+	return tidy(
+		applySplices(text, [...steps.flatMap(({ lines }) => bookkeeping(lines)), ...bookkeeping(verification.lines)]),
+	);
+}
+
+/** What a step asks for, wherever it stands in the list. */
+export function stepTerms({ body, lines }: Step): string {
+	const [first] = lines;
+	const marker = { from: 0, to: first.from - first.start, insert: "" };
+	return tidy(applySplices(body, [marker, ...bookkeeping(lines, first.start)]));
+}
+
+/** What approval binds the work to: the steps, their checks and the verification. Prose may change under it. */
+export function planTerms(plan: Plan): string {
+	const verification = plan.verification.lines.map((line) => line.text.slice(checkbox(line)?.length)).filter(Boolean);
+	const steps = plan.steps.map((step) => `${step.number}. ${stepTerms(step)}`);
+	return `${steps.join("")}\nVerification:\n${verification.map((line) => `  ${line}\n`).join("")}`;
+}
