@@ -32,7 +32,7 @@ export const DEFAULTS = {
 	uncommonWords: [],
 	ultraplanModels: {},
 	runTimeoutMinutes: 30,
-	maxConcurrentRuns: 4,
+	maxConcurrentRuns: 8,
 } satisfies SettingsFile;
 
 const USER_ONLY = "may be set only in your own settings, not in a project's";
