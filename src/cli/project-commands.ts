@@ -1,3 +1,87 @@
-import type { Command } from "commander";
+// The commands about the project itself: impact, expand, init and validate.
+import { type Command, Option } from "commander";
+import type { Impact } from "../project/impact/impact.ts";
+import { GroundworkError } from "../workspace/errors.ts";
+import { displayPath, resolvePath } from "../workspace/paths.ts";
+import { formatProblem } from "../workspace/settings.ts";
+import { count, oneLine } from "../workspace/text.ts";
+import { findRoot, openWorkspace } from "../workspace/workspace.ts";
+import { currentWorkspace, examples, print, printJson, warn } from "./output.ts";
 
-export function addProjectCommands(_program: Command): void {}
+function impactTable({ changed, related, omitted }: Impact): string {
+	if (!related.length) return changed.length ? "Nothing else is related." : "No source or config file has changed.";
+	const width = Math.min(Math.max(...related.map(({ path }) => path.length)), 50);
+	const rows = related.map(
+		({ path, score, reasons }) => `${score.toFixed(2)}  ${oneLine(path).padEnd(width)}  ${oneLine(reasons.join("; "))}`,
+	);
+	return [...rows, ...(omitted ? [`and ${omitted} more with less evidence`] : [])].join("\n");
+}
+
+async function impact(files: string[], options: { json?: boolean; yml?: boolean }): Promise<void> {
+	const [workspace, { findImpact, uncommittedFiles }] = await Promise.all([
+		currentWorkspace(),
+		import("../project/impact/impact.ts"),
+	]);
+	const given = files.map((file) => displayPath(workspace.root, resolvePath(process.cwd(), file)));
+	const found = await findImpact(workspace, files.length ? given : await uncommittedFiles(workspace));
+	const skipped = found.skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n");
+	if (files.length && !found.changed.length) throw new GroundworkError("not-found", skipped);
+	if (skipped) warn(skipped);
+	if (options.json) printJson(found);
+	else print(options.yml ? (await import("../project/impact/report.ts")).impactYaml(found) : impactTable(found));
+}
+
+async function expand(words: string[], options: { fuzzy?: boolean; json?: boolean }): Promise<void> {
+	const { findReferences, formatReferences } = await import("../project/references.ts");
+	const references = await findReferences(await currentWorkspace(), words.join(" "), options.fuzzy === true);
+	const advice = options.fuzzy ? "" : " Write one as [[name]], or add --fuzzy.";
+	if (options.json) printJson({ references });
+	else print(formatReferences(references) || `No references found.${advice}`);
+}
+
+async function init({ dryRun }: { dryRun?: boolean }): Promise<void> {
+	const { initProject } = await import("../project/init.ts");
+	for (const { file, created } of initProject(await currentWorkspace(), dryRun))
+		print(`${created ? (dryRun ? "would create" : "created") : "kept"} ${file}`);
+}
+
+async function validate({ json }: { json?: boolean }): Promise<void> {
+	const { validateProject } = await import("../project/validate.ts");
+	const problems = await validateProject(await openWorkspace(findRoot(process.cwd())));
+	if (json) printJson({ problems });
+	else print(problems.map((problem) => oneLine(formatProblem(problem))).join("\n") || "No problems found.");
+	if (!problems.length) return;
+	if (!json) warn(count(problems.length, "problem"));
+	process.exitCode = 1;
+}
+
+export function addProjectCommands(program: Command): void {
+	program
+		.command("impact")
+		.description("rank the files to look at when these change")
+		.argument("[file...]", "files or folders (default: what is not yet committed)")
+		.addOption(new Option("--json", "print JSON, best first").conflicts("yml"))
+		.option("--yml", "print YAML, grouped into docs, tests and files")
+		.addHelpText("after", examples("impact src/login.ts", "impact --yml"))
+		.action(impact);
+	program
+		.command("expand")
+		.description("find the files, headings and symbols that a request refers to")
+		.argument("<text...>", "a request with [[references]]")
+		.option("--fuzzy", "also follow paths, quoted names and names like PLAN_MODE")
+		.option("--json", "print JSON")
+		.addHelpText("after", examples('expand "Update [[README#Install]]"', 'expand --fuzzy "What does PLAN_MODE say?"'))
+		.action(expand);
+	program
+		.command("init")
+		.description("create AGENTS.md and the docs folders, overwriting nothing")
+		.option("--dry-run", "only say what would be created")
+		.addHelpText("after", examples("init --dry-run"))
+		.action(init);
+	program
+		.command("validate")
+		.description("check plans, links, traceability, names and settings; exit 1 on a problem")
+		.option("--json", "print JSON")
+		.addHelpText("after", examples("validate"))
+		.action(validate);
+}

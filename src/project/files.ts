@@ -104,3 +104,19 @@ export function readText({ root }: Workspace, file: string, bytes: number = MAX_
 export function folderOf(file: string): string {
 	return file.slice(0, Math.max(file.lastIndexOf("/"), 0));
 }
+
+/** A folder and all above it, ending with the top. */
+export function upwardFrom(folder: string): string[] {
+	return folder ? [folder, ...upwardFrom(folderOf(folder))] : [""];
+}
+
+/** Joins project paths, folding `.` and `..`. The top is "". */
+export function joinPath(...parts: string[]): string {
+	return path.posix.join(".", ...parts).replace(/^\.\/?$|\/$/, "");
+}
+
+/** A test for the files in the plan and archive folders, which name many files but describe none as it is now. */
+export function isPlanFile({ root, planFolder, archiveFolder }: Workspace): (file: string) => boolean {
+	const folders = [planFolder, archiveFolder].map((folder) => `${displayPath(root, folder)}/`);
+	return (file) => folders.some((folder) => file.startsWith(folder));
+}

@@ -1,0 +1,116 @@
+// Given changed files, which others must be looked at, and why.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { git, splitNul } from "../../workspace/git.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { isPlanFile, projectPath, readText } from "../files.ts";
+import { kindOf } from "../kinds.ts";
+import { nearestPath } from "../nearest-path.ts";
+import { forEachPaced } from "../pace.ts";
+import { type IndexedFiles, openIndex } from "../project-index.ts";
+import { isSecret } from "../secrets.ts";
+import { gatherEvidence } from "./evidence.ts";
+import { buildGraph } from "./graph.ts";
+import { type Ranked, Ranking } from "./rank.ts";
+import { reasonsOf, type Tie, tieOf } from "./reasons.ts";
+
+const MAX_RELATED = 25;
+const MAX_CHANGED = 500;
+const MAX_REASONS = 4;
+const COMPARED_BYTES = 24_000;
+
+export interface Related {
+	path: string;
+	/** From 0 to 1. */
+	score: number;
+	reasons: string[];
+	group: "docs" | "tests" | "files";
+	tie: Tie;
+}
+
+export interface Impact {
+	/** The files that were looked up, deleted ones too. */
+	changed: string[];
+	/** Best first. */
+	related: Related[];
+	/** How many more have some evidence. */
+	omitted: number;
+	/** What was given but could not be looked up. */
+	skipped: { path: string; reason: string }[];
+}
+
+function toRelated({ file, score, evidence }: Ranked, alone: boolean): Related {
+	const firm = evidence.filter((each) => tieOf(each) !== "loose");
+	const shown = (firm.length ? firm : [evidence[0]]).slice(0, MAX_REASONS);
+	const kind = kindOf(file);
+	return {
+		path: file,
+		score: Number(score.toFixed(3)),
+		reasons: shown.flatMap((each) => reasonsOf(each, alone ? "it" : each.changed)).slice(0, MAX_REASONS),
+		group: kind === "doc" ? "docs" : kind === "test" ? "tests" : "files",
+		tie: firm.some((each) => tieOf(each) === "strong") ? "strong" : firm.length ? "direct" : "loose",
+	};
+}
+
+/** The files that a given path stands for: itself, even if it is gone, or those in its folder. Else why there are none. */
+function locate(workspace: Workspace, files: IndexedFiles, given: string): string[] | string {
+	const file = projectPath(workspace, given);
+	if (file === undefined) return "outside the project";
+	if (files.has(file) || !(isSecret(file) || existsSync(path.join(workspace.root, file)))) return [file];
+	const inside = [...files.keys()].filter((each) => !file || each.startsWith(`${file}/`));
+	return inside.length ? inside : "ignored by git, secret or an empty folder";
+}
+
+/** `given` are files or folders, absolute or relative to the project. Plans are never among the related files. */
+export async function findImpact(workspace: Workspace, given: string[]): Promise<Impact> {
+	const index = await openIndex(workspace);
+	const skipped: Impact["skipped"] = [];
+	const all = new Set<string>();
+	for (const each of given) {
+		const found = locate(workspace, index.files, each);
+		if (typeof found === "string") skipped.push({ path: each, reason: found });
+		else for (const file of found) all.add(file);
+	}
+	const wanted = [...all].slice(0, MAX_CHANGED);
+	if (all.size > MAX_CHANGED)
+		skipped.push({
+			path: `${all.size - MAX_CHANGED} more`,
+			reason: `at most ${MAX_CHANGED} files are looked up at once`,
+		});
+
+	const absent = wanted.filter((file) => !index.files.has(file));
+	const graph = await buildGraph(workspace, index, absent);
+	const isPlan = isPlanFile(workspace);
+	const ranking = new Ranking();
+	const changed: string[] = [];
+	await forEachPaced(wanted, (file) => {
+		const found = gatherEvidence(graph, file).filter((each) => !isPlan(each.file));
+		if (index.files.has(file) || graph.links.to.has(file) || graph.coChange.withFile(file).commits) changed.push(file);
+		else {
+			const nearest = nearestPath([...index.files.keys()], file);
+			return void skipped.push({ path: file, reason: `no such file${nearest ? `; the nearest is ${nearest}` : ""}` });
+		}
+		// Loose ties only round out a list; by themselves they are no reason to look at anything.
+		const others = found.filter((each) => !all.has(each.file));
+		if (others.some((each) => tieOf(each) !== "loose")) ranking.add(others);
+	});
+	const ranked = ranking.finish((file) => (index.files.has(file) ? readText(workspace, file, COMPARED_BYTES) : ""));
+	const related = ranked.slice(0, MAX_RELATED).map((each) => toRelated(each, changed.length === 1));
+	return { changed, related, omitted: ranking.size - related.length, skipped };
+}
+
+/** Whether a change to this file calls for a look at its impact: it is source or configuration. */
+export function needsImpact(file: string): boolean {
+	return ["source", "test", "config"].includes(kindOf(file)) && !isSecret(file);
+}
+
+/** The source and config files that are staged, unstaged or untracked; none without git. */
+export async function uncommittedFiles({ root }: Workspace): Promise<string[]> {
+	const lists = await Promise.all(
+		[
+			["diff", "--cached", "--name-only", "--no-renames", "--relative", "-z"],
+			["ls-files", "--modified", "--others", "--exclude-standard", "-z"],
+		].map((args) => git(root, args).then(splitNul, () => [])),
+	);
+	return [...new Set(lists.flat())].filter(needsImpact);
+}
