@@ -1,0 +1,89 @@
+// What follows from approval: the run's plan becomes an ordinary plan file, and only approved text is executed.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { startingCommit } from "../execute/worktree/worktree.ts";
+import { readPlan, readSteps } from "../plan/file.ts";
+import { createPlan, planName } from "../plan/folder.ts";
+import { openQuestions, type Plan, parsePlan } from "../plan/parse.ts";
+import { approvalOf, approvePlan } from "../plan/revisions.ts";
+import { planTerms } from "../plan/terms.ts";
+import { describeError, GroundworkError } from "../workspace/errors.ts";
+import { displayPath, resolvePath } from "../workspace/paths.ts";
+import { writeAtomic } from "../workspace/records.ts";
+import { count } from "../workspace/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Config } from "./config.ts";
+import { shortId } from "./store/locations.ts";
+import type { RunLog } from "./store/log.ts";
+
+/** Gives an approved run's plan file, making it and its exported copy if a crash or a full disk came between. */
+export async function keepPlan(workspace: Workspace, log: RunLog, config: Config, by: string): Promise<string> {
+	const { run } = log.state;
+	const text = run.plan?.text ?? "";
+	let file = run.planFile;
+	if (!file) {
+		try {
+			file = createPlan(workspace, text);
+		} catch (error) {
+			const id = shortId(log.id);
+			const advice = `\`groundwork status ${id}\` shows it, and executing it tries again.`;
+			throw new GroundworkError(
+				"invalid",
+				`Run ${id} is approved, but its plan is not saved: ${describeError(error)} ${advice}`,
+			);
+		}
+		log.append({ type: "saved", by, planFile: file });
+		const plan = readPlan(workspace, file);
+		if (openQuestions(plan).length === 0) await approvePlan(workspace, file, plan);
+	}
+	if (run.exportFile) return file;
+	const exportFile = path.join(
+		resolvePath(process.cwd(), config.exportFolder),
+		`${planName(file)}-${shortId(log.id)}.md`,
+	);
+	try {
+		writeAtomic(exportFile, text);
+		log.append({ type: "saved", by, exportFile });
+	} catch (error) {
+		log.append({ type: "saved", by, warning: `The plan was not exported (PI_PLAN_DIR): ${describeError(error)}` });
+	}
+	return file;
+}
+
+/** Throws unless `text`, the content of `file`, can go to a worktree. */
+export async function checkExecutable(workspace: Workspace, file: string, text: string): Promise<Plan> {
+	const plan = parsePlan(text);
+	const name = displayPath(workspace.root, file);
+	const open = openQuestions(plan).length;
+	if (open > 0) {
+		const advice = `Answer with \`/plan ${name}\` in Pi, or tick and answer them in the file.`;
+		throw new GroundworkError("conflict", `${name} has ${count(open, "open question")}. ${advice}`);
+	}
+	if (plan.steps.every(({ state }) => state === "done"))
+		throw new GroundworkError("invalid", `${name} has no step left to do.`);
+	await startingCommit(workspace.root);
+	return plan;
+}
+
+function terms(plan: Plan): string {
+	return JSON.stringify([planTerms(plan), [...plan.steps, plan.verification].map(({ checks }) => checks)]);
+}
+
+/** The text to execute for a run: its plan file, as long as that asks for what a person approved. */
+export async function approvedText(workspace: Workspace, log: RunLog, config: Config, by: string): Promise<string> {
+	const { run, execution } = log.state;
+	const id = shortId(log.id);
+	const refusal = (reason: string) => new GroundworkError("conflict", `Cannot execute run ${id}: ${reason}`);
+	if (execution) return execution.text;
+	if (run.status !== "approved") throw refusal(`it is not approved, but ${log.status.replace("_", " ")}.`);
+	if (!run.verification?.sound && !config.allowUnsound)
+		throw refusal(`its plan is ${run.verification?.verdict}. Set PI_ALLOW_UNSOUND_EXEC=1 to execute it anyway.`);
+	const file = await keepPlan(workspace, log, config, by);
+	const atGate = parsePlan(run.plan?.text ?? "");
+	const plan = existsSync(file) ? readSteps(workspace, file) : atGate;
+	if (terms(plan) !== terms(atGate) && approvalOf(workspace, file, plan).kind !== "approved") {
+		const name = displayPath(workspace.root, file);
+		throw refusal(`${name} has changed since it was approved. \`groundwork execute ${name}\` shows it and asks again.`);
+	}
+	return (await checkExecutable(workspace, file, plan.text)).text;
+}

@@ -1,0 +1,27 @@
+// Keeps keys out of logs. Only keys that this process knows are taken out of plans and prompts: guessing from the
+// look of a word would mangle a plan that speaks of tokens, hashes or passwords.
+const MASK = "[redacted]";
+const keys = new Set<string>();
+
+/** A placeholder such as `ollama` or `not-needed` guards nothing, and may well be a word of the plan. */
+function isDistinctive(key: string): boolean {
+	return key.length >= 16 || (key.length >= 8 && /\d/.test(key));
+}
+
+export function knowKey(key: string | undefined): void {
+	if (key) keys.add(key);
+}
+
+for (const [name, value] of Object.entries(process.env)) if (name.endsWith("_API_KEY")) knowKey(value);
+
+export function redactKeys(text: string): string {
+	return [...keys].filter(isDistinctive).reduce((rest, key) => rest.replaceAll(key, MASK), text);
+}
+
+/** For a provider's error, which may echo the request's headers. Here it costs nothing to take out too much. */
+export function redactError(text: string): string {
+	return [...keys]
+		.filter((key) => key.length >= 4)
+		.reduce((rest, key) => rest.replaceAll(key, MASK), text)
+		.replace(/\bBearer\s+\S+|\bsk-[\w*-]{8,}|(?<=:\/\/)[^\s/@]+(?=@)/g, MASK);
+}
