@@ -1,5 +1,5 @@
 // The project's plans: finding, naming, creating and archiving them. Nothing here overwrites a plan.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { describeError, errorCode, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
@@ -14,13 +14,16 @@ export type PlanEntry = { file: string; name: string; archived: boolean; modifie
 	| { plan?: undefined; error: string }
 );
 
+/** The names that the plan of a folder may have, ours first. */
+const MAIN_FILES = ["README.md", "PLAN.md", "tasks.md", "plan.md"];
+
 export function archivedPlans(workspace: Workspace): string {
 	return path.join(workspace.archiveFolder, "plan");
 }
 
 /** A plan's short name: its folder's, or its own without `.md`. */
 export function planName(file: string): string {
-	return /^readme\.md$/i.test(path.basename(file)) ? path.basename(path.dirname(file)) : path.parse(file).name;
+	return MAIN_FILES.includes(path.basename(file)) ? path.basename(path.dirname(file)) : path.parse(file).name;
 }
 
 export function planTitle(plan: Plan, file: string): string {
@@ -31,7 +34,9 @@ function plansIn(folder: string): string[] {
 	const names = existsSync(folder) ? readdirSync(folder) : [];
 	// The folder's own README is an index of the plans, not one of them.
 	const files = names.filter((name) => !/^(\.|readme\.md$)/i.test(name));
-	return files.map((name) => path.join(folder, name, /\.md$/i.test(name) ? "" : "README.md")).filter(existsSync);
+	const candidates = (name: string): string[] =>
+		(/\.md$/i.test(name) ? [""] : MAIN_FILES).map((main) => path.join(folder, name, main));
+	return files.flatMap((name) => candidates(name).find(existsSync) ?? []);
 }
 
 /** The files of the project's plans, without reading them. */
@@ -64,10 +69,7 @@ export function locatePlan(workspace: Workspace, given: string, cwd: string = wo
 	const places = [name, name.replace(/^@/, "")].map((each) => resolvePath(cwd, each));
 	if (!name.includes("/"))
 		places.push(path.join(workspace.planFolder, name), path.join(archivedPlans(workspace), name));
-	const candidates = places.flatMap((place) => [
-		place,
-		...["README.md", "tasks.md", "plan.md"].map((each) => path.join(place, each)),
-	]);
+	const candidates = places.flatMap((place) => [place, ...MAIN_FILES.map((each) => path.join(place, each))]);
 	const found = candidates.find(
 		(file) => /\.(md|markdown|txt)$/i.test(file) && existsSync(file) && statSync(file).isFile(),
 	);
@@ -125,22 +127,30 @@ export function createPlan(workspace: Workspace, text: string, title = ""): stri
 	return file;
 }
 
-/** Moves a plan that lies in the plan folder to the archive, and gives its file afterwards. Others stay where they are. */
-export function archivePlan(workspace: Workspace, file: string): string {
-	const depth = path.relative(workspace.planFolder, file).split(path.sep).length;
-	const ownsFolder = depth === 2 && path.basename(file) === "README.md";
-	const isLoose = depth === 1 && path.basename(file) !== "README.md";
-	if (!isInside(workspace.planFolder, file) || !(ownsFolder || isLoose)) return file;
-	const folder = claimFolder(
-		workspace,
-		archivedPlans(workspace),
-		ownsFolder ? planName(file) : slugify(planName(file)),
-	);
-	const archived = path.join(folder, "README.md");
+/** Moves a plan from one folder of plans to another, with what we keep about it. A plan that lies elsewhere stays. */
+function movePlan(workspace: Workspace, file: string, from: string, to: string): string {
+	const depth = path.relative(from, file).split(path.sep).length;
+	const isReadme = path.basename(file) === "README.md";
+	const ownsFolder = depth === 2 && (isReadme || !existsSync(path.join(path.dirname(file), "README.md")));
+	if (!isInside(from, file) || !(ownsFolder || (depth === 1 && !isReadme))) return file;
+	const folder = claimFolder(workspace, to, ownsFolder ? path.basename(path.dirname(file)) : slugify(planName(file)));
+	const moved = path.join(folder, ownsFolder ? path.basename(file) : "README.md");
 	// Windows cannot rename onto an empty folder.
 	if (ownsFolder && process.platform === "win32") rmdirSync(folder);
-	renameSync(ownsFolder ? path.dirname(file) : file, ownsFolder ? folder : archived);
-	const [from, to] = [planStore(workspace, file), planStore(workspace, archived)];
-	if (existsSync(from) && !existsSync(to)) renameSync(from, to);
-	return archived;
+	renameSync(ownsFolder ? path.dirname(file) : file, ownsFolder ? folder : moved);
+	const [oldStore, newStore] = [planStore(workspace, file), planStore(workspace, moved)];
+	// What is there was kept for a plan that has since been deleted.
+	rmSync(newStore, { recursive: true, force: true });
+	if (existsSync(oldStore)) renameSync(oldStore, newStore);
+	return moved;
+}
+
+/** Gives the plan's file afterwards. */
+export function archivePlan(workspace: Workspace, file: string): string {
+	return movePlan(workspace, file, workspace.planFolder, archivedPlans(workspace));
+}
+
+/** Takes a plan out of the archive again, and gives its file afterwards. */
+export function reopenPlan(workspace: Workspace, file: string): string {
+	return movePlan(workspace, file, archivedPlans(workspace), workspace.planFolder);
 }

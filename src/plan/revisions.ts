@@ -7,6 +7,7 @@ import { withLock } from "../workspace/lock.ts";
 import { readRecord, writeRecord } from "../workspace/records.ts";
 import { count } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { applySplices, setStepState } from "./edit.ts";
 import { editPlan, planStore } from "./file.ts";
 import { mintIds } from "./ids.ts";
 import { openQuestions, type Plan, parsePlan } from "./parse.ts";
@@ -101,4 +102,19 @@ export function approvalOf(workspace: Workspace, file: string, plan: Plan): Appr
 	};
 	const [before, after] = [terms(approved), terms(plan)];
 	return before === after ? { kind: "approved" } : { kind: "changed", diff: diffText(before, after) };
+}
+
+/** Puts the approved text back, with the progress that the file has now. What it replaces stays among the revisions. */
+export async function restoreApproved(workspace: Workspace, file: string): Promise<void> {
+	const { approval } = readHistory(workspace, file);
+	if (!approval) return;
+	const approved = parsePlan(approval.text);
+	await editPlan(workspace, file, (now) => {
+		const current = new Map(now.steps.map((step) => [step.id, step]));
+		const states = approved.steps.flatMap((step) => {
+			const { state, blocked } = current.get(step.id) ?? step;
+			return setStepState(approved, step, state, blocked);
+		});
+		return applySplices(approved.text, states);
+	});
 }

@@ -1,0 +1,180 @@
+// Checkpoints of the work tree, as git trees. They go through a copy of the index into an object store of our own,
+// so the user's index, stash, branch and objects are never touched.
+import { randomUUID } from "node:crypto";
+import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, rmSync, type Stats, writeFileSync } from "node:fs";
+import path from "node:path";
+import { GroundworkError } from "../workspace/errors.ts";
+import { type GitOptions, git, splitNul } from "../workspace/git.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface Checkpoint {
+	tree: string;
+	at: number;
+}
+
+/** A file's mode and blob before and after, as "100644 <hash>"; absent where there is no file. */
+export interface Change {
+	/** Relative to the top of the repo. */
+	path: string;
+	from?: string;
+	to?: string;
+	/** Someone else edited it between two of the agent's edits, so `from` to `to` is not the agent's work alone. */
+	mixed?: boolean;
+}
+
+/** Untracked files above this size, data sets mostly, are left out. */
+const MAX_UNTRACKED_BYTES = 20 * 1024 * 1024;
+/** File times come from a coarser clock than `Date.now()`. */
+const CLOCK_SLACK_MS = 20;
+
+export type IndexedGit = (args: string[], input?: string) => Promise<string>;
+
+/** The changes of `earlier` followed by `later`. */
+export function joinChanges(earlier: Change[], later: Change[]): Change[] {
+	const joined = new Map(earlier.map((change) => [change.path, change]));
+	for (const change of later) {
+		const first = joined.get(change.path);
+		const mixed = first && (first.mixed || change.mixed || first.to !== change.from);
+		joined.set(change.path, first ? { ...first, to: change.to, mixed } : change);
+	}
+	return [...joined.values()].filter(({ from, to }) => from !== to);
+}
+
+export class Checkpoints {
+	readonly top: string;
+	readonly #objects: string;
+	readonly #index: string;
+	readonly #store: string;
+	readonly #env: GitOptions["env"];
+
+	private constructor(workspace: Workspace, [top = "", index = "", objects = ""]: string[]) {
+		this.top = top;
+		this.#objects = path.resolve(workspace.root, objects);
+		this.#index = path.resolve(workspace.root, index);
+		this.#store = path.join(workspace.store, "checkpoints");
+		this.#env = { GIT_OBJECT_DIRECTORY: path.join(this.#store, "objects") };
+		mkdirSync(path.join(this.#store, "objects", "info"), { recursive: true, mode: 0o700 });
+		writeFileSync(path.join(this.#store, "objects", "info", "alternates"), `${this.#objects}\n`);
+	}
+
+	/** Undefined outside git. */
+	static async open(workspace: Workspace): Promise<Checkpoints | undefined> {
+		const args = ["rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "objects"];
+		const output = await git(workspace.root, args).catch(() => undefined);
+		return output === undefined ? undefined : new Checkpoints(workspace, output.split("\n"));
+	}
+
+	/** Runs `work` with git on a scratch index that starts as the user's, or empty. */
+	async withIndex<T>(start: "user" | "empty", work: (run: IndexedGit, index: string) => Promise<T>): Promise<T> {
+		const index = path.join(this.#store, `index-${randomUUID()}`);
+		// Git trusts cached file times only if they are older than the index's own.
+		if (start === "user" && existsSync(this.#index)) cpSync(this.#index, index, { preserveTimestamps: true });
+		const env = { ...this.#env, GIT_INDEX_FILE: index };
+		try {
+			return await work((args, input) => git(this.top, args, { env, input }), index);
+		} finally {
+			rmSync(index, { force: true });
+		}
+	}
+
+	take(): Promise<Checkpoint> {
+		const at = Date.now();
+		return this.withIndex("user", async (run) => {
+			const [changed = [], untracked = []] = (
+				await Promise.all([
+					run(["diff-files", "-z", "--name-only", "--ignore-submodules"]),
+					run(["ls-files", "-z", "-o", "--exclude-standard"]),
+				])
+			).map(splitNul);
+			const files = [
+				...changed,
+				...untracked.filter((name) => !name.endsWith("/") && (this.#stat(name)?.size ?? 0) <= MAX_UNTRACKED_BYTES),
+			];
+			if (files.length)
+				await run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], `${files.join("\0")}\0`);
+			return { tree: (await run(["write-tree"])).trim(), at };
+		});
+	}
+
+	async between(before: Checkpoint, after: Checkpoint): Promise<Change[]> {
+		if (before.tree === after.tree) return [];
+		const raw = await git(this.top, ["diff-tree", "-r", "-z", "--ignore-submodules", before.tree, after.tree], {
+			env: this.#env,
+		});
+		const entry = (mode?: string, blob?: string): string | undefined =>
+			mode === "000000" ? undefined : `${mode} ${blob}`;
+		const changes = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
+			([, oldMode, mode, oldBlob, blob, name = ""]): Change => ({
+				path: name,
+				from: entry(oldMode, oldBlob),
+				to: entry(mode, blob),
+			}),
+		);
+		// An edit to .gitignore makes files appear and vanish that nobody touched. Undo must not delete those.
+		const untouched = ({ path: name }: Change): boolean =>
+			(this.#stat(name)?.ctimeMs ?? Infinity) < before.at - CLOCK_SLACK_MS;
+		return changes.filter((change) => (change.from && change.to) || !untouched(change));
+	}
+
+	async patch(changes: Change[], ...flags: string[]): Promise<string> {
+		const trees = await Promise.all(
+			(["from", "to"] as const).map((side) =>
+				this.#withSide(changes, side, async (run) => (await run(["write-tree"])).trim()),
+			),
+		);
+		return git(this.top, ["diff-tree", "-p", ...flags, ...trees], { env: this.#env });
+	}
+
+	/** Puts the files back as they were. Refuses, changing nothing, if that would lose anyone's later edit. */
+	async revert(changes: Change[]): Promise<void> {
+		const edited = await this.#withSide(changes, "to", async (run) => {
+			await run(["update-index", "-q", "--refresh"]);
+			return splitNul(await run(["diff-files", "-z", "--name-only"]));
+		});
+		const remade = ({ path: name, to }: Change): boolean => !to && this.#stat(name)?.isDirectory() === false;
+		const lost = [
+			...edited,
+			...changes.filter((change) => change.mixed || remade(change)).map((change) => change.path),
+		];
+		if (lost.length) {
+			const names = [...new Set(lost)].slice(0, 5).join(", ");
+			throw new GroundworkError(
+				"conflict",
+				`Nothing was undone: ${names} changed since, and undo would lose that edit.`,
+			);
+		}
+		const modes = changes.map(({ path: name, from, to }) =>
+			from?.slice(0, 6) === to?.slice(0, 6) ? this.#stat(name) : undefined,
+		);
+		for (const change of changes) if (!change.from) rmSync(path.join(this.top, change.path), { force: true });
+		await this.#withSide(changes, "from", (run) => run(["checkout-index", "--all", "--force"]));
+		// Git knows only the executable bit; a private file stays private.
+		for (const [position, change] of changes.entries()) {
+			if (modes[position]?.isFile()) chmodSync(path.join(this.top, change.path), modes[position].mode);
+		}
+	}
+
+	/** Gives the repo itself the blobs that only our store has. They are loose there, as nothing ever packs it. */
+	shareBlobs(blobs: string[]): void {
+		for (const name of blobs.map((blob) => path.join(blob.slice(0, 2), blob.slice(2)))) {
+			const own = path.join(this.#store, "objects", name);
+			if (existsSync(own)) cpSync(own, path.join(this.#objects, name), { force: false });
+		}
+	}
+
+	#withSide<T>(changes: Change[], side: "from" | "to", work: (run: IndexedGit) => Promise<T>): Promise<T> {
+		return this.withIndex("empty", async (run) => {
+			const entries = changes.map((change) => (change[side] ? `${change[side]}\t${change.path}\0` : ""));
+			await run(["update-index", "-z", "--index-info"], entries.join(""));
+			return work(run);
+		});
+	}
+
+	#stat(name: string): Stats | undefined {
+		try {
+			return lstatSync(path.join(this.top, name));
+		} catch {
+			return undefined;
+		}
+	}
+}

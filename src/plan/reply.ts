@@ -1,0 +1,42 @@
+// A plan that a model wrote in its reply instead of a file.
+import type { Splice } from "./edit.ts";
+import { applySplices } from "./edit.ts";
+import { carryOver } from "./ids.ts";
+import { checkbox } from "./lines.ts";
+import { type Plan, parsePlan } from "./parse.ts";
+
+/** The reply as a plan, with a box for each step; undefined unless it presents steps as a plan. */
+export function planInReply(reply: string): Plan | undefined {
+	// A fenced plan is an example, unless it is a whole document with its title, as asked for, and the only plan there is.
+	const fenced = /^(`{3,})(?:markdown|md)\r?\n(# Plan: [\s\S]*)\n\1\s*$/m.exec(reply);
+	const isAll =
+		fenced &&
+		reply.length - fenced[0].length < 200 &&
+		!/example|e\.g\.|template|format/i.test(reply.replace(fenced[0], ""));
+	const plan = [reply, ...(isAll ? [fenced[2] ?? ""] : [])]
+		.map(parsePlan)
+		.find(({ steps, announced }) => announced && steps.length);
+	if (!plan) return undefined;
+	const boxes = plan.steps.flatMap(({ lines: [line] }): Splice[] =>
+		line.kind === "item" && !checkbox(line) ? [{ from: line.from, to: line.from, insert: "[ ] " }] : [],
+	);
+	return parsePlan(`${applySplices(plan.text, boxes).trimEnd()}\n`);
+}
+
+/** `current`, revised by a reply. A reply that is not a whole document replaces the steps and leaves the rest. */
+export function reviseFromReply(current: Plan, reply: Plan): string {
+	const span = ({ steps }: Plan): [number, number] => [
+		steps[0]?.lines[0].start ?? 0,
+		steps.at(-1)?.lines.at(-1)?.to ?? 0,
+	];
+	const [from, to] = span(current);
+	const spliced = applySplices(current.text, [{ from, to, insert: reply.text.slice(...span(reply)) }]);
+	const hasMore = reply.title || reply.questions.length || reply.verification.lines.length;
+	if (!hasMore && current.steps.length && parsePlan(spliced).steps.length === reply.steps.length)
+		return carryOver(current, spliced, true);
+	return carryOver(
+		current,
+		reply.title || !current.title ? reply.text : `# Plan: ${current.title}\n\n${reply.text}`,
+		true,
+	);
+}
