@@ -6,12 +6,14 @@ import { describeError, errorCode } from "../workspace/errors.ts";
 import { PACKAGE_ROOT } from "../workspace/paths.ts";
 import { addDoctorCommands } from "./doctor-commands.ts";
 import { examples, warn } from "./output.ts";
+import { addPlanCommands } from "./plan-commands.ts";
 import { addProjectCommands } from "./project-commands.ts";
 import { addRunCommands } from "./runs-commands.ts";
 
 const { version, description } = JSON.parse(readFileSync(path.join(PACKAGE_ROOT, "package.json"), "utf8"));
 const program = new Command("groundwork").description(description).version(version).showHelpAfterError("(try --help)");
 program.addHelpText("after", examples("list", 'plan "Rate-limit the login route" --wait'));
+addPlanCommands(program);
 addProjectCommands(program);
 addRunCommands(program);
 addDoctorCommands(program);

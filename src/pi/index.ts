@@ -1,17 +1,21 @@
 // The extension's entry. Only registration happens at start-up; each controller imports its work on first use.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { registerCommands } from "./commands.ts";
+import { registerEvents } from "./events.ts";
 import { registerGuard } from "./guard/register.ts";
+import { registerQuestionnaire } from "./planning/questionnaire-tool.ts";
 import { registerProject } from "./project/register.ts";
 import { Session } from "./session.ts";
 import { registerUltraplan } from "./ultraplan/register.ts";
 
 export default function groundwork(pi: ExtensionAPI): void {
 	const session = new Session(pi);
-	pi.registerFlag("plan", { description: "Start in plan mode", type: "boolean" });
-	pi.on("session_start", async (event, ctx) => {
-		if (event.reason === "startup" && pi.getFlag("plan")) await session.update(ctx, { mode: { kind: "planning" } });
-	});
+	// First, so that no other handler of ours sees a call that the guard refuses.
 	registerGuard(session);
+	registerQuestionnaire(session);
+	registerEvents(session);
 	registerProject(session);
 	registerUltraplan(session);
+	// Last, so that `--plan` finds every tool registered.
+	registerCommands(session);
 }

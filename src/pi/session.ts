@@ -9,7 +9,11 @@ export class Session {
 	readonly pi: ExtensionAPI;
 	state: State = INITIAL_STATE;
 	readonly #listeners: Listener[] = [];
+	readonly #controllers = new Map<unknown, unknown>();
+	#screen = new AbortController();
 	#workspace?: Promise<Workspace>;
+	/** Once the session is replaced, its `pi` and every `ctx` of it throw when used. */
+	closed = false;
 
 	constructor(pi: ExtensionAPI) {
 		this.pi = pi;
@@ -19,6 +23,36 @@ export class Session {
 		};
 		pi.on("session_start", restore);
 		pi.on("session_tree", restore);
+		pi.on("session_shutdown", () => {
+			this.closed = true;
+			this.takeScreen();
+		});
+	}
+
+	/** This session's one instance of a controller. Pi shares modules between sessions, so they can hold no state. */
+	use<T>(Controller: new (session: Session) => T): T {
+		if (!this.#controllers.has(Controller)) this.#controllers.set(Controller, new Controller(this));
+		return this.#controllers.get(Controller) as T;
+	}
+
+	/** Closes the review or card that is open, and gives the signal that will close the next one in turn. */
+	takeScreen(): AbortSignal {
+		this.#screen.abort();
+		this.#screen = new AbortController();
+		return this.#screen.signal;
+	}
+
+	/** Runs one of our commands. Only a command may replace the session, and from an event it starts once Pi is idle. */
+	dispatch(command: string): void {
+		this.pi.sendUserMessage(command, { expandPromptTemplates: true, deliverAs: "followUp" });
+	}
+
+	/** Has the agent act on a message of ours, after whatever it is doing. */
+	prompt(what: string, content: string): void {
+		this.pi.sendMessage(
+			{ customType: `groundwork-${what}`, content, display: true },
+			{ triggerTurn: true, deliverAs: "followUp" },
+		);
 	}
 
 	/** The project and its settings, read on first use and again after `/reload`. */
@@ -32,9 +66,14 @@ export class Session {
 		this.#listeners.push(listener);
 	}
 
-	async update(ctx: ExtensionContext, change: Partial<State>): Promise<void> {
+	/** Stores a change without telling the listeners: for their own bookkeeping. */
+	record(change: Partial<State>): void {
 		this.state = { ...this.state, ...change };
 		this.pi.appendEntry(STATE_ENTRY, this.state);
+	}
+
+	async update(ctx: ExtensionContext, change: Partial<State>): Promise<void> {
+		this.record(change);
 		await this.#changed(ctx);
 	}
 
@@ -43,6 +82,7 @@ export class Session {
 		try {
 			await work();
 		} catch (error) {
+			if (this.closed) throw error;
 			const { describeError } = await import("../workspace/errors.ts");
 			await this.tell(ctx, describeError(error), "error");
 		}

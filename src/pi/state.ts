@@ -5,12 +5,14 @@ import type { Settings } from "../workspace/settings.ts";
 
 export const STATE_ENTRY = "groundwork-state";
 
+export type Watch = Settings["watch"];
+
 export type Mode =
 	| { kind: "normal" }
 	| { kind: "planning" }
 	| { kind: "asking" }
 	/** The loop keeps the agent going. With `watch`, this is a run, in which each step has a session of its own. */
-	| { kind: "executing"; watch?: Settings["watch"] };
+	| { kind: "executing"; watch?: Watch; since: number };
 
 export interface State {
 	version: 1;
@@ -19,16 +21,31 @@ export interface State {
 	plan?: string;
 	/** The id of the pinned step. */
 	focus?: string;
-	/** The user's tools that read-only modes have taken away, and those that they have added. */
-	tools?: { removed: string[]; added: string[] };
-	/** The user's model and thinking level, while settings have put another in their place. */
-	model?: { id: string; thinking: NonNullable<Settings["planningThinking"]> };
+	/** The tools that the user had before a read-only mode, and those that it added, declared or not. */
+	tools?: { user: string[]; added: string[]; declared: boolean };
+	/** The user's model and thinking level, while those of the settings for `phase` stand in their place. */
+	model?: { phase?: "planning" | "execution"; id: string; thinking: NonNullable<Settings["planningThinking"]> };
 }
 
 export const INITIAL_STATE: State = { version: 1, mode: { kind: "normal" } };
 
 export function isReadOnly({ mode }: State): boolean {
 	return mode.kind === "planning" || mode.kind === "asking";
+}
+
+/** How closely the user watches the run that this session is a step of, if it is one. */
+export function watchOf({ mode }: State): Watch | undefined {
+	return mode.kind === "executing" ? mode.watch : undefined;
+}
+
+/** The change that enters a read-only mode, or leaves it if the session is in it. */
+export function toggled(state: State, kind: "planning" | "asking"): Partial<State> {
+	return { mode: { kind: state.mode.kind === kind ? "normal" : kind } };
+}
+
+/** The change that makes `plan` the session's. A pin belongs to one plan. */
+export function withPlan(state: State, plan: string): Partial<State> {
+	return { plan, focus: plan === state.plan ? state.focus : undefined };
 }
 
 export function restoreState(branch: SessionEntry[]): State | undefined {

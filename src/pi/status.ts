@@ -1,0 +1,120 @@
+// The footer and the widget, derived from the state and the plan file, and redrawn when either changes.
+import { unwatchFile, watchFile } from "node:fs";
+import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
+import { truncateToWidth } from "@earendil-works/pi-tui";
+import { doneLabel, readJournal } from "../execute/journal.ts";
+import { planTitle } from "../plan/folder.ts";
+import { progress } from "../plan/parse.ts";
+import { formatProblem } from "../workspace/settings.ts";
+import { oneLine } from "../workspace/text.ts";
+import { type CurrentPlan, currentPlan, progressText } from "./current-plan.ts";
+import { STATE_LOOK, stepLabel } from "./screens/blocks.ts";
+import type { Session } from "./session.ts";
+import { type State, watchOf } from "./state.ts";
+
+const WINDOW = 6;
+const POLL_MS = 200;
+
+type Styled = [ThemeColor, string];
+
+function footer(state: State, current: CurrentPlan | undefined): Styled[] {
+	const { done = 0, total = 0 } = current ? progress(current.plan) : {};
+	const pinned = current?.focus;
+	const executing = watchOf(state) && pinned ? `Auto · Step ${pinned.number}/${total}` : `▶ plan ${done}/${total}`;
+	const mode: Record<State["mode"]["kind"], Styled[]> = {
+		normal: [],
+		planning: [["warning", "⏸ plan"]],
+		asking: [["warning", "? ask"]],
+		executing: [["accent", executing]],
+	};
+	const badge: Styled[] = pinned ? [["muted", `Pinned: ${truncateToWidth(oneLine(pinned.title), 32, "…")}`]] : [];
+	return [...mode[state.mode.kind], ...badge];
+}
+
+/** The steps around the one that is next. */
+function widget({ workspace, file, plan, focus }: CurrentPlan, activity: string | undefined): Styled[] {
+	const { steps } = plan;
+	const next = focus ?? steps.find(({ state }) => state === "open") ?? steps.at(-1);
+	const from = Math.max(0, Math.min((next?.number ?? 0) - 3, steps.length - WINDOW));
+	const journal = readJournal(workspace, file);
+	const left = steps.length - from - WINDOW;
+	const lines = steps.slice(from, from + WINDOW).map((step): Styled => {
+		const { icon, color } = STATE_LOOK[step.state];
+		const label = doneLabel(journal, step);
+		return [
+			step.state === "open" && step !== next ? "muted" : color,
+			`${icon} ${stepLabel(step)}${label ? ` (${label})` : ""}`,
+		];
+	});
+	const hidden = [from && `${from} earlier`, left > 0 && `${left} more`].filter(Boolean).join(", ");
+	return [
+		["accent", oneLine(`${progressText(plan)} · ${planTitle(plan, file)}`)],
+		...lines,
+		...(hidden ? [["dim", `… ${hidden}; /todos lists all`] satisfies Styled] : []),
+		...(activity ? [["warning", oneLine(activity)] satisfies Styled] : []),
+	];
+}
+
+export class Status {
+	readonly #session: Session;
+	readonly #listeners = new Set<() => void>();
+	#watched?: { file: string; listener: () => void };
+	#activity?: string;
+	#drawn = "";
+	#toldOfSettings = false;
+
+	constructor(session: Session) {
+		this.#session = session;
+	}
+
+	/** What the loop is doing or waiting for, under the steps. */
+	setActivity(ctx: ExtensionContext, activity: string | undefined): Promise<void> {
+		this.#activity = activity;
+		return this.onChange(ctx);
+	}
+
+	/** Calls `listener` whenever the plan or the state may have changed, until the returned function is called. */
+	subscribe(listener: () => void): () => void {
+		this.#listeners.add(listener);
+		return () => this.#listeners.delete(listener);
+	}
+
+	async onChange(ctx: ExtensionContext): Promise<void> {
+		const session = this.#session;
+		const { problems } = await session.workspace(ctx);
+		if (problems.length && !this.#toldOfSettings)
+			await session.tell(ctx, problems.map(formatProblem).join("\n"), "warning");
+		this.#toldOfSettings = true;
+		// The footer must tell the mode even when the plan cannot be read.
+		const current = await currentPlan(session, ctx).catch(() => undefined);
+		if (session.closed || !ctx.hasUI) return;
+		this.#watch(ctx, current?.file ?? (session.state.plan && this.#watched?.file));
+		const paint = ([color, text]: Styled): string => (ctx.mode === "tui" ? ctx.ui.theme.fg(color, text) : text);
+		const status = footer(session.state, current).map(paint).join(" · ");
+		const isLive = session.state.mode.kind !== "normal" || current?.focus;
+		const lines = isLive && current?.plan.steps.length ? widget(current, this.#activity).map(paint) : undefined;
+		for (const listener of this.#listeners) listener();
+		if (this.#drawn === JSON.stringify([status, lines])) return;
+		this.#drawn = JSON.stringify([status, lines]);
+		ctx.ui.setStatus("groundwork", status || undefined);
+		if (!lines || ctx.mode !== "tui") return ctx.ui.setWidget("groundwork", lines);
+		ctx.ui.setWidget("groundwork", () => ({
+			render: (width: number) => lines.map((line) => truncateToWidth(` ${line}`, width, "…")),
+			invalidate: () => {},
+		}));
+	}
+
+	close(): void {
+		if (this.#watched) unwatchFile(this.#watched.file, this.#watched.listener);
+		this.#watched = undefined;
+	}
+
+	/** Polled, because editors replace a file rather than write to it. */
+	#watch(ctx: ExtensionContext, file: string | undefined): void {
+		if (file === this.#watched?.file) return;
+		this.close();
+		if (!file) return;
+		this.#watched = { file, listener: () => void this.onChange(ctx).catch(() => {}) };
+		watchFile(file, { interval: POLL_MS, persistent: false }, this.#watched.listener);
+	}
+}

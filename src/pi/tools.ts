@@ -1,0 +1,61 @@
+// The active tools follow the mode. A change to the declared tools misses the prompt cache, so while the user has only
+// tools that planning allows, the declarations stay as they are: Pi's search tools are then declared only if the
+// conversation is still empty, and in that case stay declared when the plan is executed.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { mayPlanWith } from "../guard/tools.ts";
+import type { Session } from "./session.ts";
+import { isReadOnly, type State } from "./state.ts";
+
+const SEARCH_TOOLS = ["grep", "find", "ls"];
+
+const hasSpoken = (ctx: ExtensionContext): boolean =>
+	ctx.sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "assistant");
+
+export class Tools {
+	readonly #session: Session;
+	/** Kept beside the state, for a move to a branch from before the mode began. */
+	#taken: State["tools"];
+
+	constructor(session: Session) {
+		this.#session = session;
+	}
+
+	async onChange(ctx: ExtensionContext): Promise<void> {
+		if (isReadOnly(this.#session.state)) return this.restrict(ctx);
+		const { pi, state } = this.#session;
+		const taken = state.tools ?? this.#taken;
+		this.#taken = undefined;
+		if (!taken) return;
+		const active = pi.getActiveTools();
+		const allowed = await this.#allowed(ctx);
+		const keepsCache = state.mode.kind === "executing" && taken.declared && taken.user.every(allowed) && hasSpoken(ctx);
+		if (keepsCache) return;
+		const restored = taken.user.filter((name) => active.includes(name) || !allowed(name));
+		pi.setActiveTools([...new Set([...restored, ...active.filter((name) => !taken.added.includes(name))])]);
+	}
+
+	/** Also run before each request, for the tools that arrived meanwhile. */
+	async restrict(ctx: ExtensionContext): Promise<void> {
+		const allowed = await this.#allowed(ctx);
+		const { pi, state } = this.#session;
+		if (!isReadOnly(state)) return;
+		const active = pi.getActiveTools();
+		const added = state.tools?.added ?? SEARCH_TOOLS.filter((name) => !active.includes(name));
+		const user = [...new Set([...(state.tools?.user ?? []), ...active.filter((name) => !added.includes(name))])];
+		this.#taken = { user, added, declared: state.tools?.declared ?? (!hasSpoken(ctx) || !user.every(allowed)) };
+		if (user.length !== state.tools?.user.length) this.#session.record({ tools: this.#taken });
+		pi.setActiveTools([...new Set([...active.filter(allowed), ...added])]);
+	}
+
+	/** Pi restores tools from its last request, so the user's list is kept until a request has carried it. */
+	async onTurnEnd(ctx: ExtensionContext): Promise<void> {
+		if (isReadOnly(this.#session.state)) await this.restrict(ctx);
+		else if (this.#session.state.tools) this.#session.record({ tools: undefined });
+	}
+
+	async #allowed(ctx: ExtensionContext): Promise<(name: string) => boolean> {
+		const { settings } = await this.#session.workspace(ctx);
+		const all = this.#session.pi.getAllTools();
+		return (name) => mayPlanWith(all.find((tool) => tool.name === name) ?? { name }, settings);
+	}
+}

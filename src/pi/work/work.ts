@@ -1,0 +1,270 @@
+// Drives the step loop from Pi's events. Claims are judged whenever the agent may change files and has an approved
+// plan or a pinned step; only while executing is it also kept going.
+import type {
+	AgentSettledEvent,
+	BoundaryResult,
+	BoundaryState,
+	ExtensionContext,
+	MessageStartEvent,
+	SessionBoundaryDraft,
+	ToolResultEvent,
+	TurnEndEvent,
+} from "@earendil-works/pi-coding-agent";
+import { holdPlan, releasePlan } from "../../execute/journal.ts";
+import { type Decision, type LoopOptions, StepLoop } from "../../execute/loop.ts";
+import { archivePlan } from "../../plan/folder.ts";
+import { approvalOf } from "../../plan/revisions.ts";
+import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
+import { adoptPlan, type CurrentPlan, currentPlan } from "../current-plan.ts";
+import { replan } from "../planning/prompts.ts";
+import { replyOf } from "../reply.ts";
+import type { Session } from "../session.ts";
+import { isReadOnly, watchOf } from "../state.ts";
+import { Status } from "../status.ts";
+import { completionText, noteCheck, noteDrift } from "./notes.ts";
+
+const message = (what: string, content: string): SessionBoundaryDraft => ({
+	type: "custom_message",
+	customType: `groundwork-${what}`,
+	content,
+	display: true,
+});
+
+export class Work {
+	readonly #session: Session;
+	/** Kept between the agent's runs, for the claims that wait for approval. */
+	#kept?: { key: string; loop: StepLoop };
+	/** Set from the loop's `begin` to its `end`. */
+	#active?: { current: CurrentPlan; loop: StepLoop };
+	#held?: CurrentPlan;
+	#decision?: Decision;
+	#userSpoke = false;
+	#stopped = false;
+	#toolsChangedFiles?: string[];
+	#idleChecks = new AbortController();
+	#toldUndoIsOff = false;
+
+	constructor(session: Session) {
+		this.#session = session;
+	}
+
+	/** Leaves plan mode and starts on an approved plan in this session. With `focus`, on that step alone. */
+	async execute(ctx: ExtensionContext, file: string, focus?: string): Promise<void> {
+		const session = this.#session;
+		await holdPlan(await session.workspace(ctx), file);
+		await adoptPlan(session, ctx, file);
+		await session.update(ctx, { mode: { kind: "executing", since: Date.now() }, focus });
+		await this.resume(ctx, `Execute the approved plan in ${session.state.plan}.`);
+	}
+
+	/** Goes on from the file while the agent is idle. It is woken with `kickoff` only if there is work for it. */
+	async resume(ctx: ExtensionContext, kickoff: string): Promise<void> {
+		await this.onStart(ctx);
+		if (!this.#active) return;
+		this.#idleChecks = new AbortController();
+		const { signal } = this.#idleChecks;
+		try {
+			this.#decision = await this.#active.loop.resume(signal);
+		} catch (error) {
+			await this.#end();
+			if (signal.aborted) return;
+			throw error;
+		}
+		// The user may have woken the agent while the checks ran.
+		if (this.#decision.kind === "continue")
+			this.#session.prompt("execute", this.#decision.failed ? this.#decision.message : kickoff);
+		else if (ctx.isIdle()) await this.onSettled({ type: "agent_settled", aborted: false }, ctx);
+	}
+
+	/** Lets the next session of a run take over the plan, with no gap in which another process could. */
+	handOver(): void {
+		this.#held = undefined;
+	}
+
+	async onChange(ctx: ExtensionContext): Promise<void> {
+		if (this.#executing) return;
+		this.#idleChecks.abort();
+		if (isReadOnly(this.#session.state)) await this.#end();
+		if (!this.#active) await this.#release();
+		await this.#session.use(Status).setActivity(ctx, undefined);
+	}
+
+	async onStart(ctx: ExtensionContext): Promise<void> {
+		const session = this.#session;
+		this.#decision = undefined;
+		if (this.#active || isReadOnly(session.state)) return;
+		const current = await currentPlan(session, ctx);
+		if (!current && this.#executing) {
+			await session.tell(ctx, `${session.state.plan} is gone, so its execution has ended.`, "warning");
+			await session.update(ctx, { mode: { kind: "normal" }, focus: undefined });
+		}
+		if (!current) return;
+		const { workspace, file, plan, focus } = current;
+		const isUnderWay =
+			plan.steps.some(({ state }) => state !== "done") && approvalOf(workspace, file, plan).kind === "approved";
+		if (!this.#executing && !focus && !isUnderWay) return;
+
+		const key = `${file} ${focus?.id}`;
+		const onCheck: LoopOptions["onCheck"] = (check) => noteCheck(session, ctx, check);
+		if (this.#kept?.key !== key)
+			this.#kept = { key, loop: new StepLoop(workspace, file, { step: focus?.id, onCheck }) };
+		try {
+			await this.#kept.loop.begin();
+		} catch (error) {
+			if (this.#executing) await session.update(ctx, { mode: { kind: "normal" } });
+			throw error;
+		}
+		this.#held = current;
+		this.#active = { current, loop: this.#kept.loop };
+		await session.use(Status).setActivity(ctx, undefined);
+	}
+
+	onMessage({ message: { role } }: MessageStartEvent): void {
+		this.#userSpoke ||= role === "user";
+	}
+
+	async onToolCall(): Promise<undefined> {
+		await this.#active?.loop.ready();
+		return undefined;
+	}
+
+	onToolResult({ toolName, input, isError }: ToolResultEvent, ctx: ExtensionContext): undefined {
+		if (!this.#active || ["read", "grep", "find", "ls"].includes(toolName)) return;
+		const wrote = !isError && (toolName === "edit" || toolName === "write");
+		this.#toolsChangedFiles = [
+			...(this.#toolsChangedFiles ?? []),
+			...(wrote ? [realPath(resolvePath(ctx.cwd, String(input.path)))] : []),
+		];
+	}
+
+	async onTurnEnd(event: TurnEndEvent, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
+		if (!this.#active) return undefined;
+		const { loop, current } = this.#active;
+		if (this.#toolsChangedFiles) loop.tracker.record(this.#toolsChangedFiles);
+		this.#toolsChangedFiles = undefined;
+		const reply = replyOf(event);
+		if (!reply) return undefined;
+		let verdict: Decision | undefined;
+		try {
+			verdict = await loop.judge({ ...reply, signal: ctx.signal });
+		} catch (error) {
+			if (ctx.signal?.aborted) return undefined;
+			this.#decision = { kind: "pause", reason: "the plan could not be updated" };
+			throw error;
+		}
+		noteDrift(this.#session, ctx, loop.tracker.takeDrift());
+		await this.#session.use(Status).setActivity(ctx, undefined);
+		if (verdict?.kind === "replan") {
+			await this.#session.update(ctx, { mode: { kind: "planning" }, focus: undefined });
+			return { continue: true, entries: [...event.entries, message("replan", replan(current.name, verdict.reason))] };
+		}
+		const feedback = reply.last ? "" : loop.takeFeedback();
+		return feedback ? { entries: [...event.entries, message("check", feedback)] } : undefined;
+	}
+
+	onBeforeSettle(event: BoundaryState): BoundaryResult | undefined {
+		if (!this.#active || event.outcome !== "completed" || event.continue || this.#decision) return undefined;
+		const { loop, current } = this.#active;
+		const decision = loop.decide({ push: this.#executing && !this.#userSpoke });
+		this.#userSpoke = false;
+		const goesOn =
+			decision.kind === "continue" &&
+			(this.#executing || (decision.failed && current.focus && this.#session.state.focus && !this.#stopped));
+		if (!goesOn) this.#decision = decision;
+		const content =
+			decision.kind === "continue" && (goesOn || decision.failed) ? decision.message : loop.takeFeedback();
+		return content
+			? {
+					continue: Boolean(goesOn),
+					entries: [
+						...event.entries,
+						message(decision.kind === "continue" && !decision.failed ? "continue" : "check", content),
+					],
+				}
+			: undefined;
+	}
+
+	async onSettled({ aborted }: AgentSettledEvent, ctx: ExtensionContext): Promise<void> {
+		const session = this.#session;
+		const active = this.#active;
+		const decision = this.#decision;
+		this.#userSpoke = false;
+		this.#stopped = false;
+		if (!active) return;
+		await this.#end();
+		const { current, loop } = active;
+		noteDrift(session, ctx, loop.tracker.takeDrift());
+		if (loop.tracker.off && !this.#toldUndoIsOff)
+			await session.tell(ctx, `Undo is off: ${loop.tracker.off}.`, "warning");
+		this.#toldUndoIsOff ||= loop.tracker.off !== undefined;
+
+		if (decision?.kind === "complete") {
+			await this.#release();
+			const plan = displayPath(current.workspace.root, archivePlan(current.workspace, current.file));
+			await session.update(ctx, { mode: { kind: "normal" }, plan, focus: undefined });
+			const done = await currentPlan(session, ctx);
+			if (done)
+				await session.tell(ctx, completionText(done, decision.broken), decision.broken.length ? "warning" : "info");
+		} else if (decision?.kind === "approval") {
+			await this.pause(ctx, "the plan needs your approval", "/plan:review");
+			if (ctx.hasUI) session.dispatch("/plan:review");
+		} else if (decision?.kind === "step-done" && watchOf(session.state) && ctx.hasUI) {
+			session.dispatch("/plan:run");
+		} else if (decision?.kind === "step-done") {
+			if (this.#executing) await session.update(ctx, { mode: { kind: "normal" } });
+			await this.finishIfAllDone(ctx);
+		} else if (this.#executing) {
+			await this.pause(
+				ctx,
+				decision?.kind === "pause" ? decision.reason : aborted ? "interrupted" : "the model failed",
+			);
+		}
+	}
+
+	/** When the last step of an approved plan was done on its own, verifies the plan and archives it. */
+	async finishIfAllDone(ctx: ExtensionContext): Promise<void> {
+		const current = await currentPlan(this.#session, ctx);
+		if (!current?.plan.steps.every(({ state }) => state === "done")) return;
+		if (approvalOf(current.workspace, current.file, current.plan).kind === "approved")
+			await this.execute(ctx, current.file);
+	}
+
+	/** Ends the loop and nothing else: the agent finishes what it is doing, and its claims are still checked. */
+	async stop(ctx: ExtensionContext): Promise<boolean> {
+		const wasExecuting = this.#executing;
+		this.#stopped = this.#active !== undefined;
+		if (wasExecuting) await this.#session.update(ctx, { mode: { kind: "normal" } });
+		return wasExecuting;
+	}
+
+	async pause(ctx: ExtensionContext, reason: string, way = "Reply"): Promise<void> {
+		await this.#session.use(Status).setActivity(ctx, `Paused: ${reason}`);
+		await this.#session.tell(ctx, `Plan paused: ${reason}. ${way} to go on, or /plan:stop.`, "warning");
+	}
+
+	async close(): Promise<void> {
+		this.#idleChecks.abort();
+		await this.#end();
+		await this.#release();
+	}
+
+	get #executing(): boolean {
+		return this.#session.state.mode.kind === "executing";
+	}
+
+	async #end(): Promise<void> {
+		const active = this.#active;
+		this.#active = undefined;
+		try {
+			await active?.loop.end();
+		} finally {
+			if (active && !this.#executing) await this.#release();
+		}
+	}
+
+	async #release(): Promise<void> {
+		const held = this.#held;
+		this.#held = undefined;
+		if (held) await releasePlan(held.workspace, held.file);
+	}
+}
