@@ -18,12 +18,10 @@ function impactTable({ changed, related, omitted }: Impact): string {
 }
 
 async function impact(files: string[], options: { json?: boolean; yml?: boolean }): Promise<void> {
-	const [workspace, { findImpact, uncommittedFiles }] = await Promise.all([
-		currentWorkspace(),
-		import("../project/impact/impact.ts"),
-	]);
+	const [workspace, { findImpact }] = await Promise.all([currentWorkspace(), import("../project/impact/impact.ts")]);
 	const given = files.map((file) => displayPath(workspace.root, resolvePath(process.cwd(), file)));
-	const found = await findImpact(workspace, files.length ? given : await uncommittedFiles(workspace));
+	const uncommitted = async () => (await import("../project/changes.ts")).uncommittedFiles(workspace);
+	const found = await findImpact(workspace, files.length ? given : await uncommitted());
 	const skipped = found.skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n");
 	if (files.length && !found.changed.length) throw new GroundworkError("not-found", skipped);
 	if (skipped) warn(skipped);

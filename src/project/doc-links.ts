@@ -28,10 +28,14 @@ const bare = (anchor: string): string =>
 		.toLowerCase()
 		.replace(/[^\p{L}\p{N}]/gu, "");
 
+/** A fence may open straight after a list marker. */
+const linesOf = (text: string): Line[] =>
+	scanLines(text.replace(/^[ \t]*(?:[-*+]|\d+\.) +(?=```|~~~)/gm, ({ length }) => " ".repeat(length)));
+
 function anchorsOf(text: string): Set<string> | undefined {
 	if (GENERATED.test(text)) return undefined;
 	const anchors = new Set(["", "top", "readme"]);
-	const titles = scanLines(text).flatMap(({ level, text: title }) => (level >= 1 && level <= 6 ? [title] : []));
+	const titles = linesOf(text).flatMap(({ level, text: title }) => (level >= 1 && level <= 6 ? [title] : []));
 	const written = Array.from(
 		text.matchAll(/^[ \t>*-]+#{1,6} (.*)|<h\d[^<>]*>(.*)/gm),
 		(match) => match[1] ?? match[2] ?? "",
@@ -50,7 +54,7 @@ function anchorsOf(text: string): Set<string> | undefined {
 /** Lines of prose: no fenced code, and none indented as code outside a list. */
 function proseLines(text: string): Line[] {
 	let inList = false;
-	return scanLines(text).filter(({ kind, indent }) => {
+	return linesOf(text).filter(({ kind, indent }) => {
 		if (kind !== "blank" && indent < 4) inList = kind === "item" || (inList && indent > 0);
 		return kind !== "code" && (indent < 4 || inList);
 	});

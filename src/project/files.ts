@@ -44,7 +44,8 @@ async function listCandidates(root: string, under: string): Promise<Stamps> {
 	}
 }
 
-function stampOnDisk(root: string, file: string): string | undefined {
+/** Undefined for anything but a plain file. */
+export function stampOnDisk(root: string, file: string): string | undefined {
 	try {
 		const stat = lstatSync(`${root}/${file}`);
 		return stat.isFile() ? `${stat.size}:${stat.mtimeMs}` : undefined;

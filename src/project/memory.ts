@@ -18,10 +18,8 @@ const BUDGET = { instructions: 2000, list: 500, map: 1500, docs: 3000, plans: 10
 export interface MemoryRequest {
 	/** A topic; the passages that say most about it are quoted. */
 	focus?: string;
-	/** Whether the reader has a file's text already. Such a file is named, but never quoted. */
+	/** Whether the reader has a text already: a file, which is then named but not quoted, or a part of an earlier map. */
 	isKnown?: (text: string) => boolean;
-	/** The reader has the map from an earlier call, and needs only excerpts. */
-	hasMap?: boolean;
 }
 
 /** As many of the lines as fit, and then a count of the others. `render` runs only for those that may be shown. */
@@ -52,7 +50,7 @@ function activePlans(workspace: Workspace, visible: Set<string>): string[] {
 
 /** Markdown of at most about 12,000 characters; empty if there is nothing to tell. */
 export async function loadMemory(workspace: Workspace, request: MemoryRequest = {}): Promise<string> {
-	const { focus, isKnown = () => false, hasMap } = request;
+	const { focus, isKnown = () => false } = request;
 	const files = await listFiles(workspace);
 	const isPlan = isPlanFile(workspace);
 	const depth = (file: string): number => file.split("/").length + (/^docs\/|^[^/]+$/.test(file) ? 0 : 100);
@@ -68,7 +66,7 @@ export async function loadMemory(workspace: Workspace, request: MemoryRequest = 
 	const instructions = all.filter((file) => INSTRUCTIONS.test(file));
 	const main = instructions.find((file) => /^(AGENTS|CLAUDE)/.test(file));
 	const map = all.find((file) => DOCS_MAP.test(file));
-	const overview = (): string[] => [
+	const overview = [
 		section(
 			"Instructions",
 			fitLines(instructions, BUDGET.list, (file) => `- ${file}${unread(file) ? "" : " (you have it already)"}`),
@@ -89,5 +87,6 @@ export async function loadMemory(workspace: Workspace, request: MemoryRequest = 
 	const excerpts = focus?.trim() ? await findExcerpts(quotable, unread, focus) : undefined;
 	const quoted = excerpts?.map(({ file, line, text }) => `${file}:${line}\n${quote(text, BUDGET.excerpts / 4)}`);
 	const focused = quoted ? section("Excerpts", quoted.join("\n\n") || "No other doc speaks of that focus.") : "";
-	return printable([...(hasMap ? [] : overview()), focused].filter(Boolean).join("\n\n"));
+	const parts = [...overview, focused].map(printable);
+	return parts.filter((part) => part && !isKnown(part)).join("\n\n");
 }

@@ -82,19 +82,19 @@ function targetFit(hint: Hint): (entry: Entry) => number {
 		const forms = [entry.path, withoutExtension(entry.path)].map((form) => `/${form.normalize()}`);
 		if (forms.includes(`/${target}`) && (isPath || target.includes("/"))) return EXACT_PATH;
 		if (forms.some((form) => form.endsWith(`/${target}`))) return EXACT_NAME;
-		if (!target.includes("/") && !hasExtension) return fit;
+		const isSameType = extensionOf(entry.path) === extensionOf(target);
+		if (!target.includes("/") && (isSameType || !hasExtension)) return fit;
 		const typos = typoDistance(`/${target}`.toLowerCase(), forms[hasExtension ? 0 : 1]?.toLowerCase() ?? "", 2);
 		// Without an extension, `and/or` is no path.
 		if (typos === Infinity && hint.kind === "path" && !hasExtension) return Infinity;
-		return Math.min(
-			NEAR + typos,
-			Math.max(fit, NEAR) + 2 + Number(extensionOf(entry.path) !== extensionOf(target)) / 2,
-		);
+		return Math.min(NEAR + typos, Math.max(fit, NEAR) + 2 + (isSameType ? 0 : 0.5));
 	};
 }
 
 function best(entries: Entry[], fit: (entry: Entry) => number): { matches: Entry[]; isNear: boolean } {
-	const matches = cheapest(entries, fit);
+	const all = cheapest(entries, fit);
+	const files = new Set(all.flatMap(({ kind, path }) => (kind === "file" ? [path] : [])));
+	const matches = all.filter(({ kind, path }) => kind !== "heading" || !files.has(path));
 	return { matches, isNear: matches.some((entry) => fit(entry) >= NEAR) };
 }
 

@@ -1,3 +1,111 @@
+// Declares the project's tools and hooks. Their work is imported when it is first needed.
+import { existsSync, readdirSync, statSync } from "node:fs";
+import path from "node:path";
+import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../session.ts";
+import { isReadOnly } from "../state.ts";
+import type { Compaction } from "./compaction.ts";
+import type { Gate } from "./gate.ts";
+import type { References } from "./references.ts";
 
-export function registerProject(_session: Session): void {}
+export const PENDING_ENTRY = "groundwork-pending";
+const CHANGES_FILES = new Set(["edit", "write", "bash", "powershell"]);
+
+function lazy<T>(load: () => Promise<T>): { get(): Promise<T>; loaded?: Promise<T> } {
+	return {
+		get() {
+			this.loaded ??= load();
+			return this.loaded;
+		},
+	};
+}
+
+/** Models get the shape of arguments wrong, so every string among them counts. */
+function readOnlyTool(
+	name: string,
+	description: string,
+	properties: object,
+	answer: (given: string[], ctx: ExtensionContext) => Promise<string>,
+): ToolDefinition {
+	return {
+		name,
+		label: name,
+		description,
+		parameters: { type: "object", properties },
+		annotations: { readOnlyHint: true },
+		async execute(_id, input, _signal, _onUpdate, ctx) {
+			const given = Object.values(input as object)
+				.flat()
+				.filter((value) => typeof value === "string" && value.trim());
+			return { content: [{ type: "text", text: await answer(given, ctx) }], details: undefined };
+		},
+	};
+}
+
+/** A conversation under way keeps the tools that it began with, since a change would miss the prompt cache. */
+function offersMemory({ cwd, sessionManager }: ExtensionContext): boolean {
+	const declared = sessionManager
+		.getBranch()
+		.flatMap((entry) => (entry.type === "message" && entry.message.role === "system" && entry.message.toolsAdded) || [])
+		.map(({ name }) => name);
+	if (declared.includes("graph_impact")) return declared.includes("project_load");
+	const docs = path.join(cwd, "docs");
+	const names = existsSync(docs) && statSync(docs).isDirectory() ? readdirSync(docs) : [];
+	return names.some((name) => /\.(mdx?|rst)$|^(spec|arch)$/i.test(name));
+}
+
+function registerGate(session: Session): void {
+	const { pi } = session;
+	const gate = lazy<Gate>(async () => new (await import("./gate.ts")).Gate(session));
+	const files = { type: "array", items: { type: "string" } };
+	pi.registerTool(
+		readOnlyTool("graph_impact", "Find code, tests and docs affected by files", { files }, async (given, ctx) =>
+			(await gate.get()).report(ctx, given),
+		),
+	);
+	pi.registerCommand("impact-check", {
+		description: "Show what the uncommitted changes affect",
+		handler: (_args, ctx) => session.attempt(ctx, async () => (await gate.get()).check(ctx)),
+	});
+	const restore = async (_event: unknown, ctx: ExtensionContext): Promise<void> => {
+		const entry = ctx.sessionManager
+			.getBranch()
+			.findLast((each) => each.type === "custom" && each.customType === PENDING_ENTRY);
+		if (entry || gate.loaded) await (await gate.get()).restore(ctx, entry?.type === "custom" ? entry.data : undefined);
+	};
+	pi.on("session_start", restore);
+	pi.on("session_tree", restore);
+	pi.on("tool_call", async (event, ctx) => {
+		if (isReadOnly(session.state) || !CHANGES_FILES.has(event.toolName)) return undefined;
+		return (await gate.get()).before(event, ctx);
+	});
+	pi.on("tool_result", async (event, ctx) => (await gate.loaded)?.after(event, ctx));
+	pi.on("turn_end", async () => (await gate.loaded)?.endTurn());
+}
+
+function registerPlanningContext(session: Session): void {
+	const { pi } = session;
+	const compaction = lazy<Compaction>(async () => new (await import("./compaction.ts")).Compaction(session));
+	const references = lazy<References>(async () => new (await import("./references.ts")).References(session));
+	pi.on("input", async (event, ctx) => {
+		if (!isReadOnly(session.state)) return undefined;
+		if (await (await compaction.get()).holds(event, ctx)) return { action: "handled" };
+		return (await references.get()).read(event, ctx);
+	});
+	pi.on("before_agent_start", async (event) => (await references.loaded)?.take(event));
+	pi.on("agent_settled", async (event, ctx) => (await compaction.loaded)?.release(event, ctx));
+}
+
+export function registerProject(session: Session): void {
+	registerGate(session);
+	registerPlanningContext(session);
+	session.pi.on("session_start", (_event, ctx) => {
+		if (!offersMemory(ctx)) return;
+		const description = "Map this project's docs and plans, with excerpts on a focus";
+		session.pi.registerTool(
+			readOnlyTool("project_load", description, { focus: { type: "string" } }, async (given, now) =>
+				(await import("./memory.ts")).answerProjectLoad(await session.workspace(now), now, given.join(" ")),
+			),
+		);
+	});
+}

@@ -26,6 +26,8 @@ export interface Evidence {
 	usedBy: number;
 	/** It uses a file that uses the changed file. */
 	through?: string;
+	/** A doc whose traceability block lists both. */
+	listedWith?: string;
 	namesake: boolean;
 	/** The field of a traceability block in which one lists the other. */
 	traced?: string;
@@ -42,7 +44,19 @@ export function gatherEvidence({ files, links, namesakes, coChange }: Graph, cha
 	for (const user of users.size > MAX_USERS_FOLLOWED ? [] : users)
 		if (kindOf(user) !== "doc")
 			for (const file of links.to.get(user) ?? []) if (kindOf(file) !== "doc") through.set(file, user);
-	const candidates = new Set([...own.shares.keys(), ...users, ...used, ...named, ...nearby, ...through.keys()]);
+	const listedWith = new Map<string, string>();
+	for (const doc of users)
+		if (links.traced.get(doc)?.has(changed))
+			for (const file of links.traced.get(doc)?.keys() ?? []) listedWith.set(file, doc);
+	const candidates = new Set([
+		...listedWith.keys(),
+		...own.shares.keys(),
+		...users,
+		...used,
+		...named,
+		...nearby,
+		...through.keys(),
+	]);
 	return [...candidates]
 		.filter((file) => file !== changed && files.has(file) && !isLockFile(file))
 		.map((file) => {
@@ -60,6 +74,7 @@ export function gatherEvidence({ files, links, namesakes, coChange }: Graph, cha
 				users: users.has(file) ? users.size : 0,
 				usedBy: used.has(file) ? (links.to.get(file)?.length ?? 1) : 0,
 				through: through.get(file),
+				listedWith: listedWith.get(file),
 				namesake: named.has(file),
 				traced: links.traced.get(file)?.get(changed) ?? links.traced.get(changed)?.get(file),
 			};

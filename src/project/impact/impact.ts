@@ -1,7 +1,6 @@
 // Given changed files, which others must be looked at, and why.
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { git, splitNul } from "../../workspace/git.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isPlanFile, projectPath, readText } from "../files.ts";
 import { kindOf } from "../kinds.ts";
@@ -97,20 +96,4 @@ export async function findImpact(workspace: Workspace, given: string[]): Promise
 	const ranked = ranking.finish((file) => (index.files.has(file) ? readText(workspace, file, COMPARED_BYTES) : ""));
 	const related = ranked.slice(0, MAX_RELATED).map((each) => toRelated(each, changed.length === 1));
 	return { changed, related, omitted: ranking.size - related.length, skipped };
-}
-
-/** Whether a change to this file calls for a look at its impact: it is source or configuration. */
-export function needsImpact(file: string): boolean {
-	return ["source", "test", "config"].includes(kindOf(file)) && !isSecret(file);
-}
-
-/** The source and config files that are staged, unstaged or untracked; none without git. */
-export async function uncommittedFiles({ root }: Workspace): Promise<string[]> {
-	const lists = await Promise.all(
-		[
-			["diff", "--cached", "--name-only", "--no-renames", "--relative", "-z"],
-			["ls-files", "--modified", "--others", "--exclude-standard", "-z"],
-		].map((args) => git(root, args).then(splitNul, () => [])),
-	);
-	return [...new Set(lists.flat())].filter(needsImpact);
 }

@@ -20,6 +20,7 @@ const SIGNALS: [weight: number, value: (evidence: Evidence) => number][] = [
 	[1, ({ users }) => users && 0.25 + 0.75 / Math.sqrt(users)],
 	[0.6, ({ usedBy }) => usedBy && 0.25 + 0.75 / Math.sqrt(usedBy)],
 	[0.9, ({ namesake }) => Number(namesake)],
+	[1, ({ listedWith }) => Number(listedWith !== undefined)],
 	[3, ({ traced }) => Number(traced !== undefined)],
 	[1, ({ file }) => ({ test: 0.35, source: -0.8, doc: -0.2, config: 0, other: 0 })[kindOf(file)]],
 	[-2, ({ file }) => Number(ROUTINE.test(file))],

@@ -8,22 +8,24 @@ export type Tie = "strong" | "direct" | "loose";
 
 const FEW_USERS = 3;
 
-export function tieOf({ file, changed, traced, namesake, sharedCommits, follows, users, usedBy }: Evidence): Tie {
+export function tieOf(evidence: Evidence): Tie {
+	const { file, changed, traced, listedWith, namesake, sharedCommits, follows, users, usedBy } = evidence;
 	const isTest = namesake && kindOf(file) === "test" && kindOf(changed) === "source";
 	const isUser = users > 0 && users <= FEW_USERS && kindOf(file) !== "doc";
 	if (traced || isTest || isUser || (sharedCommits >= 3 && follows >= 0.5)) return "strong";
-	return namesake || sharedCommits || users || usedBy ? "direct" : "loose";
+	return listedWith || namesake || sharedCommits || users || usedBy ? "direct" : "loose";
 }
 
 /** `it` is what to call the changed file. */
 export function reasonsOf(evidence: Evidence, it: string): string[] {
-	const { file, changed, traced, namesake, sharedCommits, commits, users, usedBy, through } = evidence;
+	const { file, changed, traced, listedWith, namesake, sharedCommits, commits, users, usedBy, through } = evidence;
 	const [kind, changedKind] = [kindOf(file), kindOf(changed)];
 	const field = traced ? ` under ${traced}` : "";
 	const reasons = [
 		namesake && (kind === "test" && changedKind === "source" ? `tests ${it}` : `named like ${it}`),
 		users && (kind === "doc" ? `${traced ? "lists" : "mentions"} ${it}${field}` : `imports ${it}`),
 		usedBy && (changedKind === "doc" ? `${traced ? "listed" : "mentioned"} by ${it}${field}` : `imported by ${it}`),
+		listedWith && `listed with ${it} in ${listedWith}`,
 		sharedCommits && `changed with ${it} in ${sharedCommits} of ${count(commits, "commit")}`,
 	].filter((reason) => typeof reason === "string");
 	if (reasons.length) return reasons;

@@ -40,7 +40,10 @@ export const rust: Language = {
 		const crates = new Map<string, string>();
 		for (const file of layout.files.keys()) {
 			if (nameOf(file) !== "Cargo.toml") continue;
-			for (const name of captures(layout.read(file), /^\[(?:package|lib)\][^[]*?^name *= *"([\w-]+)"/gm))
+			for (const name of captures(
+				layout.read(file),
+				/^\[(?:package|lib)\].*\r?\n(?:(?!\[).*\r?\n)*?name *= *"([\w-]+)"/gm,
+			))
 				crates.set(name.replaceAll("-", "_"), joinPath(folderOf(file), "src"));
 		}
 		const rootIn = (folder: string): string[] =>
