@@ -21,14 +21,22 @@ export function writableFolders({ root, planFolder, archiveFolder }: Workspace):
 	return [planFolder, archiveFolder].filter((folder) => !isRedirected(root, folder)).map(realPath);
 }
 
+/** What is wrong with the plan and archive folders themselves. */
+export function folderObjections({ root, planFolder, archiveFolder }: Workspace): string[] {
+	return [planFolder, archiveFolder]
+		.filter((folder) => isRedirected(root, folder))
+		.map(
+			(folder) =>
+				`${displayPath(root, folder)} leads elsewhere through a link, so nothing is written there; the user's own settings can name its target instead`,
+		);
+}
+
 /** Says why a path is in neither folder. */
-export function outsideFolders({ root, planFolder, archiveFolder }: Workspace): string {
-	const [plans, archive] = [planFolder, archiveFolder].map((folder) => displayPath(root, folder));
-	const link = [planFolder, archiveFolder].find((folder) => isRedirected(root, folder));
-	const advice = link
-		? ` (${displayPath(root, link)} is a link and does not count; the user can name its target in their own settings)`
-		: "";
-	return `is not inside ${plans}/ or ${archive}/${advice}`;
+export function outsideFolders(workspace: Workspace): string {
+	const [plans, archive] = [workspace.planFolder, workspace.archiveFolder].map((folder) =>
+		displayPath(workspace.root, folder),
+	);
+	return [`is not inside ${plans}/ or ${archive}/`, ...folderObjections(workspace)].join(". ");
 }
 
 function placeObjection(workspace: Workspace, file: string): string | undefined {

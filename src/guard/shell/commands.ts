@@ -27,6 +27,8 @@ export interface CommandLine {
 	words: Arg[];
 }
 
+export const changesFolder = ({ name }: SimpleCommand): boolean => /^(cd|pushd|popd)$/.test(name);
+
 interface Scope {
 	source: string;
 	depth: number;
@@ -42,10 +44,12 @@ class Walk implements CommandLine {
 	readonly words: Arg[] = [];
 	readonly variables = new Variables();
 	readonly reliedOn = new Set<string>();
+	readonly #undashed: boolean;
 	readonly #changing: Set<string>;
 
 	/** Nothing is assumed about the variables in `changing`. */
-	constructor(source: string, changing = new Set<string>()) {
+	constructor(source: string, undashed: boolean, changing = new Set<string>()) {
+		this.#undashed = undashed;
 		this.#changing = changing;
 		this.#script(source, 0, []);
 	}
@@ -60,11 +64,12 @@ class Walk implements CommandLine {
 	}
 
 	#read(word: Word, { known }: Scope): Arg {
-		const arg = readWord(word, (name) => {
+		const variable = (name: string): Arg | undefined => {
 			if (!known.has(name) || this.#changing.has(name) || !isOwn(name)) return undefined;
 			this.reliedOn.add(name);
 			return known.get(name);
-		});
+		};
+		const arg = readWord(word, { variable, undashed: this.#undashed });
 		this.words.push(arg);
 		return arg;
 	}
@@ -107,7 +112,10 @@ class Walk implements CommandLine {
 		const values = wordlist?.map((word) => this.#read(word, scope)) ?? [opaque("$@")];
 		this.variables.bind(`for ${name.text}`, name.text, values);
 		if (!values.every(({ prefix }) => /^[\w./]/.test(prefix))) return scope;
-		return { ...scope, known: new Map(scope.known).set(name.text, opaque(name.text, ".")) };
+		return {
+			...scope,
+			known: new Map(scope.known).set(name.text, opaque(values.map(({ text }) => text).join(""), ".")),
+		};
 	}
 
 	#assign({ text, name, index, value }: Assignment, scope: Scope, exported: boolean): void {
@@ -127,7 +135,7 @@ class Walk implements CommandLine {
 		const words = [node.name];
 		for (const arg of node.args) {
 			if (arg.type === "Word") words.push(arg);
-			else this.#assign(arg, scope, name === "export");
+			else this.#assign(arg, scope, true);
 		}
 		const args = words.map((word) => this.#read(word, scope));
 		if (!scope.functions.has(args[0]?.value ?? "")) this.#peel(args, part, scope.depth, scope.via);
@@ -143,6 +151,7 @@ class Walk implements CommandLine {
 		const peeled = WRAPPERS.get(name)?.(args);
 		if (!peeled) {
 			this.commands.push({ part, name, args, via });
+			if (via.length > 0) this.words.push(...args);
 			for (const target of assignedBy(name, args)) this.variables.bind(part, target, [opaque(part)], name === "export");
 			return;
 		}
@@ -154,10 +163,11 @@ class Walk implements CommandLine {
 	}
 }
 
-export function readCommandLine(source: string): CommandLine {
-	let walk = new Walk(source);
+/** With `undashed`, no pattern is taken to match a file whose name starts with a dash. */
+export function readCommandLine(source: string, undashed = false): CommandLine {
+	let walk = new Walk(source, undashed);
 	const changing = walk.variables.rebound();
-	if ([...walk.reliedOn].some((name) => changing.has(name))) walk = new Walk(source, changing);
+	if ([...walk.reliedOn].some((name) => changing.has(name))) walk = new Walk(source, undashed, changing);
 	return { commands: walk.commands, findings: [...walk.findings, ...walk.variables.findings()], words: walk.words };
 }
 

@@ -22,6 +22,8 @@ export interface Options {
 	operands: Arg[];
 	/** The first argument that could turn out to be any flag. */
 	unsure?: Arg;
+	/** A flag follows an operand, where only some programs still take it as one. */
+	permuted?: boolean;
 }
 
 const sets = new Map<string, Set<string>>();
@@ -76,6 +78,7 @@ export function parseOptions(args: Arg[], syntax: Syntax): Options {
 			inDoubt = false;
 			continue;
 		}
+		options.permuted ||= options.operands.length > 0;
 		const flags = splitFlags(arg, syntax);
 		const last = flags.at(-1) as Flag;
 		const next = args[at + 1];

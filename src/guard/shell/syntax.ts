@@ -53,6 +53,9 @@ export function judgeSyntax(node: SyntaxNode, part: string, variables: Variables
 		case "ExtendedGlob":
 		case "LocaleString":
 			return EVALUATES;
+		case "Function":
+			// Only the real `read` may be given another IFS.
+			return node.name.value === "read" ? unknown("redefines read") : READ;
 		case "Coproc":
 		case "Select":
 			return unknown("is shell syntax that the analysis does not follow");

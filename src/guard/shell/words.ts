@@ -12,8 +12,12 @@ export interface Arg {
 	many: boolean;
 }
 
-/** What a variable is known to hold. */
-export type Lookup = (name: string) => Arg | undefined;
+export interface Knowledge {
+	/** What a variable is known to hold. */
+	variable(name: string): Arg | undefined;
+	/** No file here has a name that starts with a dash, so a pattern cannot become a flag. */
+	undashed: boolean;
+}
 
 export const literal = (value: string, text: string = value): Arg => ({ text, value, prefix: value, many: false });
 export const opaque = (text: string, prefix = "", many = false): Arg => ({ text, prefix, many });
@@ -36,7 +40,7 @@ function variableName(part: WordPart): string | undefined {
 /** An unquoted expansion is split into words, of which the later ones start with anything. */
 const SPLIT = opaque("", "", true);
 
-function readPart(part: WordPart, quoted: boolean, lookup: Lookup): Arg[] {
+function readPart(part: WordPart, quoted: boolean, knowledge: Knowledge): Arg[] {
 	switch (part.type) {
 		case "Literal":
 		case "SingleQuoted":
@@ -45,28 +49,32 @@ function readPart(part: WordPart, quoted: boolean, lookup: Lookup): Arg[] {
 			// Bash ends the string at an escaped NUL.
 			return [part.value.includes("\0") ? opaque(part.text) : literal(part.value)];
 		case "DoubleQuoted":
-			return part.parts.flatMap((inner) => readPart(inner, true, lookup));
+			return part.parts.flatMap((inner) => readPart(inner, true, knowledge));
 		case "Glob":
 		case "BraceExpansion":
 			return [/[$`]/.test(part.text) ? SPLIT : opaque(part.text, "", true)];
 		case "ProcessSubstitution":
 			return [opaque(part.text, "/dev/fd/")];
 		default: {
-			const known = lookup(variableName(part) ?? "");
+			const known =
+				part.text === "$PWD" || part.text === "$HOME"
+					? opaque(part.text, "/")
+					: knowledge.variable(variableName(part) ?? "");
 			if (quoted && known) return [known];
 			if (quoted) return [/^\$(@|\{.*@)/s.test(part.text) ? SPLIT : opaque(part.text)];
-			return [known && /^[\w./:=+-]+$/.test(known.value ?? "") ? known : SPLIT];
+			return [known && /^[\w./:=+-]+$/.test(spelled(known)) ? known : SPLIT];
 		}
 	}
 }
 
-export function readWord(word: Word, lookup: Lookup): Arg {
+export function readWord(word: Word, knowledge: Knowledge): Arg {
 	const { text, parts } = word;
 	// `~-` and `~+` stand for variables.
 	if (/^~[^/]/.test(text)) return opaque(text);
 	if (!parts) return literal(word.value, text);
-	const pieces = parts.flatMap((part) => readPart(part, false, lookup));
+	const pieces = parts.flatMap((part) => readPart(part, false, knowledge));
 	if (pieces.includes(SPLIT)) return opaque(text, "", true);
+	if (parts[0]?.type === "Glob" && knowledge.undashed) return opaque(text, ".", true);
 	const open = pieces.findIndex(({ value }) => value === undefined);
 	const prefix = (open < 0 ? pieces : pieces.slice(0, open + 1)).map((piece) => piece.prefix).join("");
 	const many = pieces.some((piece) => piece.many);

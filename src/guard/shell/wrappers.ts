@@ -1,6 +1,6 @@
 // Programs that run another command. Each says what it runs, and what is to be held against the wrapper itself.
 import { findFlag, flagValues, type Options, parseOptions, type Syntax, setOf } from "./options.ts";
-import { unknown, type Verdict, write } from "./verdict.ts";
+import { unfamiliar, unknown, unsure, type Verdict, write } from "./verdict.ts";
 import { type Arg, literal, mayBeFlag, opaque, spelled } from "./words.ts";
 
 export interface Peeled {
@@ -14,14 +14,12 @@ export interface Peeled {
 
 type Wrapper = (args: Arg[]) => Peeled;
 
-const unsure = (arg: Arg): Verdict => unknown(`has the argument ${arg.text}, which cannot be known before it runs`);
-
 function wrapper(syntax: Syntax, peel: (options: Options) => Peeled = ({ operands }) => ({ commands: [operands] })) {
 	return (args: Arg[]): Peeled => {
 		const options = parseOptions(args, { ...syntax, ordered: true });
 		const peeled = peel(options);
 		const stray = options.flags.find(({ listed }) => !listed);
-		const doubt = stray ? unknown(`has the unfamiliar flag ${stray.name}`) : options.unsure && unsure(options.unsure);
+		const doubt = stray ? unfamiliar(stray.name) : options.unsure && unsure(options.unsure);
 		return { ...peeled, verdict: peeled.verdict ?? doubt };
 	};
 }

@@ -1,47 +1,64 @@
-// Puts each of Pi's tool calls to the guard's rules, and words the answer for the model.
+// Puts each of Pi's tool calls to the guard's rules.
 import { existsSync } from "node:fs";
-import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import type {
+	ExtensionContext,
+	ToolCallEvent,
+	ToolResultEvent,
+	ToolResultEventResult,
+} from "@earendil-works/pi-coding-agent";
+import { eraseInitialToken, reachesProcesses } from "../../guard/environments.ts";
+import { askingRefusal, processRefusal, toolRefusal, writeRefusal } from "../../guard/messages.ts";
 import { writeObjection } from "../../guard/plan-files.ts";
 import { mayPlanWith } from "../../guard/tools.ts";
-import { displayPath, resolvePath } from "../../workspace/paths.ts";
+import { resolvePath } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Session } from "../session.ts";
+import { ShellGuard } from "./shell.ts";
 
 /** When such a path names nothing, Pi's tools try other spellings of it, which may lead elsewhere. */
 const HAS_OTHER_SPELLINGS = /[^ -~]|'| [AP]M\./i;
 
 export class Guard {
+	readonly shell: ShellGuard;
 	readonly #session: Session;
 
 	constructor(session: Session) {
 		this.#session = session;
+		this.shell = new ShellGuard(session);
+		eraseInitialToken();
 	}
 
 	/** Why the call may not run. A call that may run can have its input rewritten. */
-	async refusal({ toolName: name, input }: ToolCallEvent, ctx: ExtensionContext): Promise<string | undefined> {
+	async refusal(event: ToolCallEvent, ctx: ExtensionContext): Promise<string | undefined> {
+		const name = event.toolName;
+		const input: Record<string, unknown> = event.input;
 		const workspace = await this.#session.workspace(ctx);
 		const tool = this.#session.pi.getAllTools().find((each) => each.name === name) ?? { name };
-		if (!mayPlanWith(tool, workspace.settings))
-			return `Plan mode refused the ${name} tool, which is not known to be read-only. Reading and searching still work; put changes into the plan as steps.`;
+		if (!mayPlanWith(tool, workspace.settings)) return toolRefusal(name);
+		if (name === "bash") return this.shell.refusal(event.toolCallId, input, ctx);
 		if (name === "edit" || name === "write") return this.#writeRefusal(name, input, workspace, ctx.cwd);
-		return undefined;
+		if (name !== "read" && name !== "grep") return undefined;
+		const given = String(input.path ?? ".");
+		return reachesProcesses(resolvePath(ctx.cwd, given.replace(/^@/, ""))) ? processRefusal(name, given) : undefined;
+	}
+
+	/** Adds to a command's output what the sandbox stopped, or where the copies of removed plans are. */
+	annotate({ toolCallId, content, isError, structuredContent }: ToolResultEvent): ToolResultEventResult | undefined {
+		const output = content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+		const text = this.shell.takeNote(toolCallId)?.(output, isError);
+		return text ? { content: [...content, { type: "text", text: `\n${text}` }], structuredContent } : undefined;
 	}
 
 	#writeRefusal(name: string, input: Record<string, unknown>, workspace: Workspace, cwd: string): string | undefined {
 		const { mode, plan } = this.#session.state;
-		if (mode.kind === "asking") return `Refused ${name}: this is a question, so nothing may be written. Just answer.`;
-		if (typeof input.path !== "string") return `Plan mode refused ${name}: the call names no path.`;
+		if (mode.kind === "asking") return askingRefusal(name);
+		if (typeof input.path !== "string") throw new Error("it names no path");
 		// Some versions of Pi drop a leading @ and some keep it, so the tool is given the path that was judged.
 		const given = input.path.replace(/^@+/, "");
 		input.path = given;
 		const file = resolvePath(cwd, given);
-		const isAmbiguous =
-			name === "edit" && !existsSync(file) && HAS_OTHER_SPELLINGS.test(given.startsWith("file:") ? file : given);
-		const objection = writeObjection(workspace, file, plan) ?? (isAmbiguous ? "does not exist" : undefined);
-		const example = `${displayPath(workspace.root, workspace.planFolder)}/<kebab-slug>/README.md`;
-		return (
-			objection &&
-			`Plan mode refused ${name}: ${given} ${objection}. Only plan files, such as ${example}, can be written now; put other changes into the plan as steps.`
-		);
+		const mayStray = name === "edit" && HAS_OTHER_SPELLINGS.test(file + given) && !existsSync(file);
+		const objection = writeObjection(workspace, file, plan) ?? (mayStray ? "does not exist" : undefined);
+		return objection && writeRefusal(name, given, objection, workspace);
 	}
 }

@@ -3,6 +3,8 @@ import type { Session } from "../session.ts";
 import { isReadOnly } from "../state.ts";
 import type { Guard } from "./guard.ts";
 
+const STATUS = "groundwork-shell";
+
 export function registerGuard(session: Session): void {
 	let loading: Promise<Guard> | undefined;
 	const guard = (): Promise<Guard> => {
@@ -15,5 +17,13 @@ export function registerGuard(session: Session): void {
 			.then((loaded) => loaded.refusal(event, ctx))
 			.catch((error: unknown) => `Refused, because plan mode could not check this call: ${String(error)}`);
 		return reason ? { block: true, reason } : undefined;
+	});
+	session.pi.on("tool_result", async (event) => (await loading)?.annotate(event));
+	session.pi.on("session_shutdown", async () => (await loading)?.shell.close());
+	session.onChange(async (ctx) => {
+		if (!ctx.hasUI) return;
+		if (!isReadOnly(session.state)) return loading && ctx.ui.setStatus(STATUS, undefined);
+		const sandbox = await (await guard()).shell.sandbox();
+		ctx.ui.setStatus(STATUS, ctx.ui.theme.fg("dim", sandbox ? "sandboxed" : "no sandbox"));
 	});
 }

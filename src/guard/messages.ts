@@ -1,0 +1,61 @@
+// What the guard tells the model. Each message says what was refused, by which rule, and what still works.
+import { displayPath } from "../workspace/paths.ts";
+import { oneLine } from "../workspace/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Decision, Situation } from "./shell/decide.ts";
+
+const PLAN_IT = "Put changes into the plan as steps.";
+
+function shorten(text: string, length: number): string {
+	return text.length > length ? `${oneLine(text.slice(0, length))}…` : oneLine(text);
+}
+
+export function toolRefusal(name: string): string {
+	return `Plan mode refused the ${name} tool, which is not known to be read-only. Reading, searching and read-only shell commands still work. ${PLAN_IT}`;
+}
+
+export function askingRefusal(name: string): string {
+	return `Refused ${name}: you are answering a question, so nothing may be written, plans included. Reading still works.`;
+}
+
+export function writeRefusal(name: string, given: string, objection: string, { root, planFolder }: Workspace): string {
+	const example = `${displayPath(root, planFolder)}/<kebab-slug>/README.md`;
+	return `Plan mode refused ${name}: ${given} ${objection}. Plan files, such as ${example}, can still be written. ${PLAN_IT}`;
+}
+
+export function processRefusal(name: string, given: string): string {
+	return `Plan mode refused ${name}: ${given} leads to the environment of other processes. Other paths still work.`;
+}
+
+export function shellRefusal({ finding }: Decision & { run: "never" }, { sandboxed, housekeeping }: Situation): string {
+	const works = sandboxed
+		? "The shell still works for anything that only reads, scripts and tests included, and $TMPDIR is writable."
+		: "The shell still works for plain reads: ls, cat, rg, grep, find, sed -n, awk, jq, git log/diff/show and the like, with pipes, cd and loops.";
+	const unproven = finding.effect === "unknown" && !sandboxed;
+	const advice = unproven
+		? "There is no sandbox here, so only proven reads run; spell arguments out, or start a pattern with ./."
+		: housekeeping
+			? `Write plans with the write and edit tools. ${PLAN_IT}`
+			: "";
+	const refused = `\`${shorten(finding.part, 120)}\` ${shorten(finding.rule, 300)}`;
+	return `Plan mode refused this command, and none of it ran: ${refused}. ${works} ${advice}`.trim();
+}
+
+const STOPPED_WRITE = /read-only file system|EROFS|operation not permitted|EPERM/i;
+const STOPPED_NETWORK =
+	/network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|could not resolve|name resolution|fetch failed|(couldn't|cannot|failed to) connect/i;
+
+/** What to add to the output of a sandboxed command that shows signs of having been stopped. */
+export function sandboxNote(output: string, failed: boolean): string | undefined {
+	if (STOPPED_WRITE.test(output))
+		return `Plan mode ran this in a read-only sandbox, which stops any write or socket; nothing was changed. Reads still work, and $TMPDIR is writable. ${PLAN_IT}`;
+	if (STOPPED_NETWORK.test(output))
+		return "Plan mode ran this in a sandbox with no network. Plain reads such as curl, gh or npm view still reach it, on a line with nothing but other plain reads.";
+	return failed && /permission denied|EACCES|cannot (create|open|write)|unable to (create|open|write)/i.test(output)
+		? "Plan mode ran this in a read-only sandbox, so it fails if it needs to write outside $TMPDIR."
+		: undefined;
+}
+
+export function copiesNote(folder: string): string {
+	return `Copies of the plan files as they were are kept in ${folder}`;
+}
