@@ -50,7 +50,7 @@ export function reachesProcesses(file: string): boolean {
 	return /^\/($|proc($|\/\d+($|\/)))/.test(realPath(file));
 }
 
-const NAMES_PROC = /(^-*\w*|[=@:]|\.)\/+proc\b(?!\/(cpuinfo|meminfo|version|loadavg|uptime|mounts)$)/;
+const NAMES_PROC = /(^|^-\w+|[=@:.])\/+proc\b(?!\/(cpuinfo|meminfo|version|loadavg|uptime|mounts)$)/;
 
 /** With the token exposed, a word must be seen to name nothing but the project's files. */
 function mayLeaveProject({ value, prefix, text }: Arg, root: string, cwd: string): boolean {

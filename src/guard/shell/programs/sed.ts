@@ -3,7 +3,7 @@ import { flagValues, type Options } from "../options.ts";
 import type { Rule } from "../rules.ts";
 import { unknown, unsure, type Verdict, write } from "../verdict.ts";
 
-const BRACKET = String.raw`\[\^?\]?(?:\[:\w+:\]|(?!\[[:.=])[^\]\n])*\]`;
+const BRACKET = String.raw`\[(?:\^|(?!\^))(?:\]|(?!\]))(?:\[:\w+:\]|(?!\[[:.=])[^\]\n])*\]`;
 /** A regular expression up to the delimiter that the named group holds; in brackets the delimiter is plain. */
 const pattern = (group: string): string => String.raw`(?:\\.|${BRACKET}|(?!\k<${group}>)[^\\[\n])*\k<${group}>`;
 const text = (group: string): string => String.raw`(?:\\[^]|(?!\k<${group}>)[^\\\n])*\k<${group}>`;

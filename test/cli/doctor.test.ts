@@ -1,0 +1,23 @@
+import { describe, expect, it } from "vitest";
+import { groundwork, PACKAGE } from "../../harness/cli.ts";
+import { lacks } from "../../harness/programs.ts";
+import { createProject } from "../../harness/project.ts";
+
+describe.skipIf(lacks("bwrap", "rg"))("groundwork doctor", () => {
+	it("finds nothing wrong on a complete machine", async () => {
+		const project = createProject();
+		const env = { PATH: `${PACKAGE}/node_modules/.bin:${project.env.PATH}` };
+		const { code, stdout } = await groundwork(project, ["doctor", "--json"], { env });
+		const statuses = JSON.parse(stdout).checks.map(({ subject, status }) => `${subject} ${status}`);
+		expect(statuses).toEqual(["node ok", "pi ok", "git ok", "sandbox ok", "settings ok"]);
+		expect(code).toBe(0);
+	});
+
+	it("says what to install, and where the settings are wrong", async () => {
+		const project = createProject({ ".pi/groundwork.json": '{\n"readOnlyCommands": ["make"]\n}' });
+		const { code, stdout } = await groundwork(project, ["doctor"], { env: { PATH: project.home } });
+		for (const advice of ["npm install -g", "Install git", "apt install bubblewrap", ".pi/groundwork.json:2"])
+			expect(stdout).toContain(advice);
+		expect(code).toBe(1);
+	});
+});
