@@ -9,6 +9,7 @@ import { examples, warn } from "./output.ts";
 import { addPlanCommands } from "./plan-commands.ts";
 import { addProjectCommands } from "./project-commands.ts";
 import { addRunCommands } from "./runs-commands.ts";
+import { addServeCommand } from "./serve-command.ts";
 
 const { version, description } = JSON.parse(readFileSync(path.join(PACKAGE_ROOT, "package.json"), "utf8"));
 const program = new Command("groundwork").description(description).version(version).showHelpAfterError("(try --help)");
@@ -16,6 +17,7 @@ program.addHelpText("after", examples("list", 'plan "Rate-limit the login route"
 addPlanCommands(program);
 addProjectCommands(program);
 addRunCommands(program);
+addServeCommand(program);
 addDoctorCommands(program);
 
 process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? 0 : 1));

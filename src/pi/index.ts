@@ -1,5 +1,6 @@
 // The extension's entry. Only registration happens at start-up; each controller imports its work on first use.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { registerBoard } from "./board/register.ts";
 import { registerCommands } from "./commands.ts";
 import { registerEvents } from "./events.ts";
 import { registerGuard } from "./guard/register.ts";
@@ -16,6 +17,7 @@ export default function groundwork(pi: ExtensionAPI): void {
 	registerEvents(session);
 	registerProject(session);
 	registerUltraplan(session);
+	registerBoard(session);
 	// Last, so that `--plan` finds every tool registered.
 	registerCommands(session);
 }

@@ -16,7 +16,7 @@ import { type Choice, showPage } from "../screens/page.ts";
 import type { Position } from "../screens/page-view.ts";
 import { pick } from "../screens/pick.ts";
 import type { Session } from "../session.ts";
-import { type Watch, watchOf } from "../state.ts";
+import { isReadOnly, type Watch, watchOf } from "../state.ts";
 import { chooseWatch, runPlan, WATCH_LEVELS } from "../work/run.ts";
 import { executeInFreshSession } from "../work/sessions.ts";
 import { Work } from "../work/work.ts";
@@ -148,7 +148,7 @@ export class Review {
 				if ((action === "run" && !level) || !(await this.#approve(ctx, current, plan))) return true;
 				if (action === "fresh") await executeInFreshSession(session, ctx, current);
 				else if (level) await runPlan(session, ctx, current, level);
-				else await session.use(Work).execute(ctx, file, shown.unapproved ? session.state.focus : undefined);
+				else await session.use(Work).execute(ctx, file, isReadOnly(session.state) ? undefined : current.focus?.id);
 				return false;
 			}
 		}
