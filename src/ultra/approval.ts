@@ -13,8 +13,15 @@ import { writeAtomic } from "../workspace/records.ts";
 import { count } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Config } from "./config.ts";
+import type { Run } from "./run.ts";
 import { shortId } from "./store/locations.ts";
 import type { RunLog } from "./store/log.ts";
+
+/** Why the verdict on a run's plan bars its execution, if it does. */
+export function unsoundness({ verification }: Run, { allowUnsound }: Config): string | undefined {
+	if (verification?.sound || allowUnsound) return undefined;
+	return `its plan is ${verification?.verdict}. Set PI_ALLOW_UNSOUND_EXEC=1 to execute it anyway.`;
+}
 
 /** Gives an approved run's plan file, making it and its exported copy if a crash or a full disk came between. */
 export async function keepPlan(workspace: Workspace, log: RunLog, config: Config, by: string): Promise<string> {
@@ -34,7 +41,7 @@ export async function keepPlan(workspace: Workspace, log: RunLog, config: Config
 		}
 		log.append({ type: "saved", by, planFile: file });
 		const plan = readPlan(workspace, file);
-		if (openQuestions(plan).length === 0) await approvePlan(workspace, file, plan);
+		if (openQuestions(plan).length === 0 && !unsoundness(run, config)) await approvePlan(workspace, file, plan);
 	}
 	if (run.exportFile) return file;
 	const exportFile = path.join(
@@ -76,8 +83,8 @@ export async function approvedText(workspace: Workspace, log: RunLog, config: Co
 	const refusal = (reason: string) => new GroundworkError("conflict", `Cannot execute run ${id}: ${reason}`);
 	if (execution) return execution.text;
 	if (run.status !== "approved") throw refusal(`it is not approved, but ${log.status.replace("_", " ")}.`);
-	if (!run.verification?.sound && !config.allowUnsound)
-		throw refusal(`its plan is ${run.verification?.verdict}. Set PI_ALLOW_UNSOUND_EXEC=1 to execute it anyway.`);
+	const objection = unsoundness(run, config);
+	if (objection) throw refusal(objection);
 	const file = await keepPlan(workspace, log, config, by);
 	const atGate = parsePlan(run.plan?.text ?? "");
 	const plan = existsSync(file) ? readSteps(workspace, file) : atGate;

@@ -8,7 +8,7 @@ import { storeName, type Workspace } from "../workspace/workspace.ts";
 import { readConfig } from "./config.ts";
 import { redactKeys } from "./redact.ts";
 import { newRequest, type StartOptions } from "./request.ts";
-import { isWorking } from "./run.ts";
+import { isUnfinished, isWorking } from "./run.ts";
 import { type FileExecution, LOG_VERSION, type RunRequest } from "./store/events.ts";
 import { addToIndex, newRunId, removeFromIndex, runIds, sessionFolder } from "./store/locations.ts";
 import { RunLog } from "./store/log.ts";
@@ -26,7 +26,7 @@ function atWork(root: string): RunLog[] {
 		const [log] = readableLogs([id]);
 		log?.reap();
 		if (log && isWorking(log.status)) return [log];
-		if (log?.status !== "awaiting_approval" && log?.status !== "interrupted") removeFromIndex(".open", id);
+		if (!log || !isUnfinished(log)) removeFromIndex(".open", id);
 		return [];
 	});
 }

@@ -1,7 +1,15 @@
 // Runs in words, the same for every screen.
 import { count, oneLine } from "../workspace/text.ts";
 import { objections } from "./panel/tally.ts";
-import type { AuditEntry, Cost, ExecResult, Run, RunSummary } from "./run.ts";
+import {
+	type AuditEntry,
+	type Cost,
+	type ExecResult,
+	isResumable,
+	isWorking,
+	type Run,
+	type RunSummary,
+} from "./run.ts";
 import { shortId } from "./store/locations.ts";
 import type { RunPage } from "./store/queries.ts";
 
@@ -74,11 +82,11 @@ export function describeAudit(entries: AuditEntry[]): string {
 }
 
 /** The commands that take a run further. */
-export function nextCommands({ sessionId, status, execResult }: Run): string[] {
+export function nextCommands(run: Run): string[] {
+	const { sessionId, status } = run;
 	const id = shortId(sessionId);
 	if (status === "awaiting_approval") return [`approve ${id}`, `reject ${id} "<why>"`];
 	if (status === "approved") return [`execute ${id}`];
-	if (status === "running" || status === "executing") return [`status ${id} --wait`, `stop ${id}`];
-	const resumable = status === "interrupted" || status === "failed" || (status === "killed" && execResult);
-	return resumable ? [`resume ${id}`] : [];
+	if (isWorking(status)) return [`status ${id} --wait`, `stop ${id}`];
+	return isResumable(run) ? [`resume ${id}`] : [];
 }

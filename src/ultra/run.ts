@@ -133,3 +133,13 @@ export interface AuditEntry {
 export function isWorking(status: Status): boolean {
 	return status === "running" || status === "executing";
 }
+
+/** Whether it is at work, or waits for the user to decide or to resume. */
+export function isUnfinished({ status }: { status: Status }): boolean {
+	return isWorking(status) || status === "awaiting_approval" || status === "interrupted";
+}
+
+/** A stop is final while planning, but work in a worktree can be taken up again. */
+export function isResumable({ status, execResult }: Run): boolean {
+	return status === "interrupted" || status === "failed" || (status === "killed" && !!execResult);
+}

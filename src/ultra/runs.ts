@@ -10,7 +10,7 @@ import { findRoot, openWorkspace, type Workspace } from "../workspace/workspace.
 import { readConfig } from "./config.ts";
 import type { ExecuteOpts } from "./provider.ts";
 import type { StartOptions } from "./request.ts";
-import type { AuditEntry, Run, RunSummary, RunUpdate } from "./run.ts";
+import { type AuditEntry, isUnfinished, type Run, type RunSummary, type RunUpdate } from "./run.ts";
 import type { Decision, FileExecution } from "./store/events.ts";
 import { follow, settled } from "./store/follow.ts";
 import { addToIndex, findRunId, runIds, shortId } from "./store/locations.ts";
@@ -77,9 +77,7 @@ export class Runs {
 
 	/** The runs that are at work, interrupted or at the gate, however old. */
 	unfinished(): RunSummary[] {
-		const open = ["running", "executing", "interrupted", "awaiting_approval"];
-		const runs = readableLogs(runIds(this.workspace.root, ".open")).map(summarize);
-		return runs.filter(({ status }) => open.includes(status));
+		return readableLogs(runIds(this.workspace.root, ".open")).map(summarize).filter(isUnfinished);
 	}
 
 	get(id: string): Run {

@@ -39,12 +39,13 @@ export const against = (text: string, blocking = false) =>
 	JSON.stringify({ verdict: "NEEDS_REVISION", issues: [{ text, blocking }] });
 
 const STAGES = {
-	execute: /of the approved plan|verification failed/,
+	execute: /worktree of your own/,
 	judge: /strict judge/,
 	repair: /Repair the plan/,
 	verify: /Review this plan/,
 	synthesize: /Synthesize these/,
 	plan: /Write an implementation plan/,
+	chat: /./,
 };
 type Stage = keyof typeof STAGES;
 
@@ -65,6 +66,7 @@ const USUAL = {
 	repair: '{"amend": [{"id": "P2", "note": "Answer 429"}]}',
 	judge: '{"dimensions": {"specificity": 0.9, "completeness": 0.8, "correctness": 0.7}, "rationale": "Good."}',
 	execute: executor,
+	chat: "ok",
 };
 
 /** A stage's function may give undefined for the usual reply. */

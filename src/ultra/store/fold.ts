@@ -2,7 +2,7 @@
 // settles every race between processes, and nothing late revives a run.
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ProcessMark } from "../../workspace/processes.ts";
-import { type AuditEntry, type Cost, isWorking, type Run, type RunUpdate, type Status } from "../run.ts";
+import { type AuditEntry, type Cost, isUnfinished, isWorking, type Run, type RunUpdate, type Status } from "../run.ts";
 import type { ExecutionRequest, Proposal, RunEvent, RunRequest } from "./events.ts";
 
 export interface RunState {
@@ -58,7 +58,7 @@ export function allows({ run: { status }, attempt, execution }: RunState, event:
 		case "rejected":
 			return status === "awaiting_approval";
 		case "stopped":
-			return isWorking(status) || status === "interrupted" || status === "awaiting_approval";
+			return isUnfinished({ status });
 		case "executing":
 			return event.attempt === attempt + 1 && (status === "approved" || (!!execution && isHalted(status)));
 		case "resumed":

@@ -15,7 +15,7 @@ export function work(id: string, attempt: number, host?: ExtensionContext): Prom
 		// Neither a check nor the agent's shell has any use for it.
 		delete process.env.PI_API_KEY;
 		const caller = new Caller(job, routeModels(transport, config, workspace.settings));
-		if (log.state.execution) throw new Error("This worker only plans.");
-		await (await import("../panel/pipeline.ts")).runPipeline(job, caller);
+		if (log.state.execution) await (await import("./execution.ts")).execute(job, caller, log.state.execution);
+		else await (await import("../panel/pipeline.ts")).runPipeline(job, caller);
 	});
 }

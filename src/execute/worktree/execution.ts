@@ -1,0 +1,209 @@
+// Drives the step loop in a worktree with nobody watching: a fresh agent and a commit for each step, then the
+// verification. Progress is kept in a copy of the plan beside the worktree, so the user's checkout is never written.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { setStepState } from "../../plan/edit.ts";
+import { editPlan, readSteps } from "../../plan/file.ts";
+import { carryOver } from "../../plan/ids.ts";
+import type { Plan, Step } from "../../plan/parse.ts";
+import { approvalOf, approvePlan } from "../../plan/revisions.ts";
+import { GroundworkError } from "../../workspace/errors.ts";
+import { git } from "../../workspace/git.ts";
+import { displayPath, realPath } from "../../workspace/paths.ts";
+import { writeAtomic } from "../../workspace/records.ts";
+import { openWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import { type CheckResult, runCheck } from "../check.ts";
+import { changeJournal, readJournal } from "../journal.ts";
+import { StepLoop } from "../loop.ts";
+import { readMarkers } from "../markers.ts";
+import { focusedStep, RULES, stepKickoff } from "../prompts.ts";
+import type { Agent } from "./agent.ts";
+import type { ExecResult } from "./result.ts";
+import { Worktree } from "./worktree.ts";
+
+export interface ExecutionOptions {
+	workspace: Workspace;
+	/** The approved plan. */
+	text: string;
+	/** A folder of this execution's own, outside the checkout. */
+	folder: string;
+	branch: string;
+	/** Whether a person has asked to go on, which gives blocked steps another try. */
+	isResumed: boolean;
+	testCmd?: string;
+	openPullRequest?: boolean;
+	signal: AbortSignal;
+	startAgent(cwd: string, top: string): Promise<Agent>;
+	/** Wraps the work on each step, and on the verification. */
+	task(label: string, work: () => Promise<string>): Promise<unknown>;
+	onProgress(detail: string): void;
+	onResult(result: ExecResult): void;
+}
+
+const SET_UP_SECONDS = 1800;
+const UNWATCHED = `You are in a git worktree of your own, and nobody is there to answer questions. Change nothing \
+outside it. Do not commit, push or switch branches: Groundwork commits each step.`;
+
+async function setUp(cwd: string, { workspace, signal, onProgress }: ExecutionOptions): Promise<void> {
+	const command = workspace.settings.worktreeSetup;
+	if (!command) return;
+	onProgress("preparing the worktree");
+	const { passed, outcome, output } = await runCheck(command, { cwd, timeoutSeconds: SET_UP_SECONDS, signal });
+	if (!passed) throw new GroundworkError("invalid", `The worktreeSetup command failed (${outcome}):\n${output}`);
+}
+
+class Execution {
+	readonly #options: ExecutionOptions;
+	readonly #tree: Worktree;
+	readonly #workspace: Workspace;
+	readonly #file: string;
+	readonly #result: ExecResult;
+	/** The latest check, if it failed. */
+	#failure = "";
+
+	constructor(options: ExecutionOptions, tree: Worktree, workspace: Workspace, note?: string) {
+		this.#options = options;
+		this.#tree = tree;
+		this.#workspace = workspace;
+		this.#file = path.join(workspace.store, "plan.md");
+		const testGate = { ran: false, passed: false, output: "" };
+		this.#result = { mode: "patch", branch: tree.branch, worktree: tree.top, testGate, repairs: 0, note };
+	}
+
+	async run(): Promise<void> {
+		const { task, onProgress, onResult, openPullRequest, signal } = this.#options;
+		try {
+			await this.#takePlan();
+			for (await this.#commit(); this.#next; await this.#commit()) {
+				const step = this.#next;
+				onProgress(`step ${step.number}/${this.#plan.steps.length}: ${step.title}`);
+				await task(`step ${step.number}`, () => this.#drive(step));
+			}
+			onProgress("verifying");
+			await task("verification", () => this.#drive());
+			await this.#tree.commit("Make the plan's verification pass");
+			this.#result.testGate.passed = this.#result.testGate.ran;
+		} finally {
+			await this.#publish();
+		}
+		if (openPullRequest) {
+			onProgress("opening a pull request");
+			const { title, text } = this.#plan;
+			const prUrl = await this.#tree.openPullRequest(title || this.#tree.branch, text, signal);
+			Object.assign(this.#result, { mode: "pr", prUrl });
+		}
+		await this.#tree.remove();
+		onResult({ ...this.#result, worktree: undefined });
+	}
+
+	get #plan(): Plan {
+		return readSteps(this.#workspace, this.#file);
+	}
+
+	get #next(): Step | undefined {
+		return this.#plan.steps.find(({ state }) => state === "open");
+	}
+
+	/** Makes the copy of the plan, or brings back the approved one if an agent changed it. */
+	async #takePlan(): Promise<void> {
+		const { testCmd, isResumed } = this.#options;
+		const [workspace, file] = [this.#workspace, this.#file];
+		const text = this.#options.text + (testCmd ? `\n\n## Verification\n\n~~~sh\n${testCmd}\n~~~\n` : "");
+		if (!existsSync(file)) writeAtomic(file, text);
+		if (approvalOf(workspace, file, this.#plan).kind === "changed")
+			await editPlan(workspace, file, (now) => carryOver(now, text, true));
+		if (isResumed)
+			await editPlan(workspace, file, (now) =>
+				now.steps.flatMap((step) => (step.state === "blocked" ? setStepState(now, step, "open") : [])),
+			);
+		await approvePlan(workspace, file, this.#plan);
+		this.#result.testGate.ran = Object.values(readJournal(workspace, file).steps).some(
+			({ results }) => results?.length,
+		);
+	}
+
+	/** Works on one step, or without one on the verification, until the loop is content. Gives the agent's last words. */
+	async #drive(step?: Step): Promise<string> {
+		const { signal, startAgent } = this.#options;
+		const loop = new StepLoop(this.#workspace, this.#file, {
+			step: step?.id,
+			onCheck: ({ results }) => this.#note(results),
+		});
+		await loop.begin();
+		let agent: Agent | undefined;
+		const tell = async (message: string): Promise<string> => {
+			const brief = agent ? [] : [UNWATCHED, RULES];
+			agent ??= await startAgent(this.#tree.root, this.#tree.top);
+			await loop.ready();
+			const text = await agent.prompt([message, ...brief].join("\n\n"));
+			loop.tracker.record();
+			return text;
+		};
+		try {
+			for (let text = step ? await tell(this.#kickoff(step)) : ""; ; ) {
+				await loop.judge({ text: step ? await this.#withClaim(step, text) : text, last: true, signal });
+				const decision = loop.decide();
+				if (decision.kind === "step-done" || decision.kind === "complete") return text;
+				if (decision.kind !== "continue") {
+					const reason =
+						decision.kind === "approval" ? "the agent changed the plan's steps or checks" : decision.reason;
+					throw new GroundworkError("invalid", `The execution stopped: ${reason}.${this.#failure}`);
+				}
+				text = await tell(decision.message);
+			}
+		} finally {
+			agent?.dispose();
+			await loop.end();
+		}
+	}
+
+	#kickoff(step: Step): string {
+		const name = displayPath(this.#tree.root, this.#file);
+		const journal = readJournal(this.#workspace, this.#file);
+		return `${stepKickoff(name, this.#plan, step, journal)}\n\n${focusedStep(step, "act")}`;
+	}
+
+	/** An agent that was given one step, changed files and stopped without any marker has in effect claimed it. */
+	async #withClaim(step: Step, text: string): Promise<string> {
+		const { done, blocked, replan, asks } = readMarkers(text);
+		const saysOtherwise = done.length > 0 || blocked.length > 0 || replan || asks;
+		return saysOtherwise || !(await this.#tree.hasChanges()) ? text : `[DONE:${step.number}]\n${text}`;
+	}
+
+	#note(results: CheckResult[] = []): void {
+		const last = results.at(-1);
+		if (!last) return;
+		this.#result.testGate = { ran: true, passed: false, cmd: last.command, output: last.output };
+		this.#result.repairs += Number(!last.passed);
+		this.#failure = last.passed ? "" : `\n$ ${last.command}\n${last.output.slice(-1000)}`;
+	}
+
+	/** Commits for the steps that are finished and not yet committed, also after a crash between the two. */
+	async #commit(): Promise<void> {
+		const { finished } = readJournal(this.#workspace, this.#file);
+		const ids = finished.flatMap(({ steps, accepted }) => (accepted ? [] : steps));
+		const titles = this.#plan.steps.filter(({ id = "" }) => ids.includes(id)).map(({ title }) => title);
+		if (titles.length > 0) await this.#tree.commit(titles.join("\n\n"));
+		await changeJournal(this.#workspace, this.#file, (journal) => {
+			for (const entry of journal.finished) entry.accepted = true;
+		});
+		await this.#publish();
+	}
+
+	async #publish(): Promise<void> {
+		await this.#tree.savePatch();
+		this.#result.patchPath = this.#tree.patch;
+		this.#options.onResult(structuredClone(this.#result));
+	}
+}
+
+/** Throws if the plan cannot be finished. The worktree is then kept, and the same call goes on from there. */
+export async function executeInWorktree(options: ExecutionOptions): Promise<void> {
+	const { root: source, settings } = options.workspace;
+	const folder = realPath(options.folder);
+	const tree = await Worktree.open({ source, folder, branch: options.branch, setUp: (root) => setUp(root, options) });
+	const workspace = { ...(await openWorkspace(tree.root)), settings, store: folder };
+	const dirty = await git(source, ["status", "--porcelain", "--untracked-files=no"]);
+	const note = dirty ? "The worktree starts from your last commit, without your uncommitted changes." : undefined;
+	await new Execution(options, tree, workspace, note).run();
+}

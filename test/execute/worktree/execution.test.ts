@@ -1,0 +1,132 @@
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { describe, expect, it } from "vitest";
+import { groundwork } from "../../../harness/cli.ts";
+import { bash, write } from "../../../harness/model.ts";
+import { useModel } from "../../../harness/pi.ts";
+import { scratchFolder, snapshot, writeFiles } from "../../../harness/project.ts";
+import { DRAFT, executor, KEY, setUp } from "../../ultra/panel-model.ts";
+
+const checkout = (project) => snapshot(project.root, (name) => name.startsWith(".git"));
+const subjects = (project, branch) => project.git("log", "--format=%s", `main..${branch}`).trim().split("\n").reverse();
+
+/** A local remote, and a `gh` that writes down its arguments. */
+function addRemote(project) {
+	const folder = scratchFolder();
+	project.git("init", "-q", "--bare", path.join(folder, "remote"));
+	project.git("remote", "add", "origin", path.join(folder, "remote"));
+	writeFiles(folder, { "bin/gh": `#!/bin/sh\necho "$@" > "${folder}/called"\necho https://example.invalid/pull/1\n` });
+	chmodSync(path.join(folder, "bin/gh"), 0o755);
+	project.env.PATH = `${folder}/bin:${project.env.PATH}`;
+	return () => existsSync(`${folder}/called`) && readFileSync(`${folder}/called`, "utf8");
+}
+
+describe("execution in a worktree", () => {
+	it("commits each step of an approved run, opens a pull request, and leaves the checkout alone", async () => {
+		const settings = { worktreeSetup: "echo ready > installed.txt" };
+		const { model, project, plan, cli, json } = await setUp(
+			{
+				execute: (request) =>
+					request.fresh.includes("Run step 1")
+						? {
+								calls: [
+									...write(project.path("stray.txt"), "x").calls,
+									...bash("cat installed.txt; env").calls,
+									...executor(request).calls,
+								],
+							}
+						: undefined,
+			},
+			{},
+			{ settings, name: "my prøject" },
+		);
+		const ghCall = addRemote(project);
+		const { id } = await plan();
+		expect((await cli("execute", id)).stderr).toContain("not approved");
+		await cli("approve", id);
+		project.write({ "src/users.js": "// mine\n" });
+		const before = checkout(project);
+
+		const { status, error, execResult } = await json("execute", id, "--pr");
+		expect([status, error]).toEqual(["done", undefined]);
+		expect(execResult).toMatchObject({
+			mode: "pr",
+			testGate: { ran: true, passed: true },
+			note: expect.stringContaining("uncommitted"),
+		});
+		expect(subjects(project, `origin/${execResult.branch}`)).toEqual(["Add a limiter", "Use it"]);
+		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
+		expect(ghCall()).toContain(`--head ${execResult.branch}`);
+		expect(checkout(project)).toEqual(before);
+		expect(model.at("execute")[1].text).toMatch(/Only files in the worktree[\s\S]*ready/);
+		expect(model.at("execute")[1].text).not.toContain(KEY);
+		expect(model.last.text).not.toContain("Run step 1");
+		project.git("apply", execResult.patchPath);
+		expect(project.read("src/limiter.js")).toBe("one\n");
+	});
+
+	it("keeps failed work, opens no pull request, and resumes from the failed step", async () => {
+		let able = false;
+		const { model, project, json } = await setUp(
+			{ execute: ({ text }) => (text.includes("Run step 2") && !able ? "[DONE:2]" : undefined) },
+			{ PI_BASE_URL: "", PI_API_KEY: "" },
+		);
+		useModel(project, model);
+		const ghCall = addRemote(project);
+		project.write({ "todo.md": DRAFT });
+		const failed = await json("execute", "todo.md", "--yes", "--pr");
+		expect(failed).toMatchObject({ status: "failed", error: expect.stringContaining("check failed 3 times") });
+		expect(existsSync(path.join(failed.execResult.worktree, "src/limiter.js"))).toBe(true);
+		expect(ghCall()).toBe(false);
+
+		able = true;
+		const done = await json("resume", failed.id);
+		expect(done).toMatchObject({ status: "done", execResult: { mode: "pr" } });
+		expect(subjects(project, done.execResult.branch)).toEqual(["Add a limiter", "Use it"]);
+		expect(model.requests.filter(({ fresh }) => fresh.includes("Run step 1"))).toHaveLength(1);
+		expect(project.read("todo.md")).toBe(DRAFT);
+	});
+
+	it("works in a subfolder, takes silence after a change for a claim, and runs --test-cmd", async () => {
+		const { project } = await setUp({
+			execute: ({ fresh }) =>
+				fresh.includes("Run step")
+					? write("a.txt", "a")
+					: fresh.includes("verification failed")
+						? bash("touch b.txt")
+						: "Finished.",
+		});
+		project.write({ "src/docs/plan/a/README.md": "## Plan:\n\n1. Write a\n   - Check: `test -f a.txt`\n" });
+		const args = ["execute", "a", "--yes", "--json", "--test-cmd", "test -f b.txt"];
+		const { execResult } = JSON.parse((await groundwork(project, args, { cwd: project.path("src") })).stdout);
+		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/a.txt\nsrc/b.txt\n");
+	});
+
+	it("stops at the cost ceiling", async () => {
+		const env = { PI_COST_JSON: '{"default": {"inPer1k": 0.01, "outPer1k": 0.01}}', PI_COST_CEILING_USD: "0.2" };
+		const { project, json } = await setUp({ execute: bash("true") }, env);
+		project.write({ "todo.md": DRAFT });
+		const run = await json("execute", "todo.md", "--yes");
+		expect(run.error).toContain("ceiling");
+		expect(run.cost.usd).toBeGreaterThan(0);
+		expect(run.cost.usd).toBeLessThanOrEqual(0.2);
+	});
+
+	it("refuses what is unasked, unanswered, unsound or changed since approval", async () => {
+		const { model, project, plan, cli, json } = await setUp({ verify: "UNSOUND" });
+		const refusal = async (...args) => {
+			const { code, stderr } = await cli("execute", ...args);
+			return code === 1 && stderr;
+		};
+		project.write({ "todo.md": DRAFT, "asks.md": `${DRAFT}\n## Discussion Queue\n\n- [ ] Q1: Which?\n` });
+		expect(await refusal("todo.md")).toMatch(/\$ test -f src\/limiter.js[\s\S]*--yes/);
+		expect(await refusal("asks.md", "--yes")).toContain("1 open question");
+		const { id, planFile } = await json("approve", (await plan()).id);
+		expect(await refusal(id)).toContain("PI_ALLOW_UNSOUND_EXEC=1");
+		project.env.PI_ALLOW_UNSOUND_EXEC = "1";
+		writeFiles("/", { [planFile]: readFileSync(planFile, "utf8").replace("grep -q", "grep -v") });
+		expect(await refusal(id)).toContain("changed since it was approved");
+		expect((await cli("audit")).stdout).toContain("exec.blocked");
+		expect(model.at("execute")).toEqual([]);
+	});
+});
