@@ -1,0 +1,125 @@
+// Shows the project's unfinished runs in the footer and a widget, and offers each gate once, when the user is free.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { clip, describeResult } from "../../ultra/report.ts";
+import { isUnfinished, isWorking, type Run, type RunUpdate } from "../../ultra/run.ts";
+import type { Runs } from "../../ultra/runs.ts";
+import { shortId } from "../../ultra/store/locations.ts";
+import type { Session } from "../session.ts";
+import { offerGate } from "./gate.ts";
+import { runsOf } from "./host.ts";
+
+interface Watched {
+	run: Run;
+	/** The latest words of each stage so far. */
+	trail: string[];
+	unfollow(): void;
+}
+
+const KEY = "groundwork-ultraplan";
+const MAX_WIDGET_RUNS = 3;
+/** Shared by the sessions of one Pi on purpose: a gate that was put off does not come back with `/new`. */
+const offered = new Set<string>();
+
+export class Monitor {
+	readonly #session: Session;
+	readonly #watched = new Map<string, Watched>();
+	readonly #seen = new Set<string>();
+	#isOffering = false;
+
+	constructor(session: Session) {
+		this.#session = session;
+		session.pi.on("session_shutdown", () => {
+			for (const { unfollow } of this.#watched.values()) unfollow();
+		});
+	}
+
+	/** Takes up the runs among `ids` that are new, and offers a gate if one waits and the user is free. */
+	async discover(ctx: ExtensionContext, ids: string[], isAsking: () => boolean): Promise<void> {
+		const runs = await runsOf(this.#session, ctx);
+		for (const id of ids.filter((each) => !this.#seen.has(each))) {
+			try {
+				this.watch(ctx, runs, runs.get(id));
+			} catch {
+				// A damaged run hides no other, and one that is only being created is found next time.
+			}
+		}
+		const waiting = [...this.#watched.values()].find(
+			({ run }) => run.status === "awaiting_approval" && !offered.has(run.sessionId),
+		);
+		const isBusy = !ctx.isIdle() || ctx.hasPendingMessages() || this.#session.state.mode.kind === "executing";
+		if (waiting && !isBusy && !isAsking() && !this.#isOffering && ctx.ui.getEditorText() === "")
+			await this.#session.attempt(ctx, () => this.offer(ctx, waiting.run));
+	}
+
+	async offer(ctx: ExtensionContext, run: Run): Promise<void> {
+		offered.add(run.sessionId);
+		this.#isOffering = true;
+		try {
+			await offerGate(this.#session, ctx, run);
+		} finally {
+			this.#isOffering = false;
+		}
+	}
+
+	/** Says whether a gate is to be offered when the user is next free. */
+	markOffered(id: string, isOffered: boolean): void {
+		if (isOffered) offered.add(id);
+		else offered.delete(id);
+	}
+
+	watch(ctx: ExtensionContext, runs: Runs, run: Run): void {
+		const id = run.sessionId;
+		this.#seen.add(id);
+		if (!ctx.hasUI || this.#session.closed || this.#watched.has(id) || !isUnfinished(run)) return;
+		const onUpdate = (update: RunUpdate) => void this.#update(ctx, runs, update).catch(() => {});
+		this.#watched.set(id, { run, trail: [run.progress ?? "starting"], unfollow: runs.follow(id, onUpdate, run.seq) });
+		this.#draw(ctx);
+	}
+
+	async #update(ctx: ExtensionContext, runs: Runs, update: RunUpdate): Promise<void> {
+		const watched = this.#watched.get(update.sessionId);
+		if (!watched) return;
+		if (update.type === "progress") {
+			const stage = (words = ""): string => words.split(/\W/)[0] ?? "";
+			const last = watched.trail.at(-1);
+			if (stage(last) === stage(update.detail) || /^(starting|gathering|running)/.test(last ?? "")) watched.trail.pop();
+			watched.trail.push(update.detail);
+		}
+		if (update.type === "phase") watched.run = runs.get(update.sessionId);
+		if (!isUnfinished(watched.run)) {
+			watched.unfollow();
+			this.#watched.delete(update.sessionId);
+		}
+		this.#draw(ctx);
+		if (update.type === "phase") await this.#announce(ctx, watched.run);
+	}
+
+	async #announce(ctx: ExtensionContext, { sessionId, status, error, execResult }: Run): Promise<void> {
+		const id = shortId(sessionId);
+		const tell = (text: string, level?: "error") => this.#session.tell(ctx, text, level);
+		if (status === "awaiting_approval") await tell(`The plan of run ${id} is ready.`);
+		if (status === "done" && execResult) await tell([`Run ${id} is done.`, ...describeResult(execResult)].join("\n"));
+		if (status === "failed") await tell(`Run ${id} failed: ${error}\n/uview ${id} can resume it.`, "error");
+		if (status === "interrupted") await tell(`Run ${id} was interrupted. /uview ${id} can resume it.`, "error");
+	}
+
+	#draw(ctx: ExtensionContext): void {
+		const all = [...this.#watched.values()];
+		const working = all.filter(({ run }) => isWorking(run.status));
+		const having = (status: string): number => all.filter(({ run }) => run.status === status).length;
+		const counts = {
+			active: working.length,
+			"to review": having("awaiting_approval"),
+			interrupted: having("interrupted"),
+		};
+		const status = Object.entries(counts).flatMap(([name, n]) => (n > 0 ? `${n} ${name}` : []));
+		ctx.ui.setStatus(KEY, status.length > 0 ? `ultraplan: ${status.join(", ")}` : undefined);
+		const lines = working
+			.slice(0, MAX_WIDGET_RUNS)
+			.flatMap(({ run, trail }) => [
+				`◇ ${shortId(run.sessionId)} ${clip(run.prompt, 46)}`,
+				`  ${clip(trail.slice(-3).join(" → "), 100)}`,
+			]);
+		ctx.ui.setWidget(KEY, lines.length > 0 ? lines : undefined);
+	}
+}
