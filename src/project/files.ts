@@ -23,14 +23,22 @@ function resolveInside(root: string, file: string): string | undefined {
 	}
 }
 
-/** Git's id of each file, or "" where only the disk can tell. */
-async function listWithGit(root: string, under: string): Promise<Stamps> {
-	const args = ["ls-files", "-z", "-t", "--stage", "--modified", "--others", "--exclude-standard"];
+function readStage(lines: string[]): Stamps {
 	const files: Stamps = new Map();
-	for (const line of splitNul(await git(root, [...args, "--", under || "."]))) {
+	for (const line of lines) {
 		if (line[0] === "?") files.set(line.slice(2), "");
 		else files.set(line.slice(line.indexOf("\t") + 1), line.startsWith("H 100") ? line.slice(9, 21) : "");
 	}
+	return files;
+}
+
+/** Git's id of each file, or "" where only the disk can tell. */
+async function listWithGit(root: string, under: string): Promise<Stamps> {
+	const list = (...args: string[]): Promise<string[]> =>
+		git(root, ["ls-files", "-z", "--exclude-standard", ...args, "--", under || "."]).then(splitNul);
+	// Apart, so that the first list is read while git still looks at each file for the second.
+	const [files, modified] = await Promise.all([list("-v", "--stage", "--others").then(readStage), list("--modified")]);
+	for (const file of modified) files.set(file, "");
 	return files;
 }
 
@@ -62,11 +70,11 @@ export async function stampFiles({ root }: Workspace, under = ""): Promise<Stamp
 		if (!realFolders.has(folder)) realFolders.set(folder, resolveInside(root, `./${folder}`) === folder);
 		return realFolders.get(folder) === true;
 	};
-	for (const [file, id] of files) {
+	files.forEach((id, file) => {
 		const stamp = id || (isReal(folderOf(file)) && stampOnDisk(root, file));
 		if (!stamp || isSecret(file)) files.delete(file);
 		else if (!id) files.set(file, stamp);
-	}
+	});
 	return files;
 }
 

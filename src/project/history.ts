@@ -61,17 +61,27 @@ async function readCommits(root: string, ids: string[]): Promise<Commit[]> {
 	return commits;
 }
 
-/** Gives `known` itself when nothing has moved. The first commit, which only adds everything, is left out. */
-export async function updateHistory(root: string, known: History): Promise<History> {
+export interface Head {
+	/** Empty with no commits, or no git. */
+	head: string;
+	isShallow: boolean;
+}
+
+export async function readHead(root: string): Promise<Head> {
 	const answer = await git(root, ["rev-parse", "--is-shallow-repository", "--verify", "HEAD"]).catch(() => "");
-	const [shallow, head] = answer.split("\n");
+	const [shallow, head = ""] = answer.split("\n");
+	return { head, isShallow: shallow === "true" };
+}
+
+/** Gives `known` itself when nothing has moved. The first commit, which only adds everything, is left out. */
+export async function updateHistory(root: string, known: History, { head, isShallow }: Head): Promise<History> {
 	if (!head) return known.commits.length ? NO_HISTORY : known;
 	if (head === known.head) return known;
 	const listed = await git(root, ["rev-list", "--min-parents=1", `--max-count=${MAX_COMMITS}`, head, "--"]);
 	const ids = listed.split("\n").filter(Boolean);
 	const byId = new Map(known.commits.map((commit) => [commit.id, commit]));
 	const unknown = ids.filter((id) => !byId.has(id.slice(0, ID_LENGTH)));
-	if (!unknown.length && ids.length === byId.size && shallow === "true") return known;
+	if (!unknown.length && ids.length === byId.size && isShallow) return known;
 	for (const commit of await readCommits(root, unknown)) byId.set(commit.id, commit);
-	return { head: shallow === "true" ? "" : head, commits: ids.flatMap((id) => byId.get(id.slice(0, ID_LENGTH)) ?? []) };
+	return { head: isShallow ? "" : head, commits: ids.flatMap((id) => byId.get(id.slice(0, ID_LENGTH)) ?? []) };
 }

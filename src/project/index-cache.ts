@@ -4,29 +4,50 @@ import { mkdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import { crc32 } from "node:zlib";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type History, NO_HISTORY } from "./history.ts";
+import type { IndexedFile } from "./indexed-file.ts";
+import { forEachPaced } from "./pace.ts";
 import type { ProjectIndex } from "./project-index.ts";
 
 /** Raise this when the format changes, or what a language's scan finds. */
-const VERSION = 1;
+const VERSION = 2;
 
 const cacheFile = ({ store }: Workspace): string => path.join(store, "index.cache");
 const header = (body: string | Buffer): string => `groundwork-index ${VERSION} ${crc32(body)}\n`;
 
-export async function readCache(workspace: Workspace): Promise<ProjectIndex | undefined> {
-	try {
-		const bytes = await readFile(cacheFile(workspace));
-		const start = bytes.indexOf("\n") + 1;
-		if (bytes.toString("utf8", 0, start) !== header(bytes.subarray(start))) return undefined;
-		const { files, history } = JSON.parse(bytes.toString("utf8", start));
-		return { files: new Map(files), history };
-	} catch {
-		return undefined;
-	}
+/** A file's links are stored as the positions of their rows. */
+type Row = [
+	file: string,
+	stamp: string,
+	subject: string,
+	mentions: string,
+	names: string,
+	links: number[],
+	traced: IndexedFile["traced"],
+];
+
+/** An empty index if there is no good one. */
+export async function readCache(workspace: Workspace): Promise<ProjectIndex> {
+	const files = new Map<string, IndexedFile>();
+	const bytes = await readFile(cacheFile(workspace)).catch(() => Buffer.alloc(0));
+	const start = bytes.indexOf("\n") + 1;
+	if (bytes.toString("utf8", 0, start) !== header(bytes.subarray(start))) return { files, history: NO_HISTORY };
+	const { rows, history }: { rows: Row[]; history: History } = JSON.parse(bytes.toString("utf8", start));
+	const fileAt = (position: number): string => rows[position]?.[0] ?? "";
+	for (const [file, stamp, subject, mentions, names, links, traced] of rows)
+		files.set(file, { stamp, subject, mentions, names, links: links.map(fileAt), traced: traced ?? undefined });
+	return { files, history };
 }
 
 export async function writeCache(workspace: Workspace, { files, history }: ProjectIndex): Promise<void> {
+	const positions = new Map([...files.keys()].map((file, position) => [file, position]));
+	const positionOf = (file: string): number => positions.get(file) ?? -1;
+	const rows: string[] = [];
+	await forEachPaced(files, ([file, { stamp, subject, mentions, names, links, traced }]) =>
+		rows.push(JSON.stringify([file, stamp, subject, mentions, names, links.map(positionOf), traced] satisfies Row)),
+	);
+	const body = `{"history":${JSON.stringify(history)},"rows":[${rows.join(",")}]}`;
 	const { default: writeFileAtomic } = await import("write-file-atomic");
-	const body = JSON.stringify({ files: [...files], history });
 	await mkdir(workspace.store, { recursive: true, mode: 0o700 })
 		.then(() => writeFileAtomic(cacheFile(workspace), header(body) + body, { fsync: false, mode: 0o600 }))
 		.catch(() => {});

@@ -2,63 +2,55 @@
 // changed. An index is never altered: a part that has not changed keeps its identity, so what derives from it can be kept.
 import type { Workspace } from "../workspace/workspace.ts";
 import { readText, type Stamps, stampFiles } from "./files.ts";
-import { type History, NO_HISTORY, updateHistory } from "./history.ts";
+import { type History, readHead, updateHistory } from "./history.ts";
 import { readCache, writeCache } from "./index-cache.ts";
-import type { Facts } from "./languages/language.ts";
-import { languageOf } from "./languages/languages.ts";
+import { type IndexedFile, type IndexedFiles, indexFile } from "./indexed-file.ts";
 import { forEachPaced } from "./pace.ts";
-
-export type IndexedFiles = ReadonlyMap<string, Facts & { stamp: string }>;
+import { relink } from "./relink.ts";
 
 export interface ProjectIndex {
 	files: IndexedFiles;
 	history: History;
 }
 
-/** Catching up on fewer files and commits than this is quicker than writing the cache. */
-const WORTH_SAVING = 30;
-const EMPTY: ProjectIndex = { files: new Map(), history: NO_HISTORY };
+/** About what writing the cache costs. An update that took less is quicker done again than saved. */
+const SAVING_MS_PER_FILE = 0.005;
 
 /** The index of the project that was last asked about, or the promise of it. Updates queue behind each other. */
-let latest: { store: string; index: Promise<ProjectIndex>; unsaved: number } | undefined;
+let latest: { store: string; index: Promise<ProjectIndex> } | undefined;
 
-function scan(workspace: Workspace, file: string): Facts {
-	const { mentions = [], names = [] } = languageOf(file)?.scan(readText(workspace, file), file) ?? {};
-	// A copy, since a string cut from a file's text would keep all of that text in memory.
-	return JSON.parse(JSON.stringify({ mentions: [...new Set(mentions)], names: [...new Set(names)] }));
-}
-
-async function updateFiles(workspace: Workspace, known: IndexedFiles, stamps: Stamps): Promise<[IndexedFiles, number]> {
+async function updateFiles(workspace: Workspace, known: IndexedFiles, stamps: Stamps): Promise<IndexedFiles> {
 	const stale: [string, string][] = [];
 	stamps.forEach((stamp, file) => {
 		if (known.get(file)?.stamp !== stamp) stale.push([file, stamp]);
 	});
-	if (!stale.length && stamps.size === known.size) return [known, 0];
-	const files = new Map(known);
-	for (const file of known.keys()) if (!stamps.has(file)) files.delete(file);
-	await forEachPaced(stale, ([file, stamp]) => files.set(file, { stamp, ...scan(workspace, file) }));
-	return [files, stale.length];
+	const changes = new Map<string, IndexedFile | undefined>();
+	if (stale.length || stamps.size !== known.size)
+		for (const file of known.keys()) if (!stamps.has(file)) changes.set(file, undefined);
+	await forEachPaced(stale, ([file, stamp]) =>
+		changes.set(
+			file,
+			indexFile(file, stamp, () => readText(workspace, file)),
+		),
+	);
+	return relink(workspace, known, changes);
 }
 
 export function openIndex(workspace: Workspace): Promise<ProjectIndex> {
-	const stamps = stampFiles(workspace);
-	if (latest?.store !== workspace.store)
-		latest = { store: workspace.store, index: readCache(workspace).then((cached) => cached ?? EMPTY), unsaved: 0 };
-	const state = latest;
-	const before = state.index;
-	const updated = Promise.all([
-		Promise.all([before, stamps]).then(([known, now]) => updateFiles(workspace, known.files, now)),
-		before.then((known) => updateHistory(workspace.root, known.history)),
-		before,
-	]).then(async ([[files, scanned], history, known]) => {
-		const newCommits = history.commits.findIndex(({ id }) => id === known.history.commits[0]?.id);
-		state.unsaved += scanned + (newCommits < 0 ? history.commits.length : newCommits);
-		if (known === EMPTY || state.unsaved >= WORTH_SAVING) {
-			state.unsaved = 0;
-			await writeCache(workspace, { files, history });
-		}
+	// Git works while the cache is read.
+	const looks = Promise.all([stampFiles(workspace), readHead(workspace.root)]);
+	const before = latest?.store === workspace.store ? latest.index : readCache(workspace);
+	const updated = Promise.all([before, looks]).then(async ([known, [stamps, head]]) => {
+		const started = performance.now();
+		const [files, history] = await Promise.all([
+			updateFiles(workspace, known.files, stamps),
+			updateHistory(workspace.root, known.history, head),
+		]);
+		const hasMoved = files !== known.files || history !== known.history;
+		const isWorthSaving = !known.files.size || performance.now() - started > files.size * SAVING_MS_PER_FILE;
+		if (hasMoved && isWorthSaving) await writeCache(workspace, { files, history });
 		return { files, history };
 	});
-	state.index = updated.catch(() => before);
+	latest = { store: workspace.store, index: updated.catch(() => before) };
 	return updated;
 }

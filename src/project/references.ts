@@ -2,11 +2,12 @@
 import { oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { folderOf, readText, upwardFrom } from "./files.ts";
+import { type IndexedFiles, unpack } from "./indexed-file.ts";
 import { extensionOf, kindOf, nameOf, withoutExtension } from "./kinds.ts";
 import { scanHeadings } from "./languages/docs.ts";
 import { cheapest, typoDistance, typoLimit } from "./likeness.ts";
 import { forEachPaced } from "./pace.ts";
-import { type IndexedFiles, openIndex } from "./project-index.ts";
+import { openIndex } from "./project-index.ts";
 import { findHints, fold, type Hint } from "./reference-hints.ts";
 
 const MAX_HINTS = 40;
@@ -45,7 +46,7 @@ async function catalogOf(files: IndexedFiles): Promise<Entry[]> {
 	await forEachPaced(files, ([path, { names }]) => {
 		entries.push({ kind: "file", path, key: fold(withoutExtension(nameOf(path))) });
 		const kind = kindOf(path) === "doc" ? "heading" : "symbol";
-		for (const name of names) entries.push({ kind, path, name, key: fold(name) });
+		for (const name of unpack(names)) entries.push({ kind, path, name, key: fold(name) });
 	});
 	for (const path of new Set([...new Set([...files.keys()].map(folderOf))].flatMap(upwardFrom)))
 		if (path) entries.push({ kind: "folder", path, key: fold(nameOf(path)) });

@@ -1,5 +1,6 @@
 // Which files hold secrets, judged by name alone so that none is opened to find out.
 // Code that handles secrets (`secrets.ts`) and templates (`.env.example`) hold none.
+import { nameOf } from "./kinds.ts";
 
 const DATA = "json|ya?ml|toml|ini|cfg|conf|properties|txt|csv|xml|enc";
 
@@ -15,17 +16,14 @@ const SECRET_NAMES = [
 	String.raw`(auth|token)\.(json|txt)`,
 ];
 
-const SECRET = new RegExp(
-	[
-		`(^|/)(${SECRET_NAMES.join("|").replaceAll(".*", "[^/]*")})$`,
-		String.raw`(^|/)\.(ssh|aws|gnupg|kube|secrets)/`,
-		String.raw`(^|/)(secrets|credentials)/([^/]+/)*([^/.]+|[^/]+\.(${DATA}))$`,
-	].join("|"),
+const SECRET_NAME = new RegExp(`^(${SECRET_NAMES.join("|")})$`, "i");
+const IN_SECRET_FOLDER = new RegExp(
+	String.raw`/\.(ssh|aws|gnupg|kube|secrets)/|/(secrets|credentials)/([^/]+/)*([^/.]+|[^/]+\.(${DATA}))$`,
 	"i",
 );
 const TEMPLATE = /[._-](example|sample|template|dist)(\.\w+)?$/i;
 
 /** `file` is relative, with forward slashes. */
 export function isSecret(file: string): boolean {
-	return SECRET.test(file) && !TEMPLATE.test(file);
+	return (SECRET_NAME.test(nameOf(file)) || IN_SECRET_FOLDER.test(`/${file}`)) && !TEMPLATE.test(file);
 }

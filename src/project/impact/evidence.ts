@@ -33,21 +33,27 @@ export interface Evidence {
 	traced?: string;
 }
 
-export function gatherEvidence({ files, links, namesakes, coChange }: Graph, changed: string): Evidence[] {
+/** The files that reach the changed one through one of its users, each with that user. Docs pass nothing on. */
+function indirectUsers(graph: Graph, users: Set<string>): Map<string, string> {
+	const followed = users.size > MAX_USERS_FOLLOWED ? [] : [...users].filter(isCode);
+	return new Map(followed.flatMap((user) => (graph.users.get(user) ?? []).filter(isCode).map((file) => [file, user])));
+}
+
+const isCode = (file: string): boolean => kindOf(file) !== "doc";
+
+export function gatherEvidence(graph: Graph, changed: string): Evidence[] {
+	const { files, namesakes, coChange } = graph;
 	const own = coChange.withFile(changed);
 	const folder = coChange.withFolder(folderOf(changed));
-	const users = new Set(links.to.get(changed));
-	const used = new Set(links.from.get(changed));
+	const users = new Set(graph.users.get(changed));
+	const used = new Set(files.get(changed)?.links);
 	const named = new Set(namesakes(changed));
 	const nearby = [...folder.shares].flatMap(([file, { commits }]) => (commits >= MIN_FOLDER_COMMITS ? [file] : []));
-	const through = new Map<string, string>();
-	for (const user of users.size > MAX_USERS_FOLLOWED ? [] : users)
-		if (kindOf(user) !== "doc")
-			for (const file of links.to.get(user) ?? []) if (kindOf(file) !== "doc") through.set(file, user);
-	const listedWith = new Map<string, string>();
-	for (const doc of users)
-		if (links.traced.get(doc)?.has(changed))
-			for (const file of links.traced.get(doc)?.keys() ?? []) listedWith.set(file, doc);
+	const through = indirectUsers(graph, users);
+	const fieldOf = (doc: string, file: string): string | undefined =>
+		files.get(doc)?.traced?.find(([listed]) => listed === file)?.[1];
+	const specs = [...users].filter((doc) => fieldOf(doc, changed));
+	const listedWith = new Map(specs.flatMap((doc) => files.get(doc)?.traced?.map(([file]) => [file, doc]) ?? []));
 	const candidates = new Set([
 		...listedWith.keys(),
 		...own.shares.keys(),
@@ -72,11 +78,11 @@ export function gatherEvidence({ files, links, namesakes, coChange }: Graph, cha
 				followsFolder: (folder.shares.get(file)?.weight ?? 0) / folder.weight,
 				activity,
 				users: users.has(file) ? users.size : 0,
-				usedBy: used.has(file) ? (links.to.get(file)?.length ?? 1) : 0,
+				usedBy: used.has(file) ? (graph.users.get(file)?.length ?? 1) : 0,
 				through: through.get(file),
 				listedWith: listedWith.get(file),
 				namesake: named.has(file),
-				traced: links.traced.get(file)?.get(changed) ?? links.traced.get(changed)?.get(file),
+				traced: fieldOf(file, changed) ?? fieldOf(changed, file),
 			};
 		});
 }

@@ -1,14 +1,13 @@
 // All the evidence that a project has, ready to be asked about any file.
-import type { Workspace } from "../../workspace/workspace.ts";
 import type { History } from "../history.ts";
-import type { IndexedFiles, ProjectIndex } from "../project-index.ts";
+import type { IndexedFiles } from "../indexed-file.ts";
 import { type CoChange, readCoChange } from "./co-change.ts";
-import { type Links, resolveLinks } from "./links.ts";
 import { readNamesakes } from "./names.ts";
 
 export interface Graph {
 	files: IndexedFiles;
-	links: Links;
+	/** The files that import or name each file. */
+	users: Map<string, string[]>;
 	namesakes(file: string): string[];
 	coChange: CoChange;
 }
@@ -16,22 +15,18 @@ export interface Graph {
 const ofFiles = new WeakMap<IndexedFiles, Omit<Graph, "coChange">>();
 const ofHistory = new WeakMap<History, CoChange>();
 
-function withStandIns(files: IndexedFiles, absent: string[]): IndexedFiles {
-	const all = new Map(files);
-	for (const file of absent) all.set(file, { stamp: "", mentions: [], names: [] });
-	return all;
+function usersOf(files: IndexedFiles): Graph["users"] {
+	const users: Graph["users"] = new Map();
+	files.forEach(({ links }, file) => {
+		for (const target of links) users.get(target)?.push(file) ?? users.set(target, [file]);
+	});
+	return users;
 }
 
-/** `absent` files, deleted or not yet written, are taken to exist, so that imports of them still lead somewhere. */
-export async function buildGraph(workspace: Workspace, index: ProjectIndex, absent: string[]): Promise<Graph> {
-	const files = absent.length ? withStandIns(index.files, absent) : index.files;
-	const structure = ofFiles.get(files) ?? {
-		files,
-		links: await resolveLinks(workspace, files),
-		namesakes: readNamesakes(files.keys()),
-	};
-	const coChange = ofHistory.get(index.history) ?? readCoChange(index.history);
+export function buildGraph(files: IndexedFiles, history: History): Graph {
+	const structure = ofFiles.get(files) ?? { files, users: usersOf(files), namesakes: readNamesakes(files) };
+	const coChange = ofHistory.get(history) ?? readCoChange(history);
 	ofFiles.set(files, structure);
-	ofHistory.set(index.history, coChange);
+	ofHistory.set(history, coChange);
 	return { ...structure, coChange };
 }

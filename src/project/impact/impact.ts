@@ -3,10 +3,12 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isPlanFile, projectPath, readText } from "../files.ts";
+import { type IndexedFiles, indexFile } from "../indexed-file.ts";
 import { kindOf } from "../kinds.ts";
 import { nearestPath } from "../nearest-path.ts";
 import { forEachPaced } from "../pace.ts";
-import { type IndexedFiles, openIndex } from "../project-index.ts";
+import { openIndex } from "../project-index.ts";
+import { relink } from "../relink.ts";
 import { isSecret } from "../secrets.ts";
 import { gatherEvidence } from "./evidence.ts";
 import { buildGraph } from "./graph.ts";
@@ -77,14 +79,16 @@ export async function findImpact(workspace: Workspace, given: string[]): Promise
 			reason: `at most ${MAX_CHANGED} files are looked up at once`,
 		});
 
+	// A file that is gone stands in as an empty one, so that the imports of it still lead somewhere.
 	const absent = wanted.filter((file) => !index.files.has(file));
-	const graph = await buildGraph(workspace, index, absent);
+	const standIns = new Map(absent.map((file) => [file, indexFile(file, "", () => "")]));
+	const graph = buildGraph(await relink(workspace, index.files, standIns), index.history);
 	const isPlan = isPlanFile(workspace);
 	const ranking = new Ranking();
 	const changed: string[] = [];
 	await forEachPaced(wanted, (file) => {
 		const found = gatherEvidence(graph, file).filter((each) => !isPlan(each.file));
-		if (index.files.has(file) || graph.links.to.has(file) || graph.coChange.withFile(file).commits) changed.push(file);
+		if (index.files.has(file) || graph.users.has(file) || graph.coChange.withFile(file).commits) changed.push(file);
 		else {
 			const nearest = nearestPath([...index.files.keys()], file);
 			return void skipped.push({ path: file, reason: `no such file${nearest ? `; the nearest is ${nearest}` : ""}` });

@@ -1,6 +1,7 @@
 // What paths say about which files belong together.
 
-import { extensionOf, kindOf, subjectOf, withoutExtension } from "../kinds.ts";
+import type { IndexedFiles } from "../indexed-file.ts";
+import { extensionOf, kindOf, withoutExtension } from "../kinds.ts";
 import { cheapest, likeness } from "../likeness.ts";
 
 const MAX_NAMESAKES = 5;
@@ -26,10 +27,10 @@ function closest(file: string, group: string[]): string[] {
 }
 
 /** Where many files share a name, two are namesakes only if each is the other's closest. */
-export function readNamesakes(files: Iterable<string>): (file: string) => string[] {
-	const bySubject = Map.groupBy(files, subjectOf);
+export function readNamesakes(files: IndexedFiles): (file: string) => string[] {
+	const bySubject = Map.groupBy(files.keys(), (file) => files.get(file)?.subject);
 	return (file) => {
-		const group = bySubject.get(subjectOf(file)) ?? [];
+		const group = bySubject.get(files.get(file)?.subject) ?? [];
 		return closest(file, group).filter((other) => closest(other, group).includes(file));
 	};
 }

@@ -1,10 +1,12 @@
 // Turns evidence into an order. The weights are those of a softmax regression on which files changed together in the
 // later commits of real repos, rounded, and raised for links and namesakes, which matter even when they need no edit.
-import { kindOf } from "../kinds.ts";
+import { type Kind, kindOf } from "../kinds.ts";
 import { likeness, likenessAmong } from "../likeness.ts";
 import type { Evidence } from "./evidence.ts";
 import { pathWords } from "./names.ts";
 
+/** Only this many for each changed file have their paths compared with its own. */
+const LONGLIST = 500;
 /** Only this many of the best are read, to compare their words with the changed file's. */
 const SHORTLIST = 30;
 
@@ -12,19 +14,27 @@ const SHORTLIST = 30;
 const ROUTINE = /(^|\/)((change(s|log)|history|news)(\.(md|rst|txt))?|package\.json|jsr\.json)$/i;
 const IDENTIFIER = /[A-Za-z_]\w{3,}/g;
 
-const SIGNALS: [weight: number, value: (evidence: Evidence) => number][] = [
-	[1.8, ({ follows }) => Math.sqrt(follows)],
-	[1.2, ({ leads }) => Math.sqrt(leads)],
-	[1.3, ({ followsFolder }) => Math.sqrt(followsFolder)],
-	[0.3, ({ activity }) => Math.log(activity)],
-	[1, ({ users }) => users && 0.25 + 0.75 / Math.sqrt(users)],
-	[0.6, ({ usedBy }) => usedBy && 0.25 + 0.75 / Math.sqrt(usedBy)],
-	[0.9, ({ namesake }) => Number(namesake)],
-	[1, ({ listedWith }) => Number(listedWith !== undefined)],
-	[3, ({ traced }) => Number(traced !== undefined)],
-	[1, ({ file }) => ({ test: 0.35, source: -0.8, doc: -0.2, config: 0, other: 0 })[kindOf(file)]],
-	[-2, ({ file }) => Number(ROUTINE.test(file))],
-];
+const KIND_WEIGHTS: Record<Kind, number> = { test: 0.35, source: -0.8, doc: -0.2, config: 0, other: 0 };
+
+/** A link says less the more files have one to the same place. */
+const among = (users: number): number => users && 0.25 + 0.75 / Math.sqrt(users);
+
+function weigh(evidence: Evidence): number {
+	return (
+		1.8 * Math.sqrt(evidence.follows) +
+		1.2 * Math.sqrt(evidence.leads) +
+		1.3 * Math.sqrt(evidence.followsFolder) +
+		0.3 * Math.log(evidence.activity) +
+		1.0 * among(evidence.users) +
+		0.6 * among(evidence.usedBy) +
+		(evidence.namesake ? 0.9 : 0) +
+		(evidence.listedWith ? 1 : 0) +
+		(evidence.traced ? 3 : 0) +
+		(ROUTINE.test(evidence.file) ? -2 : 0) +
+		KIND_WEIGHTS[kindOf(evidence.file)]
+	);
+}
+
 const PATH_WEIGHT = 1.6;
 const WORDS_WEIGHT = 2.7;
 /** The sum at which a file's score is one half. */
@@ -39,12 +49,16 @@ export interface Ranked {
 
 /** Adds up the odds that each changed file gives to each other file. */
 export class Ranking {
+	readonly #seen = new Set<string>();
 	readonly #files = new Map<string, { odds: number; best: number; evidence: Ranked["evidence"] }>();
 
 	add(found: Evidence[]): void {
 		const words = pathWords(found[0]?.changed ?? "");
-		for (const evidence of found) {
-			const sum = SIGNALS.reduce((total, [weight, value]) => total + weight * value(evidence), 0);
+		const summed = found.map((evidence) => {
+			this.#seen.add(evidence.file);
+			return { evidence, sum: weigh(evidence) };
+		});
+		for (const { evidence, sum } of summed.sort((a, b) => b.sum - a.sum).slice(0, LONGLIST)) {
 			const odds = Math.exp(sum + PATH_WEIGHT * likeness(words, pathWords(evidence.file)));
 			const entry = this.#files.get(evidence.file);
 			if (!entry) this.#files.set(evidence.file, { odds, best: odds, evidence: [evidence] });
@@ -57,7 +71,7 @@ export class Ranking {
 	}
 
 	get size(): number {
-		return this.#files.size;
+		return this.#seen.size;
 	}
 
 	/** The shortlist, best first, with scores from 0 to 1. */

@@ -28,7 +28,7 @@ export const go: Language = {
 		return { mentions: [...mentions, [".", ...local].join(" ")], names };
 	},
 
-	resolver({ files, read }) {
+	resolver({ files, read, names: namesOf }) {
 		const paths = [...files.keys()];
 		const packages = Map.groupBy(
 			paths.filter((file) => file.endsWith(".go") && !file.endsWith("_test.go")),
@@ -45,7 +45,7 @@ export const go: Language = {
 		const definers = memoize((folder) => {
 			const byName = new Map<string, string[]>();
 			for (const file of packages.get(folder) ?? [])
-				for (const name of files.get(file)?.names ?? []) byName.set(name, [...(byName.get(name) ?? []), file]);
+				for (const name of namesOf(file)) byName.set(name, [...(byName.get(name) ?? []), file]);
 			return byName;
 		});
 		return (file, mention) => {

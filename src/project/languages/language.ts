@@ -10,7 +10,8 @@ export interface Facts {
 }
 
 export interface Layout {
-	files: ReadonlyMap<string, Facts>;
+	files: ReadonlyMap<string, unknown>;
+	names(file: string): string[];
 	read(file: string): string;
 }
 
