@@ -3,7 +3,7 @@
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { cp, mkdir, mkdtemp } from "node:fs/promises";
 import path from "node:path";
-import { errorCode, GroundworkError } from "../workspace/errors.ts";
+import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { outsideFolders, writableFolders } from "./plan-files.ts";
@@ -122,7 +122,10 @@ export function planHousekeeping(
 		for (current of chores) plan.add(current, folder);
 		return { atRisk: [...plan.atRisk] };
 	} catch (error) {
-		const rule = error instanceof GroundworkError ? error.message : `changes a path that gives ${errorCode(error)}`;
+		const rule =
+			error instanceof GroundworkError
+				? error.message
+				: `changes a path that cannot be followed: ${describeError(error)}`;
 		return { atRisk: [], finding: { ...write(rule), part: current.part } };
 	}
 }

@@ -1,12 +1,12 @@
 // Walks a command line's whole syntax tree, and lists every simple command in it with its wrappers peeled off.
 import { type Assignment, type Command, type For, forEachChild, parse, type SyntaxNode, type Word } from "unbash";
-import { judgeRedirect, judgeSyntax } from "./syntax.ts";
+import { judgeErrors, judgeRedirect, judgeSyntax } from "./syntax.ts";
 import { assignedBy, isOwn, splitAssignment, Variables } from "./variables.ts";
 import { type Finding, unknown, type Verdict, write } from "./verdict.ts";
 import { type Arg, literal, opaque, readWord, spelled } from "./words.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
-/** In nodes of the syntax tree; a substitution takes five. */
+/** In nodes of the syntax tree; a substitution counts five, and a script in a string ten. */
 const MAX_DEPTH = 100;
 
 export interface SimpleCommand {
@@ -46,6 +46,7 @@ class Walk implements CommandLine {
 	readonly reliedOn = new Set<string>();
 	readonly #undashed: boolean;
 	readonly #changing: Set<string>;
+	#gaveUp = false;
 
 	/** Nothing is assumed about the variables in `changing`. */
 	constructor(source: string, undashed: boolean, changing = new Set<string>()) {
@@ -58,9 +59,13 @@ class Walk implements CommandLine {
 		if (verdict && verdict.effect !== "read") this.findings.push({ ...verdict, part });
 	}
 
+	/** Once any part is too deep, the walk ends. */
 	#isTooDeep(part: string, depth: number): boolean {
-		if (depth > MAX_DEPTH) this.#note(part, write("is nested too deeply"));
-		return depth > MAX_DEPTH;
+		if (depth > MAX_DEPTH && !this.#gaveUp) {
+			this.#note(part, write("is nested too deeply"));
+			this.#gaveUp = true;
+		}
+		return this.#gaveUp;
 	}
 
 	#read(word: Word, { known }: Scope): Arg {
@@ -77,7 +82,7 @@ class Walk implements CommandLine {
 	#script(source: string, depth: number, via: string[]): void {
 		const script = parse(source);
 		const scope: Scope = { source, depth, via, known: new Map(), functions: new Set() };
-		this.#note(source, script.errors?.[0] && write(`is not valid shell: ${script.errors[0].message}`));
+		this.#note(source, judgeErrors(script));
 		for (const statement of script.commands) {
 			this.#visit(statement, scope);
 			const { command, background } = statement;
@@ -97,7 +102,9 @@ class Walk implements CommandLine {
 		if (this.#isTooDeep(part, scope.depth)) return;
 		if (node.type === "Script") {
 			scope.source = node.source ?? scope.source;
-			this.#note(part, node.errors?.[0] && write(`is not valid shell: ${node.errors[0].message}`));
+			this.#note(part, judgeErrors(node));
+			// Each level of a broken substitution would be parsed again.
+			if (node.errors?.length) return;
 		} else if (node.type === "Command") this.#command(node, part, scope);
 		else if (node.type === "Redirect" && node.target)
 			this.#note(part, judgeRedirect(node, this.#read(node.target, scope)));
@@ -159,7 +166,7 @@ class Walk implements CommandLine {
 		for (const [variable, value] of (peeled.exports ?? []).map(splitAssignment))
 			this.variables.bind(part, variable, [value], true);
 		for (const command of peeled.commands ?? []) this.#peel(command, part, depth + 2, [...via, name]);
-		if (peeled.script) this.#script(peeled.script, depth + 2, [...via, name]);
+		if (peeled.script) this.#script(peeled.script, depth + 7, [...via, name]);
 	}
 }
 

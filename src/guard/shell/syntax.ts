@@ -1,5 +1,5 @@
 // What the shell's own syntax can do with no program's help: redirect, assign, and evaluate text.
-import type { ParameterExpansionPart, Redirect, SyntaxNode } from "unbash";
+import type { ParameterExpansionPart, ParsedScript, Redirect, SyntaxNode } from "unbash";
 import type { Variables } from "./variables.ts";
 import { READ, unknown, type Verdict, write } from "./verdict.ts";
 import { type Arg, isInScratch, opaque } from "./words.ts";
@@ -7,6 +7,10 @@ import { type Arg, isInScratch, opaque } from "./words.ts";
 const EVALUATES = unknown("can evaluate text as a command");
 
 export const isSink = ({ value }: Arg): boolean => /^\/dev\/(null|stdout|stderr|fd\/[12])$/.test(value ?? "");
+
+export function judgeErrors({ errors }: ParsedScript): Verdict {
+	return errors?.[0] ? write(`is not valid shell: ${errors[0].message}`) : READ;
+}
 
 export function judgeRedirect({ operator, descriptor }: Redirect, target: Arg): Verdict {
 	if (operator === "<" || operator === "<&") {
@@ -29,9 +33,17 @@ function judgeExpansion(node: ParameterExpansionPart, variables: Variables): Ver
 	if (operation?.type === "Default" && operation.operator.endsWith("="))
 		variables.bind(text, node.parameter, [opaque(text)]);
 	const isUnread = operation?.type === "Transform" || operation?.type === "Unknown";
-	// Inside double quotes, bash runs a substitution that single quotes seem to protect.
-	const hidesCommand = /'.*(\$[({[]|`)/s.test(text);
+	// Inside double quotes, bash runs a substitution that single quotes seem to protect; and the parser misses
+	// one that a line break splits.
+	const hidesCommand = /^[^']*'.*(\$[({[]|`)|\\\n/s.test(text);
 	return node.prefix === "!" || isUnread || hidesCommand ? EVALUATES : READ;
+}
+
+/** A net under the parser, which takes `x=($(rm a))b` for plain text. */
+function judgePlainText(text: string): Verdict {
+	if (!/[$`(]/.test(text)) return READ;
+	const unescaped = text.replace(/\\(.)/gs, (_escape, next) => (next === "\n" ? "" : "_"));
+	return /\$[({[]|`|^\(.*[<>]\(/s.test(unescaped) ? EVALUATES : READ;
 }
 
 /** Judges one node without its children. `part` is its source text. */
@@ -39,6 +51,10 @@ export function judgeSyntax(node: SyntaxNode, part: string, variables: Variables
 	switch (node.type) {
 		case "ParameterExpansion":
 			return judgeExpansion(node, variables);
+		case "Word":
+			return node.parts ? READ : judgePlainText(node.text);
+		case "Literal":
+			return judgePlainText(node.text);
 		case "ArithmeticWord":
 			variables.count(part, node.value);
 			return READ;

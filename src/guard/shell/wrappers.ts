@@ -79,7 +79,7 @@ function find(args: Arg[]): Peeled {
 }
 
 /** Syntax that bash and a plain `sh` read differently: to dash, `[[ a > b ]]` is a redirection. */
-const BASH_ONLY = /\$['"[]|\[\[|\(\(|&>|\\\n|\$\{[^}]*['"]/;
+const BASH_ONLY = /\$['"[]|\[\[|\(\(|&>|\\\n|\$\{[^}$]*['"$]/;
 
 function shell(isAlike: (script: string) => boolean): Wrapper {
 	return wrapper({ values: "-o", switches: "-c -e -u -x -n --version --norc --noprofile" }, (options) => {

@@ -61,6 +61,8 @@ const CASES = {
 		cd src && sort *
 		sort {-oa,b}
 		[ -v "$name" ]
+		x=(a $(touch m))b
+		x=(<(touch m))b
 		[[ $(cat a) -gt 1 ]]
 		sh -c '[[ a > b ]]'
 		sed 'e' -e p
@@ -112,6 +114,10 @@ const CASES = {
 it.each(Object.keys(CASES))("tells which commands are %s", async (kind) => {
 	const kindOf = await kinds();
 	expect(CASES[kind].filter((command) => kindOf(command) !== kind)).toEqual([]);
+});
+
+it("doubts a substitution that a line break hides in a default value", async () => {
+	expect((await kinds())(`echo $\{x:-<\\\n(touch m)}`)).toBe("unknown");
 });
 
 it("doubts a pattern where a file is named like a flag", async () => {

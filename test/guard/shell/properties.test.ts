@@ -45,7 +45,7 @@ const disguisedWrites = (depth) =>
 
 it("refuses a write up front however it is nested, chained, quoted or wrapped", async () => {
 	const decide = await decider(createProject({}, { git: false }));
-	fc.assert(
+	await fc.assert(
 		fc.property(
 			fc.oneof(
 				disguisedWrites(4),
@@ -88,7 +88,10 @@ it("never proves a read of garbled text that bash then writes with", async () =>
 		const from = at % (text.length + 1);
 		return text.slice(0, from) + noise + text.slice(from + cut);
 	};
-	const samples = fc.sample(fc.tuple(fc.oneof(disguisedWrites(2), inertWrites), edits), { seed: SEED, numRuns: RUNS });
+	const samples = await fc.sample(fc.tuple(fc.oneof(disguisedWrites(2), inertWrites), edits), {
+		seed: SEED,
+		numRuns: RUNS,
+	});
 	const proven = samples
 		.map(([command, changes]) => changes.reduce(garble, command))
 		.filter((command) => decide(command).run !== "never");
