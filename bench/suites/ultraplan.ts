@@ -22,6 +22,9 @@ async function toGate(project: Project, [program, ...args]: string[], scenario: 
 		PI_BASE_URL: model.url,
 		PI_API_KEY: "simulated",
 		PI_REPO_ROOT: project.root,
+		PI_COST_JSON: scenario.cachePriced
+			? '{"default": {"inPer1k": 0.001, "outPer1k": 0.005, "cachedPer1k": 0.0001}}'
+			: "",
 	};
 	const startedAt = Date.now();
 	const child = spawn(program, args, { cwd: project.root, env, stdio: ["ignore", "pipe", "ignore"] });
@@ -126,5 +129,6 @@ export default async function ultraplan(peer: string[]): Promise<void> {
 	await store(project);
 	await compare(project, peer, "no repair", { needed: NEAR });
 	await compare(project, peer, "one repair", { needed: NEAR, repair: true });
+	await compare(project, peer, "cache priced", { needed: NEAR, cachePriced: true });
 	await compare(project, peer, "evidence misses two files", { needed: FAR });
 }

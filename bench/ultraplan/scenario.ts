@@ -1,4 +1,10 @@
 // One task, one repo and one plan, and a simulated model that gives them to either tool in the format it asks for.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text as readAll } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { onCleanUp } from "../../harness/cleanup.ts";
 import { type FullReply, type ModelRequest, startModel, tokens } from "../../harness/model.ts";
 
 export const PROMPT = "Add rate limiting to the login route, five attempts a minute for each address";
@@ -78,6 +84,8 @@ function verdict(sound: boolean, asJson: boolean): string {
 export interface Scenario {
 	needed: string[];
 	repair?: boolean;
+	/** Say that cached input is cheaper, so that one planner goes first. */
+	cachePriced?: boolean;
 	/** Answer at once, which leaves only the tool's own time. */
 	instant?: boolean;
 }
@@ -107,6 +115,20 @@ function sharedLength(a: string, b: string): number {
 	return length;
 }
 
+/** The scripted model sends a reply all at once. In front of it, this starts each stream at the first token. */
+async function withFirstToken(url: string): Promise<string> {
+	const server = createServer(async (request, response) => {
+		const body = await readAll(request);
+		const reply = fetch(url, { method: "POST", body });
+		await sleep(FIRST_TOKEN_MS + 10);
+		if (JSON.parse(body).stream) response.write(": first token\n\n");
+		response.end(await (await reply).text());
+	});
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	onCleanUp(() => server.close().closeAllConnections());
+	return `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+}
+
 export async function simulate(scenario: Scenario) {
 	const sent: { wire: string; at: number }[] = [];
 	let lookUps = 0;
@@ -124,7 +146,7 @@ export async function simulate(scenario: Scenario) {
 			return sum + (wire.length - 0.9 * Math.max(0, ...earlier.map((other) => sharedLength(wire, other.wire)))) / 4;
 		}, 0);
 	return {
-		url: model.url,
+		url: scenario.instant ? model.url : await withFirstToken(model.url),
 		usage: () => ({
 			firstRequestAt: sent[0].at,
 			lookUps,
