@@ -42,6 +42,8 @@ interface Job {
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const ENDED: Phase[] = ["approved", "done", "failed", "killed"];
 
+const isAtGate = ({ phase, artifact }: PollResult): boolean => phase === "awaiting_approval" && !!artifact;
+
 export class Dispatcher extends EventEmitter<{ [Name in keyof DispatcherEvents]: [DispatcherEvents[Name]] }> {
 	readonly #provider: AgentProvider;
 	readonly #pollMs: number;
@@ -85,19 +87,13 @@ export class Dispatcher extends EventEmitter<{ [Name in keyof DispatcherEvents]:
 	}
 
 	approve(sessionId: string): Promise<void> {
-		return this.#atGate(sessionId, async (plan) => {
-			await this.#provider.approve(sessionId);
-			this.#release(sessionId);
-			this.emit("approved", { sessionId, plan });
-		});
+		const announce = (plan: PlanArtifact) => this.emit("approved", { sessionId, plan });
+		return this.#decide(sessionId, () => this.#provider.approve(sessionId), announce);
 	}
 
 	reject(sessionId: string, note?: string): Promise<void> {
-		return this.#atGate(sessionId, async () => {
-			await this.#provider.reject(sessionId, note);
-			this.#release(sessionId);
-			this.emit("failed", { sessionId, reason: note || "rejected" });
-		});
+		const announce = () => this.emit("failed", { sessionId, reason: note || "rejected" });
+		return this.#decide(sessionId, () => this.#provider.reject(sessionId, note), announce);
 	}
 
 	stop(sessionId: string): Promise<void> {
@@ -124,11 +120,14 @@ export class Dispatcher extends EventEmitter<{ [Name in keyof DispatcherEvents]:
 		// The caller gets its handle, and can listen, before any outcome.
 		await sleep(0);
 		while (this.#jobs.get(sessionId) === job) {
-			const result = await this.#provider.poll(sessionId);
+			// A plan at the gate has no time limit and is not given up on an error; another process may decide it.
+			const wasAtGate = isAtGate(job.last);
+			const polled = this.#provider.poll(sessionId);
+			const result = await (wasAtGate ? polled.catch(() => job.last) : polled);
 			if (this.#jobs.get(sessionId) !== job) return;
-			this.#deliver(job, result);
-			if (result.phase === "awaiting_approval" && result.artifact) return clearTimeout(job.timer);
-			await sleep(this.#pollMs);
+			if (!wasAtGate || !isAtGate(result)) this.#deliver(job, result);
+			if (isAtGate(result)) clearTimeout(job.timer);
+			await (isAtGate(result) ? sleep(10 * this.#pollMs, undefined, { ref: false }) : sleep(this.#pollMs));
 		}
 	}
 
@@ -160,13 +159,15 @@ export class Dispatcher extends EventEmitter<{ [Name in keyof DispatcherEvents]:
 		return job;
 	}
 
-	#atGate(sessionId: string, decide: (plan: PlanArtifact) => Promise<void>): Promise<void> {
+	#decide(sessionId: string, record: () => Promise<void>, announce: (plan: PlanArtifact) => void): Promise<void> {
 		return this.#inTurn(async () => {
 			const { phase, artifact } = await this.#provider.poll(sessionId);
-			if (phase === "awaiting_approval" && artifact) return decide(artifact);
-			// Another process may have decided it.
-			if (ENDED.includes(phase)) this.#release(sessionId);
-			throw new GroundworkError("conflict", `Job ${sessionId} is ${phase}, not awaiting approval.`);
+			if (phase !== "awaiting_approval" || !artifact)
+				throw new GroundworkError("conflict", `Job ${sessionId} is ${phase}, not awaiting approval.`);
+			const wasWatched = this.#jobs.has(sessionId);
+			await record();
+			// Unless a poll has announced it meanwhile.
+			if (this.#release(sessionId) || !wasWatched) announce(artifact);
 		});
 	}
 

@@ -1,5 +1,9 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
+import { PACKAGE, runNode } from "../../harness/cli.ts";
+import { createProject } from "../../harness/project.ts";
 import { Dispatcher } from "../../src/ultra/index.ts";
 
 const artifact = { text: "1. Do it", model: "m", provider: "mine", createdAt: 0 };
@@ -35,6 +39,16 @@ describe("the dispatcher, with a provider of one's own", () => {
 		expect(await dispatcher.dispatch({ prompt: "x" })).toEqual({ error: "mine is not eligible: no key" });
 	});
 
+	it("hears of a decision that was made elsewhere", async () => {
+		let phase = "awaiting_approval";
+		const { dispatcher, seen } = setUp(async () => ({ phase, artifact }));
+		await dispatcher.dispatch({ prompt: "x" });
+		await once(dispatcher, "gate");
+		phase = "approved";
+		await expect.poll(() => seen).toEqual(["ready", "gate", "approved"]);
+		await expect(dispatcher.reject("job")).rejects.toThrow("is approved");
+	});
+
 	it("delivers nothing from a poll that ends after a stop", async () => {
 		const late = Promise.withResolvers();
 		const { dispatcher, provider, seen } = setUp(() => late.promise);
@@ -55,5 +69,15 @@ describe("the dispatcher, with a provider of one's own", () => {
 		await dispatcher.dispatch({ prompt: "x", timeoutMs: 200 });
 		expect((await once(dispatcher, "failed"))[0].reason).toMatch(reason);
 		expect(provider.cancel).toHaveBeenCalledWith("job");
+	});
+});
+
+it("runs the manual's example of a provider", async () => {
+	const [, program] = /```ts\n(.*?)```/s.exec(readFileSync(path.join(PACKAGE, "docs/library.md"), "utf8"));
+	const entry = JSON.stringify(path.join(PACKAGE, "dist/ultra/index.js"));
+	const project = createProject({ "example.mts": program.replace('"pi-groundwork"', entry) }, { git: false });
+	expect(await runNode(project, ["example.mts"])).toMatchObject({
+		code: 0,
+		stdout: "Approved:\n1. Rate-limit login\n",
 	});
 });
