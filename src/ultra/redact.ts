@@ -18,10 +18,17 @@ export function redactKeys(text: string): string {
 	return [...keys].filter(isDistinctive).reduce((rest, key) => rest.replaceAll(key, MASK), text);
 }
 
-/** For a provider's error, which may echo the request's headers. Here it costs nothing to take out too much. */
-export function redactError(text: string): string {
+/** For errors and notes, which nobody executes: also what is very likely some other key. */
+export function redactLikelyKeys(text: string): string {
+	return redactKeys(text).replace(
+		/(?:(?<=\bBearer )|\b(?:sk|gh[pousr]|github_pat)[-_])(?=[\w.-]{0,60}[\d*])[\w.*-]{12,}|(?<=:\/\/)[^\s/@]+(?=@)/g,
+		MASK,
+	);
+}
+
+/** A provider's error may echo the request's key, however short that is. */
+export function redactProviderError(text: string): string {
 	return [...keys]
 		.filter((key) => key.length >= 4)
-		.reduce((rest, key) => rest.replaceAll(key, MASK), text)
-		.replace(/\bBearer\s+\S+|\bsk-[\w*-]{8,}|(?<=:\/\/)[^\s/@]+(?=@)/g, MASK);
+		.reduce((rest, key) => rest.replaceAll(key, MASK), redactLikelyKeys(text));
 }

@@ -9,6 +9,7 @@ import { markProcess } from "../workspace/processes.ts";
 import { findRoot, openWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { readConfig } from "./config.ts";
 import type { ExecuteOpts } from "./provider.ts";
+import { redactLikelyKeys } from "./redact.ts";
 import type { StartOptions } from "./request.ts";
 import { type AuditEntry, isUnfinished, type Run, type RunSummary, type RunUpdate } from "./run.ts";
 import type { Decision, FileExecution } from "./store/events.ts";
@@ -122,7 +123,7 @@ export class Runs {
 		if (note.length > MAX_NOTE_CHARACTERS)
 			throw new GroundworkError("invalid", `A note may have at most ${MAX_NOTE_CHARACTERS} characters.`);
 		const log = this.#log(id);
-		decide(log, { type: "rejected", by: this.#by, note: note.trim() || undefined }, "reject");
+		decide(log, { type: "rejected", by: this.#by, note: redactLikelyKeys(note.trim()) || undefined }, "reject");
 		if (note.trim()) addToIndex(".rejected", log.id);
 		return log.view();
 	}
@@ -148,7 +149,7 @@ export class Runs {
 			throw error;
 		});
 		const override = log.state.run.verification?.sound === false ? "PI_ALLOW_UNSOUND_EXEC=1" : undefined;
-		const execution = { ...log.state.execution, ...options, text };
+		const execution = { ...options, testCmd: options.testCmd ?? log.state.execution?.testCmd, text };
 		return this.#restart(log, "execute", (claim) => ({ type: "executing", ...claim, execution, override }));
 	}
 

@@ -130,6 +130,7 @@ describe("a verdict", () => {
 		["VERDICT: SOUND\n- nothing critical", true, false],
 		["**Verdict:** NEEDS_REVISION\n- step 2 is vague", false, false],
 		["UNSOUND", false, false],
+		["I am not sure that it is sound.", false, false],
 		["This plan is not sound.", false, false],
 		["I could not refute it.", true, false],
 		["Mostly sound, but it needs revision.", false, false],
@@ -143,7 +144,8 @@ describe("a verdict", () => {
 	});
 
 	it("is no vote when it says nothing", () => {
-		expect(() => readVote("security", "Interesting.")).toThrow(Unusable);
+		for (const reply of ["Interesting.", "Plan:\n1. Edit it\n2. Make the tests pass"])
+			expect(() => readVote("security", reply)).toThrow(Unusable);
 	});
 
 	it("is against on a tie, a majority or a security veto, and not on a minority", () => {

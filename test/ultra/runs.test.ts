@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { onCleanUp } from "../../harness/cleanup.ts";
 import { groundwork, PACKAGE } from "../../harness/cli.ts";
-import { createProject } from "../../harness/project.ts";
+import { createProject, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
 import { Dispatcher, Runs } from "../../src/ultra/index.ts";
 import { logFile } from "../../src/ultra/store/locations.ts";
@@ -71,6 +71,15 @@ describe("a run", () => {
 		expect((await json("resume", (await json("status")).runs[0].id, "--wait")).status).toBe("awaiting_approval");
 	});
 
+	it("says why when its worker's Pi cannot start", async () => {
+		const { project, cli } = await setUp({}, { PI_BASE_URL: "", PI_API_KEY: "" });
+		writeFiles(project.agent, { "extensions/broken.ts": 'console.error("broken on purpose"); process.exit(3);' });
+		expect(await cli("plan", "x", "--wait")).toMatchObject({
+			code: 1,
+			stderr: expect.stringContaining("broken on purpose"),
+		});
+	});
+
 	it("becomes an ordinary plan and an export on approval, and the audit says who approved", async () => {
 		const { project, plan, cli, json } = await setUp();
 		const { id, exportFile } = await json("approve", (await plan()).id);
@@ -84,12 +93,12 @@ describe("a run", () => {
 
 	it("learns from rejections in the same project only", async () => {
 		const { model, project, plan, cli } = await setUp();
-		await cli("reject", (await plan()).id, "No", "Redis");
+		await cli("reject", (await plan()).id, "No", "Redis", "at sk-live-0123456789abcdef");
 		await groundwork(project, ["plan", "Elsewhere", "--wait"], { cwd: createProject(FILES).root });
 		expect(model.last.text).toContain("Elsewhere");
 		expect(model.last.text).not.toContain("No Redis");
 		await plan("Again");
-		expect(model.at("plan").at(-1).text).toContain("No Redis");
+		expect(model.at("plan").at(-1).text).toContain("No Redis at [redacted]");
 	});
 
 	it("gives every follower the same numbered updates, from any point", async () => {

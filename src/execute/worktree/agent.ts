@@ -23,9 +23,13 @@ export interface AgentOptions extends Pick<CreateAgentSessionOptions, "model" | 
 	signal: AbortSignal;
 }
 
+/** Pi gives each command a process group of its own, which would outlive our kill -9. This ends it with us. */
+const WATCHDOG = `( (while kill -0 $$; do kill -0 ${process.pid} || kill -KILL 0; sleep 1; done) </dev/null >/dev/null 2>&1 & )`;
+
 export async function startAgent({ cwd, top, signal, ...models }: AgentOptions): Promise<Agent> {
 	const confine = (pi: ExtensionAPI): void => {
 		pi.on("tool_call", ({ toolName, input }) => {
+			if (toolName === "bash" && process.platform !== "win32") input.command = `${WATCHDOG}\n${input.command}`;
 			if ((toolName !== "edit" && toolName !== "write") || !("path" in input)) return undefined;
 			if (isInside(top, realPath(resolvePath(cwd, String(input.path).replace(/^@/, ""))))) return undefined;
 			return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };

@@ -6,7 +6,7 @@ import { setStepState } from "../../plan/edit.ts";
 import { editPlan, readSteps } from "../../plan/file.ts";
 import { carryOver } from "../../plan/ids.ts";
 import type { Plan, Step } from "../../plan/parse.ts";
-import { approvalOf, approvePlan } from "../../plan/revisions.ts";
+import { approvePlan } from "../../plan/revisions.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { git } from "../../workspace/git.ts";
 import { displayPath, realPath } from "../../workspace/paths.ts";
@@ -104,14 +104,13 @@ class Execution {
 		return this.#plan.steps.find(({ state }) => state === "open");
 	}
 
-	/** Makes the copy of the plan, or brings back the approved one if an agent changed it. */
+	/** Makes the copy of the plan, or brings it back to the approved text, keeping its progress. */
 	async #takePlan(): Promise<void> {
 		const { testCmd, isResumed } = this.#options;
 		const [workspace, file] = [this.#workspace, this.#file];
 		const text = this.#options.text + (testCmd ? `\n\n## Verification\n\n~~~sh\n${testCmd}\n~~~\n` : "");
-		if (!existsSync(file)) writeAtomic(file, text);
-		if (approvalOf(workspace, file, this.#plan).kind === "changed")
-			await editPlan(workspace, file, (now) => carryOver(now, text, true));
+		if (existsSync(file)) await editPlan(workspace, file, (now) => carryOver(now, text, true));
+		else writeAtomic(file, text);
 		if (isResumed)
 			await editPlan(workspace, file, (now) =>
 				now.steps.flatMap((step) => (step.state === "blocked" ? setStepState(now, step, "open") : [])),

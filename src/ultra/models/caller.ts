@@ -5,7 +5,7 @@ import type { AssistantMessage, Context } from "@earendil-works/pi-ai";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import { oneLine } from "../../workspace/text.ts";
 import type { Role } from "../config.ts";
-import { redactError } from "../redact.ts";
+import { redactProviderError } from "../redact.ts";
 import { NO_COST } from "../store/fold.ts";
 import type { Job } from "../worker/job.ts";
 import { Budget, CeilingError, costOf, priceOf, requestBytes } from "./budget.ts";
@@ -42,7 +42,7 @@ function retryDelay(error: unknown, attempt: number): number | undefined {
 }
 
 function explain(model: ModelHandle, error: unknown): string {
-	const reason = `${model.name}: ${oneLine(redactError(describeError(error))).slice(0, 300)}`;
+	const reason = `${model.name}: ${oneLine(redactProviderError(describeError(error))).slice(0, 300)}`;
 	if (!(error instanceof ModelError) || (error.status !== 401 && error.status !== 403)) return reason;
 	const advice = model.provider === "endpoint" ? "check PI_API_KEY" : "use /login in Pi";
 	return `Authentication failed (${error.status}); ${advice}. ${reason}`;

@@ -4,7 +4,7 @@ import { Unusable } from "./conversation.ts";
 import { asList, asText, findObject, isFields } from "./json.ts";
 
 const AGAINST =
-	/\b(needs?[ _-](revision|repair|work|changes)|unsound|(not|isn't|cannot|can't)( \w+)? (sound|approved?|ok|good|pass|accept\w*)|refuted?|reject(ed)?|revise|fail(s|ed)?|unsafe|block(ed)?|against)\b/i;
+	/\b(needs?[ _-](revision|repair|work|changes)|unsound|(not|isn't|cannot|can't)( \w+){0,4} (sound|approved?|ok|good|pass|accept\w*)|refuted?|reject(ed)?|revise|fail(s|ed)?|unsafe|block(ed)?|against)\b/i;
 const FOR =
 	/\b(sound|approved?|pass(es|ed)?|accept(ed)?|lgtm|ok(ay)?|looks (good|fine)|no (objections?|issues|problems))\b/i;
 const GRAVE = /(?<!non[- ]?|not |no |nothing )\b(blocking|blocker|critical)\b/i;
@@ -16,7 +16,7 @@ function isFor(words: string): boolean | undefined {
 	const claim = words.replace(/\b(cannot|can't|could not|couldn't|unable to|failed to) refute\b/i, "sound");
 	const [against, inFavour] = [claim.search(AGAINST), claim.search(FOR)];
 	if (against < 0) return inFavour < 0 ? undefined : true;
-	return inFavour >= 0 && inFavour < against && !/\b(but|however)\b/i.test(claim.slice(inFavour, against));
+	return inFavour >= 0 && inFavour < against && !/\b(but|however|or)\b/i.test(claim.slice(inFavour, against));
 }
 
 function isBlocking(issue: unknown): boolean {
@@ -28,8 +28,11 @@ function isBlocking(issue: unknown): boolean {
 export function readVote(lens: string, reply: string): Vote {
 	const json = findObject(reply, ["verdict", "sound"]);
 	const lines = reply.split(/\r?\n/).filter((line) => line.trim());
+	const ends = [lines[0] ?? "", lines.at(-1) ?? ""];
 	const labelled = /\bverdict\W+(.+)/i.exec(reply)?.[1] ?? "";
-	const candidates = json ? [asText(json.verdict), asText(json.sound)] : [labelled, lines[0] ?? "", lines.at(-1) ?? ""];
+	const candidates = json
+		? [asText(json.verdict), asText(json.sound)]
+		: [labelled, ...ends.filter((line) => !BULLET.test(line))];
 	const sound = candidates.map(isFor).find((each) => each !== undefined);
 	if (sound === undefined) throw new Unusable('it has no "verdict" of SOUND or NEEDS_REVISION');
 	const bullets = lines.flatMap((line) => BULLET.exec(line)?.[1] ?? []);

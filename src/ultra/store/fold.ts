@@ -93,8 +93,9 @@ function change(state: RunState, event: RunEvent): void {
 		case "executing":
 		case "resumed":
 			if (event.type === "executing") state.execution = event.execution;
-			// After a crash a lost lens stays lost, since later replies were made without it.
-			if (run.status === "failed") run.tasks = run.tasks.filter((each) => each.state !== "failed");
+			// Failures at the end get another try. An earlier one stands, since later replies were made without it.
+			if (run.status === "failed" && !state.execution)
+				run.tasks.length = run.tasks.findLastIndex((each) => each.state !== "failed") + 1;
 			Object.assign(state, { attempt: event.attempt, owner: event.process });
 			Object.assign(run, { status: state.execution ? "executing" : "running", error: undefined });
 			break;

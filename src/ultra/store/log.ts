@@ -1,15 +1,17 @@
 // One run's append-only log. Each event is one append, which the system orders among processes, so no lock is needed
 // and a killed writer blocks nobody. A torn or damaged line is skipped.
 import { randomBytes } from "node:crypto";
-import { appendFileSync, closeSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import path from "node:path";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import { isAlive } from "../../workspace/processes.ts";
-import { redactKeys } from "../redact.ts";
+import { redactKeys, redactLikelyKeys } from "../redact.ts";
 import { isWorking, type Run, type Status } from "../run.ts";
 import { LOG_VERSION, type Proposal, type RunEvent } from "./events.ts";
 import { allows, apply, begin, type RunState } from "./fold.ts";
 import { logFile } from "./locations.ts";
+
+const LAST_WORDS = 600;
 
 function serialize(event: Proposal, key: string): string {
 	const redacted = (_name: string, value: unknown) => (typeof value === "string" ? redactKeys(value) : value);
@@ -22,6 +24,8 @@ export class RunLog {
 	readonly id: string;
 	readonly file: string;
 	readonly folder: string;
+	/** The worker's standard error. */
+	readonly errorsFile: string;
 	/** Up to date as of the last `refresh` or `append`. */
 	readonly state: RunState;
 	#offset = 0;
@@ -37,6 +41,7 @@ export class RunLog {
 		this.id = id;
 		this.file = logFile(id);
 		this.folder = path.dirname(this.file);
+		this.errorsFile = path.join(this.folder, "worker.log");
 		try {
 			const [first, ...rest] = this.#readLines();
 			const started: RunEvent = JSON.parse(first ?? "");
@@ -84,7 +89,13 @@ export class RunLog {
 		if (isWorking(status)) return run;
 		for (const task of run.tasks.filter(({ state }) => state === "running"))
 			Object.assign(task, { state: "failed", error: status, endedAt: run.updatedAt });
-		return { ...run, progress: undefined };
+		return { ...run, progress: undefined, error: status === "interrupted" ? this.#lastWords() : run.error };
+	}
+
+	/** What a worker that crashed, or could not start, wrote as it went. */
+	#lastWords(): string | undefined {
+		const text = existsSync(this.errorsFile) ? readFileSync(this.errorsFile, "utf8") : "";
+		return redactLikelyKeys(text).trim().slice(-LAST_WORDS) || undefined;
 	}
 
 	#readLines(): string[] {

@@ -4,7 +4,7 @@ import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import { markProcess } from "../../workspace/processes.ts";
 import { openWorkspace, type Workspace } from "../../workspace/workspace.ts";
 import { type Config, readConfig } from "../config.ts";
-import { redactError } from "../redact.ts";
+import { redactLikelyKeys } from "../redact.ts";
 import type { Report, RunRequest, TaskLabel } from "../store/events.ts";
 import { follow } from "../store/follow.ts";
 import { RunLog } from "../store/log.ts";
@@ -52,7 +52,7 @@ export async function withJob(id: string, attempt: number, work: (job: Job) => P
 		const workspace = await openWorkspace(request.repoRoot);
 		await work({ log, workspace, config: configFor(request), signal: controller.signal, report });
 	} catch (error) {
-		log.append({ type: "failed", attempt, error: redactError(describeError(controller.signal.reason ?? error)) });
+		log.append({ type: "failed", attempt, error: redactLikelyKeys(describeError(controller.signal.reason ?? error)) });
 	} finally {
 		clearTimeout(timer);
 		unfollow();
@@ -69,7 +69,7 @@ export async function track(job: Job, label: TaskLabel, work: () => Promise<stri
 		return text;
 	} catch (error) {
 		job.signal.throwIfAborted();
-		job.report({ type: "task-ended", name: label.name, error: describeError(error) });
+		job.report({ type: "task-ended", name: label.name, error: redactLikelyKeys(describeError(error)) });
 		throw error;
 	}
 }

@@ -7,6 +7,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
+import { agentFolder } from "../../workspace/paths.ts";
 import { markProcess } from "../../workspace/processes.ts";
 import type { Config } from "../config.ts";
 import { sessionFolder } from "../store/locations.ts";
@@ -39,9 +40,15 @@ function workerCommand({ id, state }: RunLog, config: Config, pi?: Command): Com
 export async function spawnWorker(log: RunLog, config: Config, pi?: Command): Promise<void> {
 	const { attempt, request } = log.state;
 	const [program, ...args] = workerCommand(log, config, pi);
-	const errors = openSync(path.join(log.folder, "worker.log"), "a", 0o600);
+	const errors = openSync(log.errorsFile, "w", 0o600);
 	try {
-		const env = { ...process.env, PI_SESSION_DIR: sessionFolder(), GROUNDWORK_TOKEN: undefined };
+		// The worker starts in another folder, where a relative path would mean something else.
+		const env = {
+			...process.env,
+			PI_SESSION_DIR: sessionFolder(),
+			PI_CODING_AGENT_DIR: agentFolder(),
+			GROUNDWORK_TOKEN: undefined,
+		};
 		const options = { cwd: request.repoRoot, env, detached: true, windowsHide: true };
 		const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", errors] });
 		await once(child, "spawn");

@@ -5,6 +5,8 @@ import { groundwork } from "../../../harness/cli.ts";
 import { bash, write } from "../../../harness/model.ts";
 import { useModel } from "../../../harness/pi.ts";
 import { scratchFolder, snapshot, writeFiles } from "../../../harness/project.ts";
+import { until } from "../../../harness/wait.ts";
+import { isAlive } from "../../../src/workspace/processes.ts";
 import { DRAFT, executor, KEY, setUp } from "../../ultra/panel-model.ts";
 
 const checkout = (project) => snapshot(project.root, (name) => name.startsWith(".git"));
@@ -100,6 +102,27 @@ describe("execution in a worktree", () => {
 		const args = ["execute", "a", "--yes", "--json", "--test-cmd", "test -f b.txt"];
 		const { execResult } = JSON.parse((await groundwork(project, args, { cwd: project.path("src") })).stdout);
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/a.txt\nsrc/b.txt\n");
+	});
+
+	it.each(["kill -9", "stop"])("leaves no command running after %s, and resumes with the work kept", async (how) => {
+		const pids = path.join(scratchFolder(), "pids");
+		const hang = bash(`echo kept > half.txt; sleep 60 & echo $PPID $! > ${pids}; wait`);
+		const { project, cli, json } = await setUp({
+			execute: ({ fresh }) => (fresh.includes("Run step 2") && !existsSync(pids) ? hang : undefined),
+		});
+		project.write({ "todo.md": DRAFT });
+		const executing = json("execute", "todo.md", "--yes");
+		const [worker, sleeper] = (await until(() => existsSync(pids) && readFileSync(pids, "utf8")))
+			.split(" ")
+			.map(Number);
+		const { id } = (await json("status")).runs[0];
+		if (how === "stop") await cli("stop", id);
+		else process.kill(worker, "SIGKILL");
+		expect((await executing).status).toBe(how === "stop" ? "killed" : "interrupted");
+		await until(() => !isAlive({ pid: sleeper }) && !isAlive({ pid: worker }), undefined, 20_000);
+		const { execResult } = await json("resume", id);
+		expect(subjects(project, execResult.branch)).toEqual(["Add a limiter", "Use it"]);
+		expect(project.git("show", `${execResult.branch}:half.txt`)).toBe("kept\n");
 	});
 
 	it("stops at the cost ceiling", async () => {
