@@ -1,7 +1,18 @@
 // Checkpoints of the work tree, as git trees. They go through a copy of the index into an object store of our own,
 // so the user's index, stash, branch and objects are never touched.
 import { randomUUID } from "node:crypto";
-import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, rmSync, type Stats, writeFileSync } from "node:fs";
+import {
+	chmodSync,
+	cpSync,
+	existsSync,
+	lstatSync,
+	mkdirSync,
+	readdirSync,
+	rmdirSync,
+	rmSync,
+	type Stats,
+	writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { GroundworkError } from "../workspace/errors.ts";
 import { type GitOptions, git, splitNul } from "../workspace/git.ts";
@@ -146,7 +157,7 @@ export class Checkpoints {
 		const modes = changes.map(({ path: name, from, to }) =>
 			from?.slice(0, 6) === to?.slice(0, 6) ? this.#stat(name) : undefined,
 		);
-		for (const change of changes) if (!change.from) rmSync(path.join(this.top, change.path), { force: true });
+		for (const change of changes) if (!change.from) this.#remove(path.join(this.top, change.path));
 		await this.#withSide(changes, "from", (run) => run(["checkout-index", "--all", "--force"]));
 		// Git knows only the executable bit; a private file stays private.
 		for (const [position, change] of changes.entries()) {
@@ -160,6 +171,14 @@ export class Checkpoints {
 			const own = path.join(this.#store, "objects", name);
 			if (existsSync(own)) cpSync(own, path.join(this.#objects, name), { force: false });
 		}
+	}
+
+	/** Removes a file and, as git does, the folders that this leaves empty. */
+	#remove(file: string): void {
+		rmSync(file, { force: true });
+		const isEmpty = (folder: string): boolean => existsSync(folder) && !readdirSync(folder).length;
+		for (let folder = path.dirname(file); folder !== process.cwd() && isEmpty(folder); folder = path.dirname(folder))
+			rmdirSync(folder);
 	}
 
 	#withSide<T>(changes: Change[], side: "from" | "to", work: (run: IndexedGit) => Promise<T>): Promise<T> {

@@ -1,6 +1,6 @@
 // Reading and changing a plan file. A change is atomic, and is made again if someone else wrote meanwhile.
 import { randomBytes } from "node:crypto";
-import { accessSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, chmodSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
 import { withLock } from "../workspace/lock.ts";
@@ -54,7 +54,8 @@ function replaceIfUnchanged(workspace: Workspace, file: string, expected: string
 	accessSync(target, constants.W_OK);
 	const temporary = path.join(path.dirname(target), `.groundwork-${randomBytes(4).toString("hex")}.tmp`);
 	try {
-		writeFileSync(temporary, text, { mode: statSync(target).mode, flag: "wx", flush: true });
+		writeFileSync(temporary, text, { mode: 0o600, flag: "wx", flush: true });
+		chmodSync(temporary, statSync(target).mode);
 		if (readText(workspace, file) !== expected) return false;
 		renameSync(temporary, target);
 		return true;

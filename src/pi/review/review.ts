@@ -144,6 +144,11 @@ export class Review {
 				if (session.state.mode.kind === "executing") await session.update(ctx, { mode: { kind: "planning" } });
 				return false;
 			default: {
+				const unsent = {
+					title: "Your comments have not been sent.",
+					options: ["Back to the review", "Execute without them"],
+				};
+				if (this.#comments.size && (await pick(ctx, unsent)) !== 1) return true;
 				const level = action === "run" ? (watch ?? (await chooseWatch(ctx, workspace))) : watch;
 				if ((action === "run" && !level) || !(await this.#approve(ctx, current, plan))) return true;
 				if (action === "fresh") await executeInFreshSession(session, ctx, current);

@@ -56,7 +56,8 @@ export class PageView<T> implements Component {
 	#page: Page<T>;
 	#layout?: { width: number; lines: string[]; rows: { from: number; to: number }[] };
 	#height = 1;
-	#lastKey = Date.now();
+	/** When the last key came, or else when the page was first drawn. */
+	#lastKey = Infinity;
 	#quiet: number;
 
 	constructor(setup: Setup<T>) {
@@ -105,8 +106,6 @@ export class PageView<T> implements Component {
 				: undefined;
 			const action = chosen ?? this.#page.actions.find(({ key }) => is(key as KeyId));
 			if (action) done({ action: action.id, row: position.row ?? 0 });
-			// Any other letter shows that the user is writing to the editor, and has not noticed the page.
-			else if (/^[^\p{Cc}]+$/u.test(data)) position.awake = false;
 		}
 	}
 
@@ -121,6 +120,7 @@ export class PageView<T> implements Component {
 		const { theme, tui, inline } = this.#setup;
 		const { title, facts = [] } = this.#page;
 		const { lines, rows } = this.#lay(width);
+		this.#lastKey = Math.min(this.#lastKey, Date.now());
 		const header = [
 			...wrapTextWithAnsi(theme.bold(theme.fg("accent", oneLine(title))), width - 2)
 				.slice(0, inline ? 8 : 2)
@@ -135,8 +135,10 @@ export class PageView<T> implements Component {
 		const room = Math.max(1, tui.terminal.rows - header.length - footer.length - (inline ? 8 : 2));
 		this.#height = inline ? Math.min(room, lines.length) : room;
 		this.#position.row = Math.max(0, Math.min(this.#position.row ?? 0, rows.length - 1));
-		const scroll = this.#clamp(this.#position.scroll ?? 0);
 		const cursor = rows[this.#position.row];
+		// A page that opens on a later row opens with it in the middle.
+		if (cursor && this.#position.row > 0) this.#position.scroll ??= cursor.from - Math.floor(this.#height / 2);
+		const scroll = this.#clamp(this.#position.scroll ?? 0);
 		const body = Array.from({ length: this.#height }, (_, offset) => {
 			const at = scroll + offset;
 			const marked = cursor && at >= cursor.from && at < cursor.to;
@@ -151,10 +153,11 @@ export class PageView<T> implements Component {
 	}
 
 	#isAwake(data: string): boolean {
-		this.#position.awake ||= Date.now() - this.#lastKey >= this.#quiet;
-		this.#lastKey = Date.now();
+		// A letter that means nothing here shows that the user is writing to the editor, and has not noticed the page.
 		const isStray = /^[^\p{Cc}]+$/u.test(data) && !this.#page.actions.some(({ key }) => key === data);
 		if (isStray) this.#quiet = QUIET_WHILE_TYPING_MS;
+		this.#position.awake = !isStray && (this.#position.awake || Date.now() - this.#lastKey >= this.#quiet);
+		this.#lastKey = Date.now();
 		return this.#position.awake;
 	}
 

@@ -52,7 +52,9 @@ export function panelPage({ workspace, file, name, plan, focus }: CurrentPlan, s
 	const journal = readJournal(workspace, file);
 	const work = lastWork(workspace, file);
 	const unreviewed = watchOf(state) && watchOf(state) !== "checks" && work && !work.accepted;
-	const complete = plan.steps.length > 0 && plan.steps.every((step) => step.state === "done");
+	// While executing, a step's review or the verification is still to come.
+	const complete =
+		state.mode.kind !== "executing" && plan.steps.length > 0 && plan.steps.every((step) => step.state === "done");
 	const pending =
 		Number(!complete && approvalOf(workspace, file, plan).kind !== "approved") + Number(Boolean(unreviewed));
 	const questions = openQuestions(plan).length;

@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { readMarkers } from "../../src/execute/markers.ts";
+
+test.each([
+	["[DONE:1]", "1"],
+	["**[DONE: 2]** and `[done:3]`", "2 3"],
+	["[done:1,2] [DONE 4]", "1 2 4"],
+	["[DONE: steps 1-3 and 5]", "1 2 3 5"],
+	["[DONE:#2 - 14 tests pass]", "2"],
+	["\\[DONE:1\\] 【DONE：2】", "1 2"],
+	["[DONE:p_3f9a1c2e]", "p_3f9a1c2e"],
+	["The plan is complete. Step 1 DONE. [DONE] [DONE:n]", ""],
+	["```\n[DONE:1]\n```", ""],
+	["[done: 3](http://example.invalid)", ""],
+])("%j claims %j", (reply, steps) => {
+	expect(readMarkers(reply).done.join(" ")).toBe(steps);
+});
+
+test("blocking and replanning carry their reasons", () => {
+	expect(readMarkers("[BLOCKED:2 needs a[0]] [blocked: no key] [REPLAN: the API is gone]")).toMatchObject({
+		blocked: [
+			{ step: "2", reason: "needs a[0]" },
+			{ step: undefined, reason: "no key" },
+		],
+		replan: "the API is gone",
+	});
+});
+
+test.each([
+	["Which one?", true],
+	["**Which one?**\n1. A\n2. B", true],
+	["Go on? Tell me. [DONE:1]", true],
+	["どちらですか？", true],
+	["Why did it fail? A typo.\n\nFixed it.", false],
+	["I used `a ? b : c` and /x?y=1.", false],
+])("%j asks: %s", (reply, asks) => {
+	expect(readMarkers(reply).asks).toBe(asks);
+});

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { executionRequest } from "../../src/pi/planning/intent.ts";
+
+test.each([
+	["Run this plan", undefined],
+	["ok, please execute the plan now.", undefined],
+	["Looks good, go ahead!", undefined],
+	["implement the current plan", undefined],
+	["run the rate limit plan", "rate limit"],
+	["execute docs/plan/greet/README.md", "docs/plan/greet/README.md"],
+	["실행하자", undefined],
+	["이 계획 실행해줘", undefined],
+])("%s asks to execute", (message, plan) => {
+	expect(executionRequest(message)).toEqual({ plan });
+});
+
+test.each([
+	"run tests",
+	"don't run the plan",
+	"how would you execute the plan?",
+	"implement a cache",
+	"run the plan by the team first",
+	"테스트 실행하자",
+])("%s does not", (message) => {
+	expect(executionRequest(message)).toBeUndefined();
+});
