@@ -36,12 +36,13 @@ function medianMicroseconds(allows: Allows, commands: string[]): number {
 	return median(Array.from({ length: 10 }, timeEach).flat());
 }
 
-/** Times one model turn with one command in three sessions, taking turns so that noise hits all alike. */
+/** Times a turn with one command in bare Pi and under each layer, in rotation so that noise hits all alike. */
 async function reportOverhead(fileCount: number): Promise<void> {
 	const files = Array.from({ length: fileCount }, (_, n) => [`src/${n % 50}/${n}.ts`, `export const n = ${n};\n`]);
 	const project = createProject(Object.fromEntries(files));
 	const sessions = [];
-	for (const options of [{ args: [] }, {}, { env: NO_SANDBOX }]) sessions.push(await startPlanner(project, options));
+	for (const options of [{ args: [], extensions: [] }, {}, { env: NO_SANDBOX }])
+		sessions.push(await startPlanner(project, options));
 	for (const command of ["ls src", "git diff --stat"]) {
 		const times: number[][] = sessions.map(() => []);
 		for (let round = 0; round < 30; round++)

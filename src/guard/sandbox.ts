@@ -2,7 +2,7 @@
 // It uses the library's wrappers, not its manager: that is a singleton which other extensions may have configured, and
 // it starts proxies that a sandbox with no network has no use for.
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -25,7 +25,7 @@ export interface NoSandbox {
 }
 
 const LINUX_ADVICE =
-	"Install bubblewrap and ripgrep (apt install bubblewrap ripgrep), and allow unprivileged user namespaces, which Ubuntu 24.04 and many containers forbid.";
+	"Install bubblewrap (apt install bubblewrap), and allow unprivileged user namespaces, which Ubuntu 24.04 and many containers forbid.";
 
 /** The wrapper is built once, since that takes a search of the project. The command reaches it in this variable. */
 const CARRIER = "GROUNDWORK_COMMAND";
@@ -59,7 +59,11 @@ async function probe(folder: string): Promise<Sandbox> {
 	const scratch = path.join(folder, "scratch");
 	await mkdir(scratch);
 	const wrapper = await buildWrapper(scratch);
-	const wrap = (command: string): string => `${CARRIER}=${quote(command)} ${wrapper}`;
+	const wrap = (command: string): string => {
+		// The system may clear temporary folders during a long session.
+		mkdirSync(scratch, { recursive: true, mode: 0o700 });
+		return `${CARRIER}=${quote(command)} ${wrapper}`;
+	};
 	const canary = path.join(folder, "canary");
 	const trial = `touch ${quote(canary)} 2>/dev/null; touch "$TMPDIR/probe" && rm "$TMPDIR/probe"`;
 	await promisify(execFile)("bash", ["-c", wrap(trial)], { timeout: 20_000 }).catch((error) => {

@@ -3,7 +3,7 @@ import { groundwork, PACKAGE } from "../../harness/cli.ts";
 import { lacks } from "../../harness/programs.ts";
 import { createProject } from "../../harness/project.ts";
 
-describe.skipIf(lacks("bwrap", "rg"))("groundwork doctor", () => {
+describe.skipIf(lacks("bwrap"))("groundwork doctor", () => {
 	it("finds nothing wrong on a complete machine", async () => {
 		const project = createProject();
 		const env = { PATH: `${PACKAGE}/node_modules/.bin:${project.env.PATH}` };

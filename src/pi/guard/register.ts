@@ -23,7 +23,11 @@ export function registerGuard(session: Session): void {
 	session.onChange(async (ctx) => {
 		if (!ctx.hasUI) return;
 		if (!isReadOnly(session.state)) return loading && ctx.ui.setStatus(STATUS, undefined);
-		const sandbox = await (await guard()).shell.sandbox();
-		ctx.ui.setStatus(STATUS, ctx.ui.theme.fg("dim", sandbox ? "sandboxed" : "no sandbox"));
+		await session.attempt(ctx, async () => {
+			const sandbox = await (await guard()).shell.sandbox();
+			// The first probe takes long enough for the mode to change meanwhile.
+			if (!session.closed && isReadOnly(session.state))
+				ctx.ui.setStatus(STATUS, ctx.ui.theme.fg("dim", sandbox ? "sandboxed" : "no sandbox"));
+		});
 	});
 }

@@ -61,6 +61,7 @@ const CASES = {
 		cd src && sort *
 		sort {-oa,b}
 		[ -v "$name" ]
+		printf %n PATH; ls
 		x=(a $(touch m))b
 		x=(<(touch m))b
 		[[ $(cat a) -gt 1 ]]

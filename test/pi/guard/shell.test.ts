@@ -23,7 +23,7 @@ async function listen(...address) {
 	return { seen, url: `http://127.0.0.1:${server.address().port}/` };
 }
 
-describe.skipIf(lacks("bwrap", "rg", "curl", "ps"))("the shell with the sandbox", () => {
+describe.skipIf(lacks("bwrap", "curl", "ps"))("the shell with the sandbox", () => {
 	it("runs scripts read-only, with a scratch folder that goes with the session", async () => {
 		const project = createProject(FILES, { name: "l'été à deux" });
 		const before = snapshot(project.root);
@@ -39,6 +39,8 @@ describe.skipIf(lacks("bwrap", "rg", "curl", "ps"))("the shell with the sandbox"
 		await run('mkdir "$TMPDIR/d" && echo kept > "$TMPDIR/d/note"');
 		const [note, scratch] = (await run('cat "$TMPDIR/d/note"; echo "$TMPDIR"')).text.split("\n");
 		expect(note).toBe("kept");
+		fs.rmSync(scratch, { recursive: true });
+		expect((await run("cat src/a.ts")).text).toBe("one\n");
 		expect(snapshot(project.root)).toEqual(before);
 		await pi.stop();
 		expect(fs.existsSync(scratch)).toBe(false);
@@ -83,7 +85,7 @@ describe.skipIf(lacks("bwrap", "rg", "curl", "ps"))("the shell with the sandbox"
 	});
 });
 
-describe.skipIf(lacks("bwrap", "rg", "ps")).each([
+describe.skipIf(lacks("bwrap", "ps")).each([
 	["with the sandbox", {}],
 	["without it", NO_SANDBOX],
 ])("the shell %s", (_name, env) => {
@@ -139,6 +141,13 @@ it("keeps a plan that it cannot copy first", async () => {
 	writeFiles(store, { removed: "a file where the folder should be" });
 	expect((await run("rm -r docs/plan/old")).text).toContain("could not check this call");
 	expect(project.has("docs/plan/old/README.md")).toBe(true);
+});
+
+it("finds git for a command of the user's that changes PATH", async () => {
+	const files = { "branch.sh": 'PATH="$PWD/tools:$PATH" git branch --show-current' };
+	const project = createProject(files, { settings: { readOnlyCommands: ["bash branch.sh"] } });
+	const { call } = await startPlanner(project, { env: NO_SANDBOX });
+	expect((await call("bash", { command: "bash branch.sh", timeout: 5 })).text).toBe("main\n");
 });
 
 it("leaves the user's own ! commands alone", async () => {

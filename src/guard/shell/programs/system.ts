@@ -27,8 +27,13 @@ function judgeTest(args: Arg[]): Verdict {
 	return risky ? unsure(risky) : READ;
 }
 
-const judgePrintf: Judge = ([first]) =>
-	first && (mayBeFlag(first) || first.prefix.startsWith("-v")) ? unsure(first) : READ;
+/** With `-v`, or `%n` in its format, printf assigns to a variable. */
+const judgePrintf: Judge = (args) => {
+	const [format, ...rest] = args.filter(({ value }) => value !== "--");
+	const mayAssign =
+		format && (rest.length > 0 || format.many) && /^-v|%[-+ #\d.*]*[hlLjzt]*n/.test(format.value ?? "-v");
+	return mayAssign ? unknown("may assign to a variable") : READ;
+};
 
 const judgeSet: Judge = (args) =>
 	args.every(({ value }) => /^([-+][euxo]+|pipefail|errexit|nounset|xtrace)$/.test(value ?? ""))
