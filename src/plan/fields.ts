@@ -1,4 +1,5 @@
 // `Name: value` lines under a step or a question, and the commands and paths in their values.
+import { printable } from "../workspace/text.ts";
 import { type Line, wording } from "./lines.ts";
 
 export interface Field {
@@ -54,7 +55,7 @@ export function commandsInLines(lines: Line[], source: string): string[] {
 			commands.push(...commandsIn(readField(line)?.name === "check" ? (readField(line)?.value ?? "") : wording(line)));
 		} else if (!/^(```|~~~)/.test(line.text)) {
 			const margin = Math.min(line.from - line.start, (fence?.opener.from ?? 0) - (fence?.opener.start ?? 0));
-			fence?.script.push(source.slice(line.start + margin, line.to));
+			fence?.script.push(printable(source.slice(line.start + margin, line.to)));
 		} else if (!fence) {
 			fence = { opener: line, script: [] };
 		} else {

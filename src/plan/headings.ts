@@ -19,7 +19,7 @@ const ROLES: [Role, RegExp][] = [
 	["questions", /^discussion queue\b/],
 	["verification", /^(final |overall )?verification( (steps|plan|method|commands|checklist))?$/],
 	["aside", /^(test|testing|rollback|backup|fallback|contingency|qa|validation) plan$|\bto reproduce$|^repro/],
-	["steps", /^(\S+ ){0,2}(steps|tasks|task list|phases|milestones|task breakdown)$|^plan\b/],
+	["steps", /^(\S+ ){0,2}(steps|tasks|work items|workstreams|task list|phases|milestones|task breakdown)$|^plan\b/],
 	[
 		"aside",
 		/\b(risks?|questions?|criteria|out of scope|non-goals|alternatives?|options|notes?|examples?|references|caveats|assumptions|mitigations?|trade-?offs|considerations|concerns|definition of done|done when|completion checklist)( \w+)?$|^(risks?|future|out of scope|not in scope|open questions|alternatives)\b|リスク|위험|风险|riesgos|riscos|risques|risiken|риски/,
@@ -34,7 +34,7 @@ const ROLES: [Role, RegExp][] = [
 	],
 	[
 		"prose",
-		/\b(context|background|problems?|issues|analysis|goals?|objectives?|overview|summary|decisions?|requirements|current \w+|findings|benefits|flow|causes?|architecture|constraints|scope|testing|dependencies|prerequisites|usage)\b/,
+		/^why\b|\b(context|background|problems?|issues|analysis|goals?|objectives?|overview|summary|decisions?|requirements|current \w+|findings|benefits|flow|causes?|architecture|constraints|scope|testing|dependencies|prerequisites|usage)\b/,
 	],
 ];
 
@@ -72,7 +72,7 @@ export function numbersAStep({ word }: Numbering): boolean {
 }
 
 export function roleOf(line: Line): Role | undefined {
-	const text = wording(line);
+	const text = wording(line).slice(0, 200);
 	const numbered = numbering(text);
 	if (numbered?.word) return numbersAStep(numbered) ? undefined : "aside";
 	if (line.level === LABEL && readField(line)?.name.match(/^(check|files)$/)) return undefined;

@@ -1,6 +1,7 @@
 // Markdown as classified lines with their offsets. People and models nest by eye: sub-items indented too little, a
 // label straight under a list, a fence inside a fence. CommonMark files each of those elsewhere than its writer meant,
 // so structure is left to indentation here and no tree is built.
+import { printable } from "../workspace/text.ts";
 
 export interface Line {
 	kind: "blank" | "text" | "code" | "rule" | "item" | "heading";
@@ -24,6 +25,9 @@ export interface Line {
 /** The level of `**Plan:**`, `Risks:` or `Step 1: …` on a line of its own. */
 export const LABEL = 7;
 
+/** A longer item or heading is refused. Longer prose, an embedded image say, is passed over like code. */
+export const MAX_LINE_LENGTH = 10_000;
+
 const FENCE = /^(`{3,}(?!.*`)|~{3,})\s*(\S*)/;
 const ITEM = /^(?:[-*+•]|(\d{1,9})[.)])(?:[ \t\u00a0]+|$|(?=\[.?\]))|^(\d{1,9})[．、][ \t]*/;
 const HEADING = /^(#{1,6})(?:[ \t\u00a0]+|$)/;
@@ -38,9 +42,9 @@ export function checkbox({ kind, text }: Pick<Line, "kind" | "text">): { mark: s
 	return { mark: (match[1] ?? "").trim().toLowerCase(), length: match[0].length };
 }
 
-/** A line's words: no checkbox, comments or bold. */
+/** A line's words: no checkbox, comments or bold, and nothing that a screen would hide, so a check runs as shown. */
 export function wording(line: Pick<Line, "kind" | "text">): string {
-	const text = line.text.slice(checkbox(line)?.length);
+	const text = printable(line.text.slice(checkbox(line)?.length)).replaceAll("\u00a0", " ");
 	return text.replace(/(`[^`]*`)|<!--[^<]*?-->|\*\*/g, (_all, code?: string) => code ?? "").trim();
 }
 
@@ -82,6 +86,8 @@ function classify(line: Line, previous: Line | undefined): void {
 		line.kind = hashes ? "heading" : "item";
 		if (hashes) line.level = marker[1]?.length ?? 0;
 		else if (marker[1] ?? marker[2]) line.ordinal = Number(marker[1] ?? marker[2]);
+	} else if (line.text.length > MAX_LINE_LENGTH) {
+		line.kind = "code";
 	} else if (line.indent < 2 && line.text.length < 500) {
 		const bare = line.text.slice(checkbox({ kind: "heading", text: line.text })?.length).replace(/<!--.*-->$/, "");
 		if (LABEL_TEXT.test(bare.trim())) Object.assign(line, { kind: "heading", level: LABEL });
@@ -96,7 +102,10 @@ export function scanLines(source: string): Line[] {
 	const lines: Line[] = [];
 	const isHidden = createHider();
 	const frontMatter = /^\ufeff?---\r?\n[\w-]+:[\s\S]*?\n---[ \t]*(?=\r?\n|$)/.exec(source)?.[0].length ?? 0;
-	for (const match of source.matchAll(/(\ufeff?)([ \t\u00a0\u3000]*)([^\r\n]*)(?:\r\n|\r|\n|$)/g)) {
+	// A byte order mark, or the colour codes of text pasted from a terminal, may stand before a line.
+	for (const match of source.matchAll(
+		/(\ufeff?(?:[^\P{Cc}\s]\[[\d;]*m)*)([ \t\u00a0\u3000]*)([^\r\n]*)(?:\r\n|\r|\n|$)/gu,
+	)) {
 		const [all, bom = "", space = "", rest = ""] = match;
 		if (!all) break;
 		const text = rest.trimEnd();

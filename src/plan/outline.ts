@@ -26,6 +26,8 @@ export interface Outline {
 	title?: Line;
 	sections: Section[];
 	lists: List[];
+	/** For each item of those lists, the index of the line after it. */
+	ends: Map<Line, number>;
 }
 
 const ID_COMMENT = /`[^`]*`|(<!--(?:[^<>]*?[;\s])?id:\s*)([\w.-]*\w)[^<>]*?-->/g;
@@ -93,7 +95,7 @@ function belongsToItem(line: Line, list: List, item: Line, previous: Line | unde
 }
 
 /** The top-level lists among `lines`, and the index of the line after each item. */
-export function findLists(lines: Line[], sections: Section[] = []): { lists: List[]; ends: Map<Line, number> } {
+export function findLists(lines: Line[], sections: Section[] = []): Pick<Outline, "lists" | "ends"> {
 	const sectionAt = new Map(sections.map((section) => [section.heading, section]));
 	const lists: List[] = [];
 	const ends = new Map<Line, number>();
@@ -104,7 +106,7 @@ export function findLists(lines: Line[], sections: Section[] = []): { lists: Lis
 		section = sectionAt.get(line) ?? section;
 		if (list && item && !sectionAt.has(line) && belongsToItem(line, list, item, lines[position - 1])) {
 			ends.set(item, line.index + 1);
-		} else if (line.kind !== "item") {
+		} else if (line.kind !== "item" || (isStepField(line) && readField(line)?.value)) {
 			list = undefined;
 		} else {
 			const ordered = line.ordinal !== undefined;
@@ -121,7 +123,7 @@ export function findLists(lines: Line[], sections: Section[] = []): { lists: Lis
 	return { lists, ends };
 }
 
-export function outline(lines: Line[]): Outline & { ends: Map<Line, number> } {
+export function outline(lines: Line[]): Outline {
 	const first = lines.find((line) => line.kind === "heading" && line.level < LABEL);
 	const isTitle = first && (first.level === 1 || /^plan\s*[:：—–-]\s*\S/i.test(wording(first)));
 	const title = isTitle && !numbering(wording(first))?.number.match(/^[01]$/) ? first : undefined;

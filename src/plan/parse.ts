@@ -3,7 +3,7 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { commandsIn, commandsInLines, filesIn, readField, type StepFile } from "./fields.ts";
 import { type Extent, findSteps } from "./find-steps.ts";
 import { numbering } from "./headings.ts";
-import { checkbox, type Line, scanLines, wording } from "./lines.ts";
+import { checkbox, type Line, MAX_LINE_LENGTH, scanLines, wording } from "./lines.ts";
 import { idOf, isStepField, lineage, outline, type Section } from "./outline.ts";
 import { type Question, readQuestions } from "./questions.ts";
 
@@ -40,7 +40,6 @@ export interface Plan {
 }
 
 export const MAX_PLAN_BYTES = 4 * 1024 * 1024;
-const MAX_LINE_LENGTH = 20_000;
 
 export const EXPECTED_SHAPE = `A plan needs a list of steps, like this:
 
@@ -111,9 +110,7 @@ export function parsePlan(text: string): Plan {
 		throw new GroundworkError("limit", `A plan may be at most ${MAX_PLAN_BYTES >> 20} MiB. Split it into several.`);
 	}
 	const lines = scanLines(text);
-	const long = lines.find(
-		(line) => line.kind !== "code" && line.text.length > MAX_LINE_LENGTH && !line.text.includes("data:"),
-	);
+	const long = lines.find((line) => line.kind !== "code" && line.text.length > MAX_LINE_LENGTH);
 	if (long)
 		throw new GroundworkError("limit", `Line ${long.index + 1} is over ${MAX_LINE_LENGTH} characters. Wrap it.`);
 

@@ -43,7 +43,7 @@ export interface Question {
 const FIELD = /^(why|affects|verification impact|options?|recommended|decision|status|note|flags?|type)$/;
 const NOTHING = /^[(_*]*(none|n\/a|empty|nothing|no (\w+ ){0,2}(questions?|items?))\b[^?]*$/i;
 const HEAD = /^\[?(Q-?\d+)\b\]?[.)]?\s*/i;
-const TYPE_AND_FLAGS = /^((?:[[(]?[a-z][\w/-]*[\])]?,? ?){1,4}|):\s*/;
+const TYPE_AND_FLAGS = /^((?:[[(]?[a-z][\w/-]{0,30}[\])]?(?:,? |,|(?=:))){0,4}):\s*/;
 const BLOCKING = /blocks[-_]execute[-_]review/i;
 
 const fieldName = (line: Line): string | undefined =>

@@ -47,8 +47,8 @@ const documents = fc
 		};
 	});
 
-test("minting adds one id to each step and nothing else", () => {
-	fc.assert(
+test("minting adds one id to each step and nothing else", async () => {
+	await fc.assert(
 		fc.property(documents, ({ text, count }) => {
 			const plan = parsePlan(text);
 			const minted = edit(plan, mintIds(plan));
@@ -61,8 +61,8 @@ test("minting adds one id to each step and nothing else", () => {
 	);
 });
 
-test("a tick changes one byte, and blocking and unblocking leave none behind", () => {
-	fc.assert(
+test("a tick changes one byte, and blocking and unblocking leave none behind", async () => {
+	await fc.assert(
 		fc.property(documents, fc.nat(), ({ text, count }, n) => {
 			const at = n % count;
 			const start = parsePlan(text);
@@ -81,7 +81,7 @@ test("a tick changes one byte, and blocking and unblocking leave none behind", (
 	);
 });
 
-test("in any jumble of Markdown, bookkeeping never changes which lines are the steps", () => {
+test("in any jumble of Markdown, bookkeeping never changes which lines are the steps", async () => {
 	const lines = fc.constantFrom(
 		...[
 			"# Title",
@@ -121,7 +121,7 @@ test("in any jumble of Markdown, bookkeeping never changes which lines are the s
 			"---",
 		],
 	);
-	fc.assert(
+	await fc.assert(
 		fc.property(fc.array(lines, { maxLength: 14, size: "max" }), (parts) => {
 			const plan = parsePlan(parts.join("\n"));
 			const minted = edit(plan, mintIds(plan));

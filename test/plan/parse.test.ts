@@ -48,6 +48,8 @@ describe("Groundwork's own format", () => {
 		["with no blank lines", OURS.replace(/\n+/g, "\n")],
 		["with details indented too little", OURS.replace(/^ {3}/gm, "  ")],
 		["with bold labels for headings", OURS.replace(/^## (.*?):?$/gm, "**$1:**")],
+		["with no-break spaces", OURS.replace(/(?<=\w) (?=\w)/g, "\u00a0")],
+		["with colour codes", OURS.replace(/^\d.*/gm, "\u001b[32m$&\u001b[0m")],
 		["with front matter", `---\ntitle: x\nsteps:\n- one\n---\n${OURS}`],
 	])("%s", (_name, text) => {
 		expect(parsePlan(text)).toMatchObject({
@@ -116,6 +118,9 @@ describe("finding the steps", () => {
 			"checkboxes anywhere, but not criteria",
 			"## Soon\n- [ ] One\n## Later\n+ [ ] Two\n## Acceptance criteria\n- [ ] No",
 		],
+		["boxes under several numbered headings", "## 1. One\n- [ ] a\n## 2. Two\n- [ ] b"],
+		["boxes beyond the section named for steps", "## Implementation\n- [ ] One\n## Tests\n- [ ] Two"],
+		["tasks straight after the preamble", "## Success criteria\n- ok\n### Task 1: One\n### Task 2: Two"],
 		["underlined headings", "Title\n=====\n\nPlan\n----\n1. One\n2. Two\n\nRisks\n-----\n1. Risk"],
 	])("%s", (_name, text) => {
 		expect(titles(text)).toEqual(["One", "Two"]);
@@ -163,6 +168,7 @@ test.each([
 	["   - Check: make sure it works", []],
 	["   - Check: `src/a.ts` exports `b`", []],
 	["   - Check: none", []],
+	["   - Check: `true \u001b]0;rm x\u0007`", ["true"]],
 	["   ```\n   - Check: `rm -r x`\n   ```", []],
 ])("the checks of %j are %j", (lines, expected) => {
 	expect(checks(lines)).toEqual(expected);
@@ -190,6 +196,10 @@ describe("the Discussion Queue", () => {
 
 	test.each(["", "None.", "- No open questions", "_Nothing so far_"])("%j holds no question", (rows) => {
 		expect(queue(rows)).toEqual([]);
+	});
+
+	test("a question that is one long word is read", () => {
+		expect(queue(`- ${"a".repeat(5000)}`)[0].text).toHaveLength(5000);
 	});
 
 	test("a recommendation may stand in an option's text", () => {
