@@ -1,5 +1,5 @@
-// The index on disk: a line with the format's version and a checksum, then JSON. It is only a cache, so whatever is
-// wrong with it, or with the disk, costs a rebuild and nothing else.
+// The index on disk: a line with the format's version and a checksum, a line of JSON, and then all mentions and names as
+// plain text, which needs no parsing. It is only a cache: whatever is wrong with it or the disk costs a rebuild, no more.
 import { mkdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import { crc32 } from "node:zlib";
@@ -10,18 +10,18 @@ import { forEachPaced } from "./pace.ts";
 import type { ProjectIndex } from "./project-index.ts";
 
 /** Raise this when the format changes, or what a language's scan finds. */
-const VERSION = 2;
+const VERSION = 3;
 
 const cacheFile = ({ store }: Workspace): string => path.join(store, "index.cache");
 const header = (body: string | Buffer): string => `groundwork-index ${VERSION} ${crc32(body)}\n`;
 
-/** A file's links are stored as the positions of their rows. */
+/** Mentions and names stand here as their lengths in the text, and links as the positions of their rows. */
 type Row = [
 	file: string,
 	stamp: string,
 	subject: string,
-	mentions: string,
-	names: string,
+	mentions: number,
+	names: number,
 	links: number[],
 	traced: IndexedFile["traced"],
 ];
@@ -32,10 +32,24 @@ export async function readCache(workspace: Workspace): Promise<ProjectIndex> {
 	const bytes = await readFile(cacheFile(workspace)).catch(() => Buffer.alloc(0));
 	const start = bytes.indexOf("\n") + 1;
 	if (bytes.toString("utf8", 0, start) !== header(bytes.subarray(start))) return { files, history: NO_HISTORY };
-	const { rows, history }: { rows: Row[]; history: History } = JSON.parse(bytes.toString("utf8", start));
+	const end = bytes.indexOf("\n", start);
+	const { rows, history }: { rows: Row[]; history: History } = JSON.parse(bytes.toString("utf8", start, end));
+	const text = bytes.toString("utf8", end + 1);
+	let taken = 0;
+	const take = (length: number): string => {
+		taken += length;
+		return text.slice(taken - length, taken);
+	};
 	const fileAt = (position: number): string => rows[position]?.[0] ?? "";
 	for (const [file, stamp, subject, mentions, names, links, traced] of rows)
-		files.set(file, { stamp, subject, mentions, names, links: links.map(fileAt), traced: traced ?? undefined });
+		files.set(file, {
+			stamp,
+			subject,
+			mentions: take(mentions),
+			names: take(names),
+			links: links.map(fileAt),
+			traced: traced ?? undefined,
+		});
 	return { files, history };
 }
 
@@ -43,10 +57,13 @@ export async function writeCache(workspace: Workspace, { files, history }: Proje
 	const positions = new Map([...files.keys()].map((file, position) => [file, position]));
 	const positionOf = (file: string): number => positions.get(file) ?? -1;
 	const rows: string[] = [];
-	await forEachPaced(files, ([file, { stamp, subject, mentions, names, links, traced }]) =>
-		rows.push(JSON.stringify([file, stamp, subject, mentions, names, links.map(positionOf), traced] satisfies Row)),
-	);
-	const body = `{"history":${JSON.stringify(history)},"rows":[${rows.join(",")}]}`;
+	let text = "";
+	await forEachPaced(files, ([file, { stamp, subject, mentions, names, links, traced }]) => {
+		const row: Row = [file, stamp, subject, mentions.length, names.length, links.map(positionOf), traced];
+		rows.push(JSON.stringify(row));
+		text += mentions + names;
+	});
+	const body = `{"history":${JSON.stringify(history)},"rows":[${rows.join(",")}]}\n${text}`;
 	const { default: writeFileAtomic } = await import("write-file-atomic");
 	await mkdir(workspace.store, { recursive: true, mode: 0o700 })
 		.then(() => writeFileAtomic(cacheFile(workspace), header(body) + body, { fsync: false, mode: 0o600 }))

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { typoDistance } from "../../src/project/likeness.ts";
 
-it("counts one typo for each letter added, dropped, changed or swapped", () => {
+it("counts one typo for each letter added, dropped, changed or swapped", async () => {
 	const word = fc.stringMatching(/^[abc]{2,8}$/);
 	const property = fc.property(word, fc.nat(), (text, seed) => {
 		const at = seed % (text.length - 1);
@@ -14,5 +14,5 @@ it("counts one typo for each letter added, dropped, changed or swapped", () => {
 		}
 		expect(typoDistance(text, `x${text}y`, 2)).toBe(2);
 	});
-	fc.assert(property, { seed: 6 });
+	await fc.assert(property, { seed: 6 });
 });

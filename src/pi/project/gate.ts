@@ -7,7 +7,8 @@ import type {
 	ToolResultEvent,
 	ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
-import { listCommands } from "../../guard/shell/commands.ts";
+import { listCommands, readCommandLine } from "../../guard/shell/commands.ts";
+import { judgeCommand } from "../../guard/shell/programs/table.ts";
 import { needsImpact, uncommittedFiles, type Watch, watchChanges } from "../../project/changes.ts";
 import { isVisible, projectPath } from "../../project/files.ts";
 import { heldCommand, impactChecked, impactReminder } from "../../project/prompts.ts";
@@ -27,6 +28,11 @@ interface Pending {
 }
 
 const NONE: Pending = { version: 1, files: [], reminded: false };
+
+function onlyReads(command: string): boolean {
+	const { commands, findings } = readCommandLine(command);
+	return !findings.length && commands.every((each) => judgeCommand(each).effect === "read");
+}
 
 export class Gate {
 	readonly #session: Session;
@@ -74,7 +80,7 @@ export class Gate {
 			if (typeof command !== "string") return;
 			const releases = listCommands(command).some(isRelease);
 			if (releases) reason = await this.#refusal(ctx);
-			if (!reason) await this.#watch(workspace, toolCallId, releases);
+			if (!reason && !onlyReads(command)) await this.#watch(workspace, toolCallId, releases);
 		});
 		return reason ? { block: true, reason } : undefined;
 	}

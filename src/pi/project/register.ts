@@ -11,15 +11,6 @@ import type { References } from "./references.ts";
 export const PENDING_ENTRY = "groundwork-pending";
 const CHANGES_FILES = new Set(["edit", "write", "bash", "powershell"]);
 
-function lazy<T>(load: () => Promise<T>): { get(): Promise<T>; loaded?: Promise<T> } {
-	return {
-		get() {
-			this.loaded ??= load();
-			return this.loaded;
-		},
-	};
-}
-
 /** Models get the shape of arguments wrong, so every string among them counts. */
 function readOnlyTool(
 	name: string,
@@ -56,44 +47,49 @@ function offersMemory({ cwd, sessionManager }: ExtensionContext): boolean {
 
 function registerGate(session: Session): void {
 	const { pi } = session;
-	const gate = lazy<Gate>(async () => new (await import("./gate.ts")).Gate(session));
+	let used: Gate | undefined;
+	const gate = async (): Promise<Gate> => {
+		used = session.use((await import("./gate.ts")).Gate);
+		return used;
+	};
 	const files = { type: "array", items: { type: "string" } };
 	pi.registerTool(
 		readOnlyTool("graph_impact", "Find code, tests and docs affected by files", { files }, async (given, ctx) =>
-			(await gate.get()).report(ctx, given),
+			(await gate()).report(ctx, given),
 		),
 	);
 	pi.registerCommand("impact-check", {
 		description: "Show what the uncommitted changes affect",
-		handler: (_args, ctx) => session.attempt(ctx, async () => (await gate.get()).check(ctx)),
+		handler: (_args, ctx) => session.attempt(ctx, async () => (await gate()).check(ctx)),
 	});
 	const restore = async (_event: unknown, ctx: ExtensionContext): Promise<void> => {
 		const entry = ctx.sessionManager
 			.getBranch()
 			.findLast((each) => each.type === "custom" && each.customType === PENDING_ENTRY);
-		if (entry || gate.loaded) await (await gate.get()).restore(ctx, entry?.type === "custom" ? entry.data : undefined);
+		if (entry || used) await (await gate()).restore(ctx, entry?.type === "custom" ? entry.data : undefined);
 	};
 	pi.on("session_start", restore);
 	pi.on("session_tree", restore);
 	pi.on("tool_call", async (event, ctx) => {
 		if (isReadOnly(session.state) || !CHANGES_FILES.has(event.toolName)) return undefined;
-		return (await gate.get()).before(event, ctx);
+		return (await gate()).before(event, ctx);
 	});
-	pi.on("tool_result", async (event, ctx) => (await gate.loaded)?.after(event, ctx));
-	pi.on("turn_end", async () => (await gate.loaded)?.endTurn());
+	pi.on("tool_result", (event, ctx) => used?.after(event, ctx));
+	pi.on("turn_end", () => used?.endTurn());
 }
 
 function registerPlanningContext(session: Session): void {
 	const { pi } = session;
-	const compaction = lazy<Compaction>(async () => new (await import("./compaction.ts")).Compaction(session));
-	const references = lazy<References>(async () => new (await import("./references.ts")).References(session));
+	let compaction: Compaction | undefined;
+	let references: References | undefined;
 	pi.on("input", async (event, ctx) => {
 		if (!isReadOnly(session.state)) return undefined;
-		if (await (await compaction.get()).holds(event, ctx)) return { action: "handled" };
-		return (await references.get()).read(event, ctx);
+		compaction = session.use((await import("./compaction.ts")).Compaction);
+		references = session.use((await import("./references.ts")).References);
+		return (await compaction.holds(event, ctx)) ? { action: "handled" } : references.read(event, ctx);
 	});
-	pi.on("before_agent_start", async (event) => (await references.loaded)?.take(event));
-	pi.on("agent_settled", async (event, ctx) => (await compaction.loaded)?.release(event, ctx));
+	pi.on("before_agent_start", (event) => references?.take(event));
+	pi.on("agent_settled", (event, ctx) => compaction?.release(event, ctx));
 }
 
 export function registerProject(session: Session): void {

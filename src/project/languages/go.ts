@@ -6,7 +6,7 @@ import { memoize } from "../memoize.ts";
 import { captures, type Language } from "./language.ts";
 
 const IMPORTS = /^import[ \t]*(\([^()]*\)|.*)/gm;
-const IMPORT = /(?:([\w.]+)[ \t]+)?"([^"\n]+)"/g;
+const IMPORT = /(?:(?<![\w.])([\w.]+)[ \t]+)?"([^"\n]+)"/g;
 const DEFINITION = /^(?:func|type|var|const) (\p{ID_Start}\p{ID_Continue}*)/gmu;
 const GROUP = /^(?:type|var|const) \(\r?\n((?:[ \t].*\r?\n|\r?\n)*)/gm;
 const QUALIFIED = /\b(\w+)\.([A-Z]\w*)/g;

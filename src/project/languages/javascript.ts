@@ -42,7 +42,7 @@ function inWorkspace({ packages }: Manifests, specifier: string): string[] {
 export const javascript: Language = {
 	scan(text, file) {
 		const code = text.replace(COMMENT, "");
-		const listed = captures(code, EXPORT_LIST).flatMap((list) => captures(list, /([\w$]+)\s*(?:,|$)/g));
+		const listed = captures(code, EXPORT_LIST).flatMap((list) => captures(list, /(?<![\w$])([\w$]+)\s*(?:,|$)/g));
 		return {
 			mentions: captures(code, IMPORT).map((specifier) =>
 				/^\.\.?(\/|$)/.test(specifier) ? `/${joinPath(folderOf(file), specifier.replace(/\?.*/, ""))}` : specifier,

@@ -5,7 +5,7 @@ import { memoize } from "../memoize.ts";
 import { captures, firstOf, type Language } from "./language.ts";
 
 const COMMENT = /^[ \t]*\/\/.*/gm;
-const USE = /^([ \t]*)(?:pub(?:\([\w :]+\))? )?use ([\w\s:{},*#]+);/gm;
+const USE = /^([ \t]*)(?:pub(?:\([\w :]+\))? )?use ([\w\s:{},*#]+)/gm;
 const MODULE = /^[ \t]*(?:pub(?:\([\w :]+\))? )?mod (?:r#)?(\w+);/gm;
 const INLINE_PATH = /(?<![\w:]|use )([a-z_]\w*(?:::\w+)+)/g;
 const DEFINITION =
