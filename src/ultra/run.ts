@@ -85,6 +85,9 @@ export interface RunSummary {
 	mode: "plan" | "execute" | "eval";
 	prompt: string;
 	repoRoot: string;
+	model?: string;
+	/** Once approved: the plan in the plan folder. */
+	planFile?: string;
 	/** What it is doing now, such as `planning 1/3`. */
 	progress?: string;
 	error?: string;
@@ -97,15 +100,13 @@ export interface RunSummary {
 export interface Run extends RunSummary {
 	/** The number of its latest update. Follow it from here to miss nothing. */
 	seq: number;
-	model?: string;
 	tasks: Task[];
 	drafts: { lens: string; text: string }[];
 	plan?: PlanArtifact;
 	verification?: Verification;
 	/** What else to know at the gate: lost lenses, a fallback, the ceiling. */
 	planWarnings: string[];
-	/** Once approved: the plan in the plan folder, and its exported copy. */
-	planFile?: string;
+	/** The copy of the plan that approval exported. */
 	exportFile?: string;
 	execResult?: ExecResult;
 	scores?: { panel: Score; baseline?: Score };

@@ -98,7 +98,7 @@ describe("a repair", () => {
 		]);
 	});
 
-	it("gives a plan with steps, or is refused, whatever the JSON", () => {
+	it("gives a plan with steps, or is refused, whatever the JSON", async () => {
 		const value = fc.oneof(
 			fc.jsonValue(),
 			fc.array(
@@ -121,7 +121,7 @@ describe("a repair", () => {
 				}
 			}
 		});
-		fc.assert(property, { seed: 7, numRuns: 300 });
+		await fc.assert(property, { seed: 7, numRuns: 300 });
 	});
 });
 

@@ -84,6 +84,9 @@ describe("a run", () => {
 		const { project, plan, cli, json } = await setUp();
 		const { id, exportFile } = await json("approve", (await plan()).id);
 		expect(project.read("docs/plan/limit-logins/README.md")).toMatch(/1\. \[ \] Add a limiter <!-- id: p_/);
+		expect((await json("status")).runs).toMatchObject([
+			{ model: "deepseek-v4-pro", planFile: project.path("docs/plan/limit-logins/README.md") },
+		]);
 		expect(path.dirname(exportFile)).toBe(path.join(project.home, "Documents", "ultraplan-plans"));
 		expect(readFileSync(exportFile, "utf8")).toContain("Add a limiter");
 		expect((await cli("audit")).stdout).toMatch(/plan\.launched.*\n.*plan\.gated.*\n.*plan\.approved.*by \S+ \(cli\)/);

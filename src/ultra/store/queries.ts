@@ -34,9 +34,9 @@ export function readableLogs(ids: string[]): RunLog[] {
 }
 
 export function summarize(log: RunLog): RunSummary {
-	const { sessionId, status, mode, prompt, repoRoot, progress, error, rejectNote, cost, startedAt, updatedAt } =
+	const { seq, tasks, drafts, plan, verification, planWarnings, exportFile, execResult, scores, ...summary } =
 		log.view();
-	return { sessionId, status, mode, prompt, repoRoot, progress, error, rejectNote, cost, startedAt, updatedAt };
+	return summary;
 }
 
 /** Without a root, the runs of every project. */

@@ -135,6 +135,14 @@ describe("execution in a worktree", () => {
 		expect(run.cost.usd).toBeLessThanOrEqual(0.2);
 	});
 
+	it("plans without git, and says why there can be no worktree there or before a first commit", async () => {
+		const { project, plan, cli, json } = await setUp({}, {}, { git: false });
+		const { id } = await json("approve", (await plan()).id);
+		expect((await cli("execute", id)).stderr).toContain("not in a git repository");
+		project.git("init", "-q");
+		expect((await cli("execute", id)).stderr).toContain("no commits yet");
+	});
+
 	it("refuses what is unasked, unanswered, unsound or changed since approval", async () => {
 		const { model, project, plan, cli, json } = await setUp({ verify: "UNSOUND" });
 		const refusal = async (...args) => {
