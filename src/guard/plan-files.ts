@@ -1,20 +1,11 @@
 // Where the agent may write while planning. Every path is judged by where a write to it would land.
 import { lstatSync } from "node:fs";
 import path from "node:path";
+import { isRedirected, KEBAB_CASE, UPPER_SNAKE } from "../plan/places.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-const KEBAB_CASE = /^[a-z0-9]+(-[a-z0-9]+)*$/;
-const UPPER_SNAKE = /^[A-Z0-9]+(_[A-Z0-9]+)*\.md$/;
 const MARKDOWN = /\.(md|markdown)$/i;
-
-/** Links come with a cloned repo, so one may not turn source, a hidden folder or the outside into a plan folder. */
-function isRedirected(root: string, folder: string): boolean {
-	const real = realPath(folder);
-	if (real === folder || !isInside(root, folder)) return false;
-	const isLink = real !== path.join(realPath(path.dirname(folder)), path.basename(folder));
-	return isLink || !isInside(root, real) || /(^|\/)\./.test(displayPath(root, real));
-}
 
 /** The real paths of the plan and archive folders, without any that a link leads astray. */
 export function writableFolders({ root, planFolder, archiveFolder }: Workspace): string[] {

@@ -1,5 +1,7 @@
 // The commands, flags and key of planning and execution.
+
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { load } from "../workspace/load.ts";
 import type { Session } from "./session.ts";
 import { toggled } from "./state.ts";
 
@@ -7,56 +9,78 @@ type Handler = (session: Session, ctx: ExtensionCommandContext, args: string) =>
 
 interface Command {
 	description: string;
-	load(): Promise<Handler>;
+	handler(): Promise<Handler>;
+	/** The mode that it turns on or, given no arguments, toggles. */
+	enters?: "planning" | "asking";
 	completes?: "plans" | "steps" | "watch";
 }
 
 const plan: Command = {
 	description: "Toggle plan mode, plan a request, or load a plan file",
-	load: async () => (await import("./planning/enter.ts")).planCommand,
+	enters: "planning",
+	handler: async () => (await load(() => import("./planning/enter.ts"))).planCommand,
 	completes: "plans",
 };
 
 const COMMANDS: Record<string, Command> = {
 	plan,
 	"dd:plan": { ...plan, description: "The same as /plan" },
-	"plan:new": { description: "Draft a new plan", load: async () => (await import("./planning/enter.ts")).newPlan },
+	"plan:new": {
+		description: "Draft a new plan",
+		handler: async () => (await load(() => import("./planning/enter.ts"))).newPlan,
+	},
 	"plan:ask": {
 		description: "Toggle read-only discussion that writes no plan, or ask a question",
-		load: async () => (await import("./planning/enter.ts")).askCommand,
+		enters: "asking",
+		handler: async () => (await load(() => import("./planning/enter.ts"))).sendRequest,
 	},
 	"plan:review": {
 		description: "Answer a plan's open questions and review it",
-		load: async () => (await import("./review/review.ts")).reviewCommand,
+		handler: async () => (await load(() => import("./review/review.ts"))).reviewCommand,
 		completes: "plans",
 	},
-	todos: { description: "Show the plan's steps", load: async () => (await import("./work/panel.ts")).showPanel },
+	todos: {
+		description: "Show the plan's steps",
+		handler: async () => (await load(() => import("./work/panel.ts"))).showPanel,
+	},
 	"plan:focus": {
 		description: "Open the session pinned to a step; 'off' drops the pin",
-		load: async () => (await import("./work/focus.ts")).focusCommand,
+		handler: async () => (await load(() => import("./work/focus.ts"))).focusCommand,
 		completes: "steps",
 	},
 	"plan:run": {
 		description: "Run the open steps, a session each, watching each edit, each step or checks only",
-		load: async () => (await import("./review/review.ts")).runCommand,
+		handler: async () => (await load(() => import("./review/review.ts"))).runCommand,
 		completes: "watch",
 	},
-	"plan:stop": { description: "End the step loop", load: async () => (await import("./work/run.ts")).stopCommand },
+	"plan:stop": {
+		description: "End the step loop",
+		handler: async () => (await load(() => import("./work/run.ts"))).stopCommand,
+	},
 	"plan:undo": {
 		description: "Take back the last step's changes and untick it",
-		load: async () => (await import("./work/run.ts")).undoCommand,
+		handler: async () => (await load(() => import("./work/run.ts"))).undoCommand,
 	},
 };
 
 export function registerCommands(session: Session): void {
 	const { pi } = session;
 	let latest: ExtensionContext | undefined;
-	for (const [name, { description, load, completes }] of Object.entries(COMMANDS)) {
+	for (const [name, { description, handler, enters, completes }] of Object.entries(COMMANDS)) {
 		pi.registerCommand(name, {
 			description,
-			handler: (args, ctx) => session.attempt(ctx, async () => (await load())(session, ctx, args.trim())),
+			handler: (given, ctx) =>
+				session.attempt(ctx, async () => {
+					const args = given.trim();
+					// Before any import: the guard must hold from the moment that the user asks for it.
+					if (enters && (!args || session.state.mode.kind !== enters))
+						await session.update(ctx, toggled(session.state, enters));
+					if (args || !enters) await (await handler())(session, ctx, args);
+				}),
 			getArgumentCompletions: async (prefix) =>
-				completes && latest ? (await import("./completion.ts")).complete(session, latest, completes, prefix) : null,
+				completes && latest
+					? (await load(() => import("./completion.ts"))).complete(session, latest, completes, prefix)
+					: null,
 		});
 	}
 	pi.registerShortcut("ctrl+alt+p", {

@@ -1,6 +1,8 @@
 // Passes Pi's events to the controllers of planning and execution, which are not even loaded until a session uses them.
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
+import { load } from "../workspace/load.ts";
 import type { Controllers } from "./controllers.ts";
 import type { Session } from "./session.ts";
 import { INITIAL_STATE } from "./state.ts";
@@ -18,7 +20,7 @@ export function registerEvents(session: Session): void {
 	function forward<E, R>(handle: (controllers: Controllers, event: E, ctx: ExtensionContext) => R) {
 		return async (event: E, ctx: ExtensionContext): Promise<Awaited<R> | undefined> => {
 			if (!loaded && session.state === INITIAL_STATE) return undefined;
-			loaded ??= import("./controllers.ts").then(({ controllersOf }) => controllersOf(session));
+			loaded ??= load(() => import("./controllers.ts")).then(({ controllersOf }) => controllersOf(session));
 			const controllers = await loaded;
 			let result: Awaited<R> | undefined;
 			await session.attempt(ctx, async () => {

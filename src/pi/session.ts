@@ -1,5 +1,7 @@
 // What the controllers share: the state, the workspace, and a way to reach each other without importing each other.
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { load } from "../workspace/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { INITIAL_STATE, restoreState, STATE_ENTRY, type State } from "./state.ts";
 
@@ -57,7 +59,9 @@ export class Session {
 
 	/** The project and its settings, read on first use and again after `/reload`. */
 	workspace(ctx: ExtensionContext): Promise<Workspace> {
-		this.#workspace ??= import("../workspace/workspace.ts").then(({ openWorkspace }) => openWorkspace(ctx.cwd));
+		this.#workspace ??= load(() => import("../workspace/workspace.ts")).then(({ openWorkspace }) =>
+			openWorkspace(ctx.cwd),
+		);
 		return this.#workspace;
 	}
 
@@ -83,14 +87,14 @@ export class Session {
 			await work();
 		} catch (error) {
 			if (this.closed) throw error;
-			const { describeError } = await import("../workspace/errors.ts");
+			const { describeError } = await load(() => import("../workspace/errors.ts"));
 			await this.tell(ctx, describeError(error), "error");
 		}
 	}
 
 	/** Shows a notice, made inert for the terminal. Without a UI it goes to standard error. */
 	async tell(ctx: ExtensionContext, message: string, level: "info" | "warning" | "error" = "info"): Promise<void> {
-		const { printable } = await import("../workspace/text.ts");
+		const { printable } = await load(() => import("../workspace/text.ts"));
 		if (ctx.hasUI) ctx.ui.notify(printable(message), level);
 		else process.stderr.write(`${printable(message)}\n`);
 	}

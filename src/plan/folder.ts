@@ -8,6 +8,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { planStore, readPlan } from "./file.ts";
 import { carryOver } from "./ids.ts";
 import { type Plan, parsePlan } from "./parse.ts";
+import { isRedirected } from "./places.ts";
 
 export type PlanEntry = { file: string; name: string; archived: boolean; modified: number } & (
 	| { plan: Plan; error?: undefined }
@@ -98,11 +99,11 @@ export function slugify(title: string): string {
 
 /** Makes the first of `name`, `name-2`, … that is free. Making a folder is atomic, so two processes never share one. */
 function claimFolder(workspace: Workspace, parent: string, name: string): string {
-	if (isInside(workspace.root, parent) && !isInside(workspace.root, realPath(parent))) {
+	if (isRedirected(workspace.root, parent)) {
 		const shown = displayPath(workspace.root, parent);
 		throw new GroundworkError(
 			"invalid",
-			`${shown} is a link out of the project. Name its target in your own settings to use it.`,
+			`${shown} is a link, so no plan was put there. Name its target in your own settings to use it.`,
 		);
 	}
 	mkdirSync(parent, { recursive: true });

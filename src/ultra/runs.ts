@@ -1,10 +1,12 @@
 // One project's background runs: all that a screen may ask or decide. The work itself happens in a detached process,
 // so no call here blocks for long, and a run outlives its caller. Ids match by suffix.
+
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { userInfo } from "node:os";
 import path from "node:path";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
+import { load } from "../workspace/load.ts";
 import { markProcess } from "../workspace/processes.ts";
 import { findRoot, openWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { readConfig } from "./config.ts";
@@ -114,7 +116,7 @@ export class Runs {
 	async approve(id: string): Promise<Run> {
 		const [log, config] = [this.#log(id), readConfig()];
 		decide(log, { type: "approved", by: this.#by }, "approve");
-		await (await import("./approval.ts")).keepPlan(this.workspace, log, config, this.#by);
+		await (await load(() => import("./approval.ts"))).keepPlan(this.workspace, log, config, this.#by);
 		return log.view();
 	}
 
@@ -143,7 +145,7 @@ export class Runs {
 	/** Starts executing an approved run in a worktree. `settled` gives the result. */
 	async execute(id: string, options: ExecuteOpts = {}): Promise<Run> {
 		const [log, config] = [this.#log(id), readConfig()];
-		const { approvedText } = await import("./approval.ts");
+		const { approvedText } = await load(() => import("./approval.ts"));
 		const text = await approvedText(this.workspace, log, config, this.#by).catch((error: unknown) => {
 			log.append({ type: "refused", by: this.#by, reason: describeError(error) });
 			throw error;
@@ -155,7 +157,7 @@ export class Runs {
 
 	/** Starts executing a plan file in a worktree. `text` is what the user saw of it and approved, checks included. */
 	async executeFile(file: string, text: string, options: ExecuteOpts = {}): Promise<Run> {
-		const { title } = await (await import("./approval.ts")).checkExecutable(this.workspace, file, text);
+		const { title } = await (await load(() => import("./approval.ts"))).checkExecutable(this.workspace, file, text);
 		return this.#launch({ prompt: title || path.basename(file), seedPlan: text }, { ...options, text, file });
 	}
 
@@ -164,12 +166,12 @@ export class Runs {
 	}
 
 	async #launch(options: StartOptions, execution?: FileExecution): Promise<Run> {
-		const { launch } = await import("./launch.ts");
+		const { launch } = await load(() => import("./launch.ts"));
 		return (await launch({ workspace: this.workspace, by: this.#by, pi: this.#pi }, options, execution)).view();
 	}
 
 	async #restart(log: RunLog, verb: string, decision: (claim: Claim) => Decision): Promise<Run> {
-		const { relaunch } = await import("./launch.ts");
+		const { relaunch } = await load(() => import("./launch.ts"));
 		log.reap();
 		const claim = { by: this.#by, attempt: log.state.attempt + 1, process: markProcess() };
 		await relaunch({ workspace: this.workspace, pi: this.#pi }, log, () => decide(log, decision(claim), verb));

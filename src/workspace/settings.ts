@@ -1,8 +1,10 @@
 // The user's settings, overlaid by the project's. A project's come with a cloned repo, so they may only tighten.
+
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { Static } from "@earendil-works/pi-schema";
 import { describeError } from "./errors.ts";
+import { load } from "./load.ts";
 import { agentFolder, displayPath, isInside, realPath, resolvePath } from "./paths.ts";
 import type { settingsSchema } from "./settings-schema.ts";
 
@@ -86,7 +88,7 @@ async function readSettings(
 		return {};
 	}
 	const { compile } = await import("@earendil-works/pi-schema");
-	const validator = compile((await import("./settings-schema.ts")).settingsSchema);
+	const validator = compile((await load(() => import("./settings-schema.ts"))).settingsSchema);
 	const kept: SettingsFile = {};
 	for (const [key, value] of Object.entries(parsed)) {
 		const result = validator.validate({ [key]: value });

@@ -168,7 +168,7 @@ test.each([
 	["   - Check: make sure it works", []],
 	["   - Check: `src/a.ts` exports `b`", []],
 	["   - Check: none", []],
-	["   - Check: `true \u001b]0;rm x\u0007`", ["true"]],
+	["   - Check: `true \u001b[8m\u202eshown`", ["true shown"]],
 	["   ```\n   - Check: `rm -r x`\n   ```", []],
 ])("the checks of %j are %j", (lines, expected) => {
 	expect(checks(lines)).toEqual(expected);

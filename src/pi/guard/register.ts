@@ -1,4 +1,5 @@
 // Every tool call in a read-only mode, nested ones too, passes the guard. Any failure of the guard refuses the call.
+import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly } from "../state.ts";
 import type { Guard } from "./guard.ts";
@@ -8,7 +9,7 @@ const STATUS = "groundwork-shell";
 export function registerGuard(session: Session): void {
 	let loading: Promise<Guard> | undefined;
 	const guard = (): Promise<Guard> => {
-		loading ??= import("./guard.ts").then(({ Guard }) => new Guard(session));
+		loading ??= load(() => import("./guard.ts")).then(({ Guard }) => new Guard(session));
 		return loading;
 	};
 	session.pi.on("tool_call", async (event, ctx) => {

@@ -1,21 +1,14 @@
-// The commands that enter and leave the read-only modes.
+// What the commands of the read-only modes do once the mode is on.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { readSteps } from "../../plan/file.ts";
 import { locatePlan, planTitle, requirePlan } from "../../plan/folder.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { currentPlan, progressText } from "../current-plan.ts";
 import type { Session } from "../session.ts";
-import { toggled, withPlan } from "../state.ts";
+import { withPlan } from "../state.ts";
 import { FIRST_PLAN, nextPlan } from "./prompts.ts";
 
-async function enter(
-	session: Session,
-	ctx: ExtensionCommandContext,
-	kind: "planning" | "asking",
-	request: string,
-): Promise<void> {
-	if (!request || session.state.mode.kind !== kind) await session.update(ctx, toggled(session.state, kind));
-	if (!request) return;
+export async function sendRequest(session: Session, ctx: ExtensionCommandContext, request: string): Promise<void> {
 	// Without a UI, Pi exits as soon as the command returns.
 	const settled =
 		ctx.hasUI || !ctx.model ? undefined : new Promise((resolve) => session.pi.on("agent_settled", resolve));
@@ -28,18 +21,14 @@ export async function planCommand(session: Session, ctx: ExtensionCommandContext
 	// A mistyped path is an error, not a request to plan.
 	const isPath = /^[\w.~@/-]*(\/[\w.-]*|\.md)$/i.test(args);
 	const file = isPath ? requirePlan(workspace, args) : locatePlan(workspace, args);
-	if (!file) return enter(session, ctx, "planning", args);
+	if (!file) return sendRequest(session, ctx, args);
 	const plan = readSteps(workspace, file);
 	const name = displayPath(workspace.root, file);
-	await session.update(ctx, { ...withPlan(session.state, name), mode: { kind: "planning" } });
+	await session.update(ctx, withPlan(session.state, name));
 	await session.tell(
 		ctx,
 		`Loaded "${planTitle(plan, file)}" from ${name}: ${progressText(plan)}. /plan:review to execute it.`,
 	);
-}
-
-export function askCommand(session: Session, ctx: ExtensionCommandContext, question: string): Promise<void> {
-	return enter(session, ctx, "asking", question);
 }
 
 /** Enters plan mode with no plan, and types the kickoff for the user to finish and send. */
@@ -47,6 +36,6 @@ export async function newPlan(session: Session, ctx: ExtensionCommandContext, re
 	const last = await currentPlan(session, ctx);
 	const finished = last?.plan.steps.every(({ state }) => state === "done");
 	await session.update(ctx, { mode: { kind: "planning" }, plan: undefined, focus: undefined });
-	if (request) await enter(session, ctx, "planning", request);
+	if (request) await sendRequest(session, ctx, request);
 	else ctx.ui.setEditorText(last && finished ? nextPlan(last.name) : FIRST_PLAN);
 }

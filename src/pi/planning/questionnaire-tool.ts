@@ -1,4 +1,5 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
 
 // Every character here goes into every request.
@@ -60,7 +61,7 @@ export function registerQuestionnaire(session: Session): void {
 				// Pi offers this hook to active tools alone, and this is the one of ours that always is. See tools.ts.
 				prepareLoadout: () => ({ hiddenDeclarations: session.state.tools?.declared ? [] : session.state.tools?.added }),
 				execute: async (_id, params, signal, _update, toolCtx) =>
-					(await import("./questionnaire.ts")).askQuestionnaire(toolCtx, params, signal),
+					(await load(() => import("./questionnaire.ts"))).askQuestionnaire(toolCtx, params, signal),
 			});
 		}
 	});

@@ -1,5 +1,7 @@
 // The commands and tools of background runs. Only `ultraplan_plan` is declared until the others are of use.
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly } from "../state.ts";
 
@@ -53,8 +55,8 @@ export function offerTools({ pi, state }: Session): void {
 async function openRunIds(ctx: ExtensionContext): Promise<string[]> {
 	const { cwd } = ctx;
 	const [{ runIds }, { realPath }] = await Promise.all([
-		import("../../ultra/store/locations.ts"),
-		import("../../workspace/paths.ts"),
+		load(() => import("../../ultra/store/locations.ts")),
+		load(() => import("../../workspace/paths.ts")),
 	]);
 	return runIds(realPath(cwd), ".open");
 }
@@ -74,7 +76,7 @@ export function registerUltraplan(session: Session): void {
 			defaultActive: name === "plan",
 			async execute(_id, args, signal, _onUpdate, ctx) {
 				if (isReadOnly(session.state) && NOT_WHILE_PLANNING.includes(name)) throw new Error("Not while planning.");
-				const { runTool } = await import("./tools.ts");
+				const { runTool } = await load(() => import("./tools.ts"));
 				return runTool(name as ToolName, { session, ctx, signal }, args);
 			},
 		});
@@ -84,7 +86,7 @@ export function registerUltraplan(session: Session): void {
 			description,
 			handler: (args, ctx) =>
 				session.attempt(ctx, async () =>
-					(await import("./commands.ts"))[name as keyof typeof COMMANDS](session, ctx, args.trim()),
+					(await load(() => import("./commands.ts")))[name as keyof typeof COMMANDS](session, ctx, args.trim()),
 				),
 		});
 	}
@@ -105,7 +107,8 @@ export function registerUltraplan(session: Session): void {
 	let isAsking = false;
 	const look = async (ctx: ExtensionContext): Promise<void> => {
 		const ids = await openRunIds(ctx);
-		if (ids.length > 0) await session.use((await import("./monitor.ts")).Monitor).discover(ctx, ids, () => isAsking);
+		if (ids.length > 0)
+			await session.use((await load(() => import("./monitor.ts"))).Monitor).discover(ctx, ids, () => isAsking);
 	};
 	pi.on("ui_prompt_start", () => {
 		isAsking = true;

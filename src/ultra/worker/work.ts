@@ -1,5 +1,7 @@
 // What a worker does with its run: the pipeline, or the execution of its approved plan.
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { load } from "../../workspace/load.ts";
 import { Caller } from "../models/caller.ts";
 import { endpointTransport } from "../models/endpoint.ts";
 import { piTransport } from "../models/pi-models.ts";
@@ -15,7 +17,8 @@ export function work(id: string, attempt: number, host?: ExtensionContext): Prom
 		// Neither a check nor the agent's shell has any use for it.
 		delete process.env.PI_API_KEY;
 		const caller = new Caller(job, routeModels(transport, config, workspace.settings));
-		if (log.state.execution) await (await import("./execution.ts")).execute(job, caller, log.state.execution);
-		else await (await import("../panel/pipeline.ts")).runPipeline(job, caller);
+		if (log.state.execution)
+			await (await load(() => import("./execution.ts"))).execute(job, caller, log.state.execution);
+		else await (await load(() => import("../panel/pipeline.ts"))).runPipeline(job, caller);
 	});
 }
