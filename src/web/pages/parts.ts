@@ -1,0 +1,93 @@
+// The small pieces that every page is made of. `html` escapes all that it is given, but other `html`.
+import { html } from "hono/html";
+import { type Plan, progress } from "../../plan/parse.ts";
+import type { Cost, Status } from "../../ultra/run.ts";
+
+export type Html = ReturnType<typeof html>;
+export type Content = Html | string | false | undefined | Content[];
+export type Tone = "plain" | "good" | "warn" | "bad" | "busy";
+
+const STATUS_LOOK: Record<Status, [string, Tone]> = {
+	running: ["Planning", "busy"],
+	awaiting_approval: ["Needs your decision", "warn"],
+	approved: ["Approved", "good"],
+	rejected: ["Rejected", "plain"],
+	executing: ["Executing", "busy"],
+	done: ["Done", "good"],
+	failed: ["Failed", "bad"],
+	killed: ["Stopped", "plain"],
+	interrupted: ["Interrupted", "warn"],
+};
+
+export const planPage = (key: string): string => `/board/plans/${encodeURIComponent(key)}`;
+export const planApi = (key: string): string => `/plans/${encodeURIComponent(key)}`;
+export const runPage = (id: string): string => `/board/runs/${id}`;
+
+export const badge = (text: string, tone: Tone = "plain"): Html => html`<span class="badge ${tone}">${text}</span>`;
+export const statusBadge = (status: Status): Html => badge(...STATUS_LOOK[status]);
+
+export function notice(tone: Tone, content: Content): Html {
+	return html`<div class="notice ${tone}">${content}</div>`;
+}
+
+export function empty(title: string, advice: Content): Html {
+	return html`<div class="empty"><strong>${title}</strong><p>${advice}</p></div>`;
+}
+
+/** A titled list for the side column; nothing if it has no items. */
+export function panel(title: string, items: Content[]): Content {
+	const rows = items.filter(Boolean).map((item) => html`<li>${item}</li>`);
+	return rows.length > 0 && html`<section class="panel"><h2>${title}</h2><ul>${rows}</ul></section>`;
+}
+
+export function progressBar(plan: Plan): Html {
+	const { done, total } = progress(plan);
+	return html`<span class="progress"><progress max="${total || 1}" value="${done}" aria-label="Steps done"></progress>
+		${done}/${total} done</span>`;
+}
+
+/** The browser spells these in its own time zone, and keeps them going. */
+export const ago = (at: number): Html => html`<time data-ago="${Math.round(at)}"></time>`;
+export const elapsed = (from: number, to?: number): Html => html`<time data-from="${from}" data-to="${to}"></time>`;
+
+export function dollars({ usd, unpriced }: Pick<Cost, "usd"> & Partial<Cost>): string {
+	return unpriced && usd === 0 ? "unpriced" : `$${usd.toFixed(usd < 1 ? 4 : 2)}${unpriced ? "+" : ""}`;
+}
+
+/** A button that posts `body` to the API. */
+export function action(label: string, url: string, body: object = {}, style = ""): Html {
+	const id = `do-${url
+		.split("/")
+		.filter((part) => /^[a-z]+$/.test(part))
+		.at(-1)}`;
+	return html`<form id="${id}" action="${url}" data-body="${JSON.stringify(body)}">
+		<button class="${style}">${label}</button></form>`;
+}
+
+interface Ask {
+	id: string;
+	label: Content;
+	title: string;
+	help: string;
+	url: string;
+	body?: object;
+	submit: string;
+	style: string;
+}
+
+/** A button that first asks for a note. */
+export function actionWithNote({ id, label, title, help, url, body = {}, submit, style }: Ask): Html {
+	return html`<button id="open-${id}" data-opens="${id}-dialog">${label}</button>
+	<dialog id="${id}-dialog" aria-label="${title}"><form id="${id}" action="${url}" data-body="${JSON.stringify(body)}">
+		<h2><label for="${id}-note">${title}</label></h2><p class="muted">${help}</p>
+		<textarea id="${id}-note" name="note" rows="4" maxlength="10000"></textarea>
+		<p class="fault" role="alert"></p>
+		<div class="buttons"><button type="button" data-closes>Cancel</button><button class="${style}">${submit}</button></div>
+	</form></dialog>`;
+}
+
+/** The bar that stays at the foot of the window: where things stand, and what can be done about it. */
+export function actionBar(standing: Content, buttons: Content): Html {
+	return html`<footer id="bar" class="bar"><div><p role="status">${standing}</p>
+		<div class="buttons">${buttons}</div></div></footer>`;
+}

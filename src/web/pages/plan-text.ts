@@ -1,0 +1,108 @@
+// A plan's text from top to bottom, with each step and question as a card in its place.
+import { html } from "hono/html";
+import type { CheckResult } from "../../execute/check.ts";
+import { doneLabel, type Journal } from "../../execute/journal.ts";
+import type { Plan, Step } from "../../plan/parse.ts";
+import { stepTerms } from "../../plan/terms.ts";
+import type { Finding } from "../../project/grounding.ts";
+import type { Run } from "../../ultra/run.ts";
+import { printable } from "../../workspace/text.ts";
+import { revisionOf } from "../plans.ts";
+import { dedent, markdown } from "./markdown.ts";
+import { badge, type Content, type Html } from "./parts.ts";
+import { type Asking, questionCard } from "./questions.ts";
+
+export interface Notes {
+	journal?: Journal;
+	findings?: Finding[];
+	/** By step number, what the file does not say: that a step is being worked on, or is done in a worktree. */
+	states?: Map<number, "working" | "done" | "blocked">;
+	/** Whether steps can be commented on. */
+	comments?: boolean;
+	asking?: Asking;
+}
+
+/** A check as it will run, which rendered Markdown could disguise, with its latest result. */
+export function checkRow(command: string, results: CheckResult[] = []): Html {
+	const result = results.find((each) => each.command === command);
+	const line = html`<code>${printable(command)}</code>`;
+	if (!result) return html`<div class="check">${line}</div>`;
+	const { passed, outcome, ms, output } = result;
+	return html`<details class="check"><summary>${line}
+		<span class="${passed ? "good" : "bad"}">${passed ? "✓" : "✗"} ${outcome} · ${(ms / 1000).toFixed(1)} s</span></summary>
+		<pre>${output || "No output."}</pre></details>`;
+}
+
+/** All that the step says, but for the lines that only give a check or why it is blocked. */
+function stepText(step: Step): string {
+	const [first = ""] = stepTerms(step).split("\n");
+	const rest = step.body.split(/\r\n|\r|\n/).slice(1);
+	const shownBelow = [
+		...step.checks.map((check) => `- Check: \`${check}\``),
+		step.state === "blocked" && `- Blocked: ${step.blocked}`,
+	];
+	const title = step.lines[0].kind === "heading" ? `${step.title}\n` : first;
+	return `${title.replace(/^(\d+)\./, "$1\\.")}\n${dedent(rest.filter((line) => !shownBelow.includes(line.trim())))}`;
+}
+
+function driftOf({ id = "" }: Step, journal?: Journal): string[] {
+	const changes = journal?.finished.findLast(({ steps }) => steps.includes(id))?.changes ?? [];
+	return journal?.drift.filter((name) => changes.some(({ path }) => `/${path}`.endsWith(`/${name}`))) ?? [];
+}
+
+function stepCard(step: Step, key: string, { journal, findings = [], states, comments }: Notes): Html {
+	const { number, id, checks, blocked } = step;
+	const state = states?.get(number) ?? step.state;
+	const label = journal && doneLabel(journal, step);
+
+	const drift = driftOf(step, journal);
+	const remarks = [
+		...findings.filter((finding) => finding.step === number).map(({ message }) => message),
+		...(drift.length > 0 ? [`Drift: the plan does not name ${drift.join(", ")}.`] : []),
+	];
+	const comment = html`<details class="comment" id="about-${key}"><summary>Comment</summary>
+		<textarea id="comment-${key}" form="refine" data-step="${number}" rows="2" maxlength="10000"
+			aria-label="Comment on step ${number}" placeholder="Sent with the others when you choose Refine"></textarea>
+		</details>`;
+	return html`<section id="step-${key}" class="step ${state}" tabindex="-1">
+		<span id="s${number}" class="mark" role="img" aria-label="Step ${number}, ${state}">${state === "done" ? "✓" : number}</span>
+		<div class="body"><div class="prose">${markdown(stepText(step))}</div>
+			${checks.map((check) => checkRow(check, journal?.steps[id ?? ""]?.results))}
+			${state === "blocked" && html`<p class="remark bad">Blocked${blocked && `: ${blocked}`}</p>`}
+			${remarks.map((remark) => html`<p class="remark warn">${remark}</p>`)}
+			${label && label !== "check passed" && html`<p>${badge(label, "warn")}</p>`}
+			${comments && state !== "done" && comment}</div></section>`;
+}
+
+/** How far a run's execution has got. Its tasks are named `step <number>`. */
+export function statesInRun({ tasks }: Run): Notes["states"] {
+	const states = { running: "working", done: "done", failed: "blocked" } as const;
+	const executed = tasks.filter(({ stage, error }) => stage === "execute" && error !== "killed");
+	return new Map(executed.map(({ lens = "", state }) => [Number(lens.replace("step ", "")), states[state]]));
+}
+
+export function planText(plan: Plan, notes: Notes = {}): Html {
+	const { text, steps, questions } = plan;
+	const titles = new Map<string, number>();
+	const cards = [
+		...steps.map((step) => {
+			// Keyed by title, so that a comment being typed stays with its step when others move or ids are minted.
+			titles.set(step.title, (titles.get(step.title) ?? 0) + 1);
+			const key = revisionOf({ text: `${titles.get(step.title)} ${step.title}` });
+			return { lines: step.lines, card: stepCard(step, key, notes) };
+		}),
+		...questions.map((question) => ({ lines: question.lines, card: questionCard(plan, question, notes.asking) })),
+	].sort((a, b) => a.lines[0].start - b.lines[0].start);
+	const prose = (from: number, to?: number): Content => {
+		// The title is in the page's header already.
+		const part = text.slice(from, to).replace(from === 0 ? /^\ufeff?(# .*)?/ : /^$/, "");
+		return part.trim() && html`<div class="prose">${markdown(part.replace(/^(#+ Plan):\s*$/m, "$1"))}</div>`;
+	};
+	let position = 0;
+	const parts = cards.map(({ lines, card }) => {
+		const before = prose(position, lines[0].start);
+		position = Math.max(position, lines.at(-1)?.next ?? 0);
+		return [before, card];
+	});
+	return html`<article id="text">${parts}${prose(position)}</article>`;
+}
