@@ -1,3 +1,4 @@
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { lacks } from "../../harness/programs.ts";
 import { createProject } from "../../harness/project.ts";
@@ -6,7 +7,7 @@ import { against, DRAFT, executor, lensOf, setUp } from "../ultra/panel-model.ts
 import { launchBrowser, openPage, serve } from "./served.ts";
 
 describe.skipIf(lacks("chromium"))("the board in a browser", () => {
-	let browser;
+	let browser: Browser;
 	beforeAll(async () => {
 		browser = await launchBrowser();
 	});

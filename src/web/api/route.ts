@@ -25,24 +25,22 @@ export interface Route<Input = unknown, Output = unknown> {
 }
 
 const MAX_BODY_BYTES = 1 << 20;
+const MAX_DROPPED_BYTES = 64 << 20;
 
 export function route<Input, Output>(definition: Route<Input, Output>): Route {
 	return definition;
 }
 
-/** Read here, since hono's `bodyLimit` needs the global Request replaced to limit a chunked body. */
+/** A body that is too large is read and dropped, up to a point: a client that is cut off never sees the answer. */
 async function readBody({ req }: Context, maxBytes: number): Promise<unknown> {
-	const refusePast = (bytes: number): void => {
-		if (bytes > maxBytes) throw new HTTPException(413, { message: `A body may be at most ${maxBytes >> 20} MiB.` });
-	};
-	refusePast(Number(req.header("content-length")));
 	const chunks: Uint8Array[] = [];
 	let size = 0;
 	for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
 		size += chunk.length;
-		refusePast(size);
-		chunks.push(chunk);
+		if (size <= maxBytes) chunks.push(chunk);
+		if (size > MAX_DROPPED_BYTES) break;
 	}
+	if (size > maxBytes) throw new HTTPException(413, { message: `A body may be at most ${maxBytes >> 20} MiB.` });
 	try {
 		return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)).trim() || "{}");
 	} catch {

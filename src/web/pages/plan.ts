@@ -32,6 +32,7 @@ function header(detail: PlanDetail, view: string): parts.Html {
 		<p class="meta">${archived ? badge("Archived") : APPROVALS[approval.kind]}${progressBar(plan)}<span>${path}</span></p>
 		<nav class="tabs" aria-label="Views">${Object.entries(VIEWS).map(tab)}</nav></header>
 		<div id="moved-on" class="notice warn" role="status" data-keep hidden>This plan changed while it was open.
+			${view === "edit" && "Your edit cannot be saved over it: copy your text, and reload."}
 			<a href="?view=changes&from=${revisionOf(seen.at(-1) ?? plan)}" target="${view === "edit" ? "_blank" : "_self"}">See what changed</a></div>`;
 }
 
