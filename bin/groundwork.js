@@ -1,8 +1,10 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
-import module from "node:module";
+// Importing a built-in module as ESM loads all of its lazy parts, which costs more than the whole command.
+const { createRequire, enableCompileCache } = process.getBuiltinModule("node:module");
+const { existsSync } = process.getBuiltinModule("node:fs");
 
-module.enableCompileCache?.();
+enableCompileCache?.();
+const bundle = "../dist/bundle/cli.cjs";
 // `pi install` builds nothing; there, Node runs the TypeScript source itself.
-const built = new URL("../dist/cli/main.js", import.meta.url);
-await import(existsSync(built) ? built.href : "../src/cli/main.ts");
+if (existsSync(new URL(bundle, import.meta.url))) createRequire(import.meta.url)(bundle);
+else await import("../src/cli/main.ts");

@@ -21,7 +21,7 @@ addServeCommand(program);
 addDoctorCommands(program);
 
 process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? 0 : 1));
-await program.parseAsync().catch((error: unknown) => {
+program.parseAsync().catch((error: unknown) => {
 	warn(`groundwork: ${describeError(error)}`);
 	process.exitCode = 1;
 });

@@ -12,6 +12,7 @@ export class Session {
 	state: State = INITIAL_STATE;
 	readonly #listeners: Listener[] = [];
 	readonly #controllers = new Map<unknown, unknown>();
+	readonly #statuses = new Set<string>();
 	#screen = new AbortController();
 	#workspace?: Promise<Workspace>;
 	/** Once the session is replaced, its `pi` and every `ctx` of it throw when used. */
@@ -25,7 +26,12 @@ export class Session {
 		};
 		pi.on("session_start", restore);
 		pi.on("session_tree", restore);
-		pi.on("session_shutdown", () => {
+		pi.on("session_shutdown", (_event, ctx) => {
+			// An RPC client would go on showing them for the next session.
+			for (const key of this.#statuses) {
+				ctx.ui.setStatus(key, undefined);
+				ctx.ui.setWidget(key, undefined);
+			}
 			this.closed = true;
 			this.takeScreen();
 		});
@@ -35,6 +41,13 @@ export class Session {
 	use<T>(Controller: new (session: Session) => T): T {
 		if (!this.#controllers.has(Controller)) this.#controllers.set(Controller, new Controller(this));
 		return this.#controllers.get(Controller) as T;
+	}
+
+	/** Sets a part of the footer. It, and a widget of the same key, last as long as the session. */
+	setStatus(ctx: ExtensionContext, key: string, text: string | undefined): void {
+		if (this.closed) return;
+		this.#statuses.add(key);
+		ctx.ui.setStatus(key, text);
 	}
 
 	/** Closes the review or card that is open, and gives the signal that will close the next one in turn. */

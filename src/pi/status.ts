@@ -96,7 +96,7 @@ export class Status {
 		for (const listener of this.#listeners) listener();
 		if (this.#drawn === JSON.stringify([status, lines])) return;
 		this.#drawn = JSON.stringify([status, lines]);
-		ctx.ui.setStatus("groundwork", status || undefined);
+		session.setStatus(ctx, "groundwork", status || undefined);
 		if (!lines || ctx.mode !== "tui") return ctx.ui.setWidget("groundwork", lines);
 		ctx.ui.setWidget("groundwork", () => ({
 			render: (width: number) => lines.map((line) => truncateToWidth(` ${line}`, width, "…")),

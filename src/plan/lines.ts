@@ -57,7 +57,8 @@ function createHider(): (text: string, indent: number) => boolean {
 			inComment = !text.includes("-->");
 			return true;
 		}
-		const [, mark, info = ""] = FENCE.exec(text) ?? [];
+		// A fence may open straight after a list marker.
+		const [, mark, info = ""] = FENCE.exec(fences.length ? text : text.replace(ITEM, "")) ?? [];
 		const open = fences.at(-1);
 		if (!open) {
 			if (mark) fences.push({ mark, info, indent });

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { unescape as decode } from "node:querystring";
-import { type Line, scanLines } from "../plan/lines.ts";
+import { scanLines } from "../plan/lines.ts";
 import type { Problem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { folderOf, joinPath, readText, upwardFrom } from "./files.ts";
@@ -28,14 +28,10 @@ const bare = (anchor: string): string =>
 		.toLowerCase()
 		.replace(/[^\p{L}\p{N}]/gu, "");
 
-/** A fence may open straight after a list marker. */
-const linesOf = (text: string): Line[] =>
-	scanLines(text.replace(/^[ \t]*(?:[-*+]|\d+\.) +(?=```|~~~)/gm, ({ length }) => " ".repeat(length)));
-
 function anchorsOf(text: string): Set<string> | undefined {
 	if (GENERATED.test(text)) return undefined;
 	const anchors = new Set(["", "top", "readme"]);
-	const titles = linesOf(text).flatMap(({ level, text: title }) => (level >= 1 && level <= 6 ? [title] : []));
+	const titles = scanLines(text).flatMap(({ level, text: title }) => (level >= 1 && level <= 6 ? [title] : []));
 	const written = Array.from(
 		text.matchAll(/^[ \t>*-]+#{1,6} (.*)|<h\d[^<>]*>(.*)/gm),
 		(match) => match[1] ?? match[2] ?? "",
@@ -54,7 +50,7 @@ function anchorsOf(text: string): Set<string> | undefined {
 /** Lines of prose: no fenced code, and none indented as code outside a list. */
 function proseLines(text: string): Line[] {
 	let inList = false;
-	return linesOf(text).filter(({ kind, indent }) => {
+	return scanLines(text).filter(({ kind, indent }) => {
 		if (kind !== "blank" && indent < 4) inList = kind === "item" || (inList && indent > 0);
 		return kind !== "code" && (indent < 4 || inList);
 	});

@@ -1,8 +1,10 @@
 // The project's files that a model may see: nothing that git ignores, no secret file, no link that leads elsewhere.
 // Everything in this folder finds its files here. Paths are relative to the project, with forward slashes.
+
 import { closeSync, constants, lstatSync, openSync, readSync } from "node:fs";
 import path from "node:path";
 import { git, gitTop, splitNul } from "../workspace/git.ts";
+import { load } from "../workspace/load.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isSecret } from "./secrets.ts";
@@ -48,7 +50,7 @@ async function listCandidates(root: string, under: string): Promise<Stamps> {
 	} catch (error) {
 		// Inside a repo, only git knows all that is ignored.
 		if (await gitTop(root)) throw error;
-		return new Map((await (await import("./walk.ts")).walk(root, under)).map((file) => [file, ""]));
+		return new Map((await (await load(() => import("./walk.ts"))).walk(root, under)).map((file) => [file, ""]));
 	}
 }
 

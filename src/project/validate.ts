@@ -1,7 +1,9 @@
 // What is wrong with a project's plans, docs and settings. No message holds a line number, so that the same problem
 // reads the same before and after an edit.
+
 import { readPlan } from "../plan/file.ts";
 import { archivedPlans, planPaths } from "../plan/folder.ts";
+import { KEBAB_CASE, UPPER_SNAKE } from "../plan/places.ts";
 import { describeError } from "../workspace/errors.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { loadSettings, type Problem } from "../workspace/settings.ts";
@@ -11,8 +13,6 @@ import { listFiles } from "./files.ts";
 import { isInitialized } from "./init.ts";
 import { isMarkdown, nameOf } from "./kinds.ts";
 
-const KEBAB_CASE = /^[a-z0-9]+(-[a-z0-9]+)*$/;
-const UPPER_SNAKE = /^[A-Z0-9]+(_[A-Z0-9]+)*\.md$/;
 /** Markdown that is someone else's, a sample, a record of the past, or shown somewhere other than where it lies. */
 const NOT_CHECKED =
 	/(^|\/)(node_modules|vendor|third[_-]?party|_*(fixtures?|snapshots|tests)_*|test(data)?|templates?|\.github|\.changeset)\/|(^|\/)change(log|s)[^/]*$/i;

@@ -1,6 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createProject } from "../../harness/project.ts";
+import { DEFAULTS } from "../../src/workspace/settings.ts";
+import { settingsSchema } from "../../src/workspace/settings-schema.ts";
 
 const open = (projectSettings, settings) => {
 	const text = typeof projectSettings === "string" ? projectSettings : JSON.stringify(projectSettings, null, 1);
@@ -41,4 +43,18 @@ test("a project's plan folder may not be a link out of the project", async () =>
 test("a byte order mark changes nothing, and broken JSON is reported at its line", async () => {
 	expect((await open('\ufeff{"commitGate": false}\r\n')).settings.commitGate).toBe(false);
 	expect((await open('{\n"commitGate": false,\n}')).problems).toMatchObject([{ line: 3 }]);
+});
+
+// `npm test -- settings --update` rewrites the file.
+test("the schema shipped for editors is the one that is enforced, with the defaults", async () => {
+	const properties = Object.entries(settingsSchema.properties).map(([key, schema]) => [
+		key,
+		{ ...schema, default: DEFAULTS[key] },
+	]);
+	const schema = {
+		$schema: "http://json-schema.org/draft-07/schema#",
+		...settingsSchema,
+		properties: Object.fromEntries(properties),
+	};
+	await expect(`${JSON.stringify(schema, null, "\t")}\n`).toMatchFileSnapshot("../../settings.schema.json");
 });

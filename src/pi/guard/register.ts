@@ -23,12 +23,12 @@ export function registerGuard(session: Session): void {
 	session.pi.on("session_shutdown", async () => (await loading)?.shell.close());
 	session.onChange(async (ctx) => {
 		if (!ctx.hasUI) return;
-		if (!isReadOnly(session.state)) return loading && ctx.ui.setStatus(STATUS, undefined);
+		if (!isReadOnly(session.state)) return loading && session.setStatus(ctx, STATUS, undefined);
 		await session.attempt(ctx, async () => {
 			const sandbox = await (await guard()).shell.sandbox();
 			// The first probe takes long enough for the mode to change meanwhile.
 			if (!session.closed && isReadOnly(session.state))
-				ctx.ui.setStatus(STATUS, ctx.ui.theme.fg("dim", sandbox ? "sandboxed" : "no sandbox"));
+				session.setStatus(ctx, STATUS, ctx.ui.theme.fg("dim", sandbox ? "sandboxed" : "no sandbox"));
 		});
 	});
 }

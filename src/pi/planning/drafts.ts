@@ -25,6 +25,7 @@ import { findMistakenPaths } from "../../project/grounding.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import { oneLine } from "../../workspace/text.ts";
 import { activePlans, adoptPlan, currentPlan } from "../current-plan.ts";
+import { Compaction } from "../project/compaction.ts";
 import { replyOf } from "../reply.ts";
 import type { Session } from "../session.ts";
 import { executionRequest } from "./intent.ts";
@@ -45,6 +46,7 @@ export class Drafts {
 	/** Has the agent revise the session's plan. With `review`, that opens afterwards even if nothing changed. */
 	async revise(ctx: ExtensionContext, message: string, { review }: { review: boolean }): Promise<void> {
 		if (!this.#planning) await this.#session.update(ctx, { mode: { kind: "planning" } });
+		await this.#session.use(Compaction).makeRoom(ctx);
 		this.#round = { revising: true, changed: review };
 		this.#session.prompt("refine", message);
 	}

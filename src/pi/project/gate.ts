@@ -1,5 +1,6 @@
 // The commit gate. Files that the agent changed are pending until it has been shown their impact. The gate only
 // informs: its refusal is the showing, and when it fails itself, the command runs.
+
 import type {
 	ExtensionContext,
 	ToolCallEvent,
@@ -13,6 +14,7 @@ import { needsImpact, uncommittedFiles, type Watch, watchChanges } from "../../p
 import { isVisible, projectPath } from "../../project/files.ts";
 import { heldCommand, impactChecked, impactReminder } from "../../project/prompts.ts";
 import { isRelease } from "../../project/releases.ts";
+import { load } from "../../workspace/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Session } from "../session.ts";
 import { PENDING_ENTRY } from "./register.ts";
@@ -129,8 +131,8 @@ export class Gate {
 	/** Looks the files up, after which they are no longer pending. */
 	async #show(ctx: ExtensionContext, files: string[]): Promise<{ yaml: string; isEmpty: boolean }> {
 		const workspace = await this.#session.workspace(ctx);
-		const { findImpact } = await import("../../project/impact/impact.ts");
-		const { impactYaml } = await import("../../project/impact/report.ts");
+		const { findImpact } = await load(() => import("../../project/impact/impact.ts"));
+		const { impactYaml } = await load(() => import("../../project/impact/report.ts"));
 		const impact = await findImpact(workspace, files);
 		const shown = new Set([...impact.changed, ...files]);
 		this.#set(
@@ -150,6 +152,10 @@ export class Gate {
 
 	#showCount(ctx: ExtensionContext): void {
 		const { length } = this.#pending.files;
-		ctx.ui.setStatus("groundwork-impact", length ? ctx.ui.theme.fg("warning", `impact: ${length} pending`) : undefined);
+		this.#session.setStatus(
+			ctx,
+			"groundwork-impact",
+			length ? ctx.ui.theme.fg("warning", `impact: ${length} pending`) : undefined,
+		);
 	}
 }

@@ -1,7 +1,9 @@
 // Declares the project's tools and hooks. Their work is imported when it is first needed.
+
 import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly } from "../state.ts";
 import type { Compaction } from "./compaction.ts";
@@ -49,7 +51,7 @@ function registerGate(session: Session): void {
 	const { pi } = session;
 	let used: Gate | undefined;
 	const gate = async (): Promise<Gate> => {
-		used = session.use((await import("./gate.ts")).Gate);
+		used = session.use((await load(() => import("./gate.ts"))).Gate);
 		return used;
 	};
 	const files = { type: "array", items: { type: "string" } };
@@ -84,8 +86,8 @@ function registerPlanningContext(session: Session): void {
 	let references: References | undefined;
 	pi.on("input", async (event, ctx) => {
 		if (!isReadOnly(session.state)) return undefined;
-		compaction = session.use((await import("./compaction.ts")).Compaction);
-		references = session.use((await import("./references.ts")).References);
+		compaction = session.use((await load(() => import("./compaction.ts"))).Compaction);
+		references = session.use((await load(() => import("./references.ts"))).References);
 		return (await compaction.holds(event, ctx)) ? { action: "handled" } : references.read(event, ctx);
 	});
 	pi.on("before_agent_start", (event) => references?.take(event));
@@ -100,7 +102,7 @@ export function registerProject(session: Session): void {
 		const description = "Map this project's docs and plans, with excerpts on a focus";
 		session.pi.registerTool(
 			readOnlyTool("project_load", description, { focus: { type: "string" } }, async (given, now) =>
-				(await import("./memory.ts")).answerProjectLoad(await session.workspace(now), now, given.join(" ")),
+				(await load(() => import("./memory.ts"))).answerProjectLoad(await session.workspace(now), now, given.join(" ")),
 			),
 		);
 	});

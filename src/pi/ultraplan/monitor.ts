@@ -113,7 +113,7 @@ export class Monitor {
 			interrupted: having("interrupted"),
 		};
 		const status = Object.entries(counts).flatMap(([name, n]) => (n > 0 ? `${n} ${name}` : []));
-		ctx.ui.setStatus(KEY, status.length > 0 ? `ultraplan: ${status.join(", ")}` : undefined);
+		this.#session.setStatus(ctx, KEY, status.length > 0 ? `ultraplan: ${status.join(", ")}` : undefined);
 		const lines = working
 			.slice(0, MAX_WIDGET_RUNS)
 			.flatMap(({ run, trail }) => [

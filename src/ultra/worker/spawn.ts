@@ -7,7 +7,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
-import { agentFolder } from "../../workspace/paths.ts";
+import { agentFolder, PACKAGE_ROOT } from "../../workspace/paths.ts";
 import { markProcess } from "../../workspace/processes.ts";
 import type { Config } from "../config.ts";
 import { sessionFolder } from "../store/locations.ts";
@@ -18,7 +18,8 @@ export type Command = [program: string, ...args: string[]];
 export const WORKER_COMMAND = "groundwork-worker";
 
 const here = fileURLToPath(import.meta.url);
-const entry = (name: string): string => path.join(path.dirname(here), name + path.extname(here));
+const [tree, extension] = here.endsWith(".ts") ? ["src", ".ts"] : ["dist", ".js"];
+const entry = (name: string): string => path.join(PACKAGE_ROOT, tree, "ultra", "worker", name + extension);
 
 /** The Pi that was installed with this package, else the one on the PATH. */
 function installedPi(): Command {
