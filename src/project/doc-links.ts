@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { unescape as decode } from "node:querystring";
-import { scanLines } from "../plan/lines.ts";
+import { type Line, scanLines } from "../plan/lines.ts";
 import type { Problem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { folderOf, joinPath, readText, upwardFrom } from "./files.ts";
