@@ -8,7 +8,7 @@ import { listPlans, type PlanEntry, planName, planPaths } from "../plan/folder.t
 import type { Plan } from "../plan/parse.ts";
 import { type Approval, approvalOf, diffRevisions, markSeen, type Revision, readHistory } from "../plan/revisions.ts";
 import { type Finding, groundPlan } from "../project/grounding.ts";
-import type { Run } from "../ultra/run.ts";
+import type { Run, RunSummary } from "../ultra/run.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside, realPath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -106,10 +106,11 @@ export async function showPlan({ runs: { workspace } }: Board, place: PlanPlace)
 	return { ...place, plan, revision: revisionOf(plan), seen, approval, journal, findings };
 }
 
-/** The latest run that made the plan or executes it. */
+/** The run that is at work on the plan, else a recent one that made or executed it. */
 export function runOfPlan({ runs }: Board, file: string): Run | undefined {
-	const recent = [...runs.list({ limit: RECENT_RUNS }).runs, ...runs.unfinished()];
-	return recent.map(({ sessionId }) => runs.get(sessionId)).find(({ planFile }) => planFile === file);
+	const isOfPlan = ({ planFile }: RunSummary): boolean => planFile === file;
+	const found = runs.unfinished().find(isOfPlan) ?? runs.list({ limit: RECENT_RUNS }).runs.find(isOfPlan);
+	return found && runs.get(found.sessionId);
 }
 
 /** The diff from the revision `from` or, without one, from the one that was shown before this. */

@@ -74,7 +74,7 @@ export function readPort(text: string): number {
 }
 
 export async function startServer(board: Board, options: ServerOptions = {}): Promise<Server> {
-	const token = options.token?.trim() || randomBytes(24).toString("base64url");
+	const token = options.token?.trim() || randomBytes(16).toString("base64url");
 	if (/[^ -~]/.test(token)) throw new GroundworkError("invalid", "GROUNDWORK_TOKEN must be one line of ASCII.");
 	// Inside Pi, the global Request and Response are not ours to replace.
 	const server = createServer(getRequestListener(createApp(board, token).fetch, { overrideGlobalObjects: false }));

@@ -71,6 +71,9 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		await page.shows("This plan changed while it was open.");
 		await page.keyboard.type("twice");
 		await page.reload();
+		const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss().then(() => dialog.message()));
+		await page.press("Approve");
+		expect(await asked).toMatch(/comments have not been sent/);
 		await page.press("Refine (1)");
 		await page.getByRole("textbox", { name: "What should change?" }).fill("Be polite");
 		await page.keyboard.press("Control+Enter");

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { onCleanUp } from "../../harness/cleanup.ts";
 import { bash, call, startModel, write } from "../../harness/model.ts";
@@ -99,6 +100,19 @@ describe("/plan:board", () => {
 		await board.decide("greet", "run", { watch: "checks" });
 		await page.shows("This plan is in the archive.");
 		expect([marks(), pi.errors(), page.faults]).toEqual(["xx", [], []]);
+	});
+
+	it("stops a run that is changing sessions", async () => {
+		const plan = `# Plan: Greet\n\n${Array.from({ length: 100 }, (_, index) => `${index + 1}. [ ] Part ${index}\n`).join("")}`;
+		const { board, model } = await withBoard(({ text }) => `[DONE:${/Run step (\d+)/.exec(text)[1]}]`, { plan });
+		for (const delay of [0, 10, 20, 35, 50]) {
+			const before = model.requests.length;
+			await until(async () => (await board.decide("greet", "run", { watch: "checks" })).status === 200);
+			await until(() => model.requests.length > before);
+			await sleep(delay);
+			expect((await board.post("/plans/greet/stop")).status).toBe(200);
+			expect((await board.post("/plans/greet/stop")).status).toBe(409);
+		}
 	});
 
 	it.skipIf(lacks("tmux"))("closes the terminal's review on approval, also after /reload", async () => {

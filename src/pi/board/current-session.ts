@@ -12,6 +12,7 @@ import type { Current, Kept } from "./register.ts";
 
 const SWITCH_MS = 10_000;
 const LOOK_MS = 20;
+const SETTLE_MS = 200;
 
 export function currentSession(kept: Kept, workspace: Workspace): PiSession {
 	const live = (): Current | undefined =>
@@ -55,9 +56,16 @@ export function currentSession(kept: Kept, workspace: Workspace): PiSession {
 			// A run that holds the plan while no session executes it is on its way to the next step's session.
 			const isMoving = (): boolean =>
 				readJournal(workspace, file).owner?.pid === process.pid && !status().executing && status().idle;
-			const decisions = await arrive(isMoving);
-			if (status().executing && status().file === file) return decisions.stop();
-			throw new GroundworkError("conflict", "This plan is not being executed in the Pi that opened the board.");
+			const executes = (): boolean => status().executing && status().file === file;
+			let decisions = await arrive(isMoving);
+			if (!executes())
+				throw new GroundworkError("conflict", "This plan is not being executed in the Pi that opened the board.");
+			// A stop that falls just as a step ends misses the next step's session, which then needs its own.
+			do {
+				await decisions.stop();
+				await sleep(SETTLE_MS);
+				decisions = await arrive(isMoving);
+			} while (executes());
 		},
 	};
 }

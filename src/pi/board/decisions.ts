@@ -60,8 +60,10 @@ export class Decisions {
 		session.pi.sendMessage({ customType: "groundwork-rejected", content: rejection(name, note), display: true });
 	}
 
-	stop(): Promise<void> {
-		return stopCommand(this.#session, this.#ctx);
+	async stop(): Promise<void> {
+		await stopCommand(this.#session, this.#ctx).catch((error: unknown) => {
+			if (!this.#session.closed) throw error;
+		});
 	}
 
 	async #name(file: string): Promise<string> {

@@ -2,6 +2,7 @@
 // server are kept on the process itself, with a pointer to whichever session is the current one.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Server } from "../../web/server.ts";
+import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
 
 export interface Current {
@@ -29,7 +30,7 @@ export function registerBoard(session: Session): void {
 	delete process.env.GROUNDWORK_TOKEN;
 
 	pi.on("session_start", (_event, ctx) => {
-		kept.current = { session, ctx, decisions: () => import("./decisions.ts") };
+		kept.current = { session, ctx, decisions: () => load(() => import("./decisions.ts")) };
 	});
 	pi.on("session_shutdown", ({ reason }) => {
 		if (reason !== "quit") return;
@@ -39,6 +40,8 @@ export function registerBoard(session: Session): void {
 	pi.registerCommand("plan:board", {
 		description: "Open the plans and runs in the browser",
 		handler: (args, ctx) =>
-			session.attempt(ctx, async () => (await import("./command.ts")).boardCommand(session, ctx, kept, args.trim())),
+			session.attempt(ctx, async () =>
+				(await load(() => import("./command.ts"))).boardCommand(session, ctx, kept, args.trim()),
+			),
 	});
 }

@@ -76,11 +76,20 @@ document.addEventListener("submit", async (event) => {
 	const button = [...form.elements].findLast(({ type }) => type === "submit");
 	event.preventDefault();
 	if (button.disabled || document.body.ariaBusy) return;
+	const isApproval = form.matches("#do-approve, #do-run");
+	if (
+		isApproval &&
+		commentBoxes().some((box) => box.value.trim()) &&
+		!confirm("Your comments have not been sent. Go on without them?")
+	)
+		return;
 	document.body.ariaBusy = "true";
 	report(form, "");
 	await send(form).catch((error) => report(form, error.message));
 	document.body.ariaBusy = null;
 	showComments();
+	// A refusal often means that the page is behind.
+	refresh();
 });
 
 document.addEventListener("input", ({ target }) => {

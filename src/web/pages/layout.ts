@@ -11,7 +11,7 @@ export interface Page {
 	bar?: Content;
 }
 
-const STYLES = ["base", "board", "plan", "pipeline"].map(
+const STYLES = ["base", "prose", "board", "plan", "pipeline"].map(
 	(name) => html`<link rel="stylesheet" href="/assets/${name}.css">`,
 );
 
