@@ -131,7 +131,9 @@ export function decisionRoutes(board: Board): Route[] {
 				asShown(readPlan(workspace, file), input.revision);
 				requireAtRest(file);
 				const archive = () => archivePlan(workspace, file);
-				await (pi ? pi.reject(file, archive, input.note?.trim() ?? "") : archive());
+				if (pi) return pi.reject(file, archive, input.note?.trim() ?? "");
+				if (archive() === file)
+					throw new GroundworkError("invalid", "Only a plan in the plan folder can be archived, so this one stays.");
 			},
 		),
 		decision("reopen", "Take the plan out of the archive", open({}), async (file) => void reopenPlan(workspace, file)),

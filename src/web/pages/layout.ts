@@ -1,6 +1,7 @@
 import path from "node:path";
 import { html } from "hono/html";
 import type { Board } from "../board.ts";
+import { inlineMarkdown } from "./markdown.ts";
 import { type Content, empty, type Html } from "./parts.ts";
 
 export interface Page {
@@ -37,13 +38,16 @@ export function layout({ runs: { workspace }, pi }: Board, { title, streams, mai
 	);
 }
 
-/** It tells nothing of the project, since whoever gets it may not have the token. */
 export function errorPage(status: number, message: string): Html {
-	const title = { 401: "This board needs its link", 404: "Not found" }[status] ?? "This cannot be shown";
-	const back = status !== 401 && html`<p class="centred"><a href="/">Back to the plans</a></p>`;
+	// Without the token there are no style sheets either.
+	if (status === 401)
+		return html`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">
+		<meta name="viewport" content="width=device-width"><title>Groundwork</title>
+		<h1>This board needs its link</h1><p>${inlineMarkdown(message)}</p></html>`;
+	const title = status === 404 ? "Not found" : "This cannot be shown";
 	return document(
 		title,
-		html`<header class="top"><div>${BRAND}</div></header>
-		<div id="page"><main id="main">${empty(title, message)}${back}</main></div>`,
+		html`<header class="top"><div>${BRAND}</div></header><div id="page"><main id="main">
+		${empty(title, message)}<p class="centred"><a href="/">Back to the plans</a></p></main></div>`,
 	);
 }
