@@ -1,19 +1,22 @@
 // Builds dist/: the library, and the command as one file, which starts a fifth sooner than its modules would.
 // Pi loads the extension from src/ and installs no dev tools, so a missing compiler is not an error.
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+	existsSync,
+	mkdirSync,
+	readdirSync,
+	readFileSync,
+	realpathSync,
+	rmSync,
+	unlinkSync,
+	writeFileSync,
+} from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const compiler = "node_modules/typescript/bin/tsc";
 
-// To prepare a git dependency npm runs `npm install` in its clone, but passes `--global` on, which installs nothing there.
-if (process.env.npm_config_global === "true" && !existsSync(compiler)) {
-	const flags = ["--global=false", "--include=dev", "--ignore-scripts"];
-	execFileSync(process.execPath, [process.env.npm_execpath, "install", ...flags, "--prefix", "."], {
-		stdio: "inherit",
-	});
-}
+if (process.env.npm_config_global === "true" && process.env._PACOTE_NO_PREPARE_) await import("./global-clone.js");
 
 if (existsSync(compiler)) {
 	rmSync("dist", { recursive: true, force: true });

@@ -50,8 +50,11 @@ export function planPaths(workspace: Workspace): { file: string; archived: boole
 }
 
 /** Active plans, then archived ones, newest first. A plan that cannot be read is listed with the reason. */
-export function listPlans(workspace: Workspace): PlanEntry[] {
-	const entries = planPaths(workspace).flatMap(({ file, archived }): PlanEntry[] => {
+export function listPlans(
+	workspace: Workspace,
+	paths: ReturnType<typeof planPaths> = planPaths(workspace),
+): PlanEntry[] {
+	const entries = paths.flatMap(({ file, archived }): PlanEntry[] => {
 		const modified = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 		const entry = { file, name: planName(file), archived, modified };
 		try {

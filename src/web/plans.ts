@@ -1,7 +1,6 @@
 // The plans that the server shows, and what it shows of one. A name in a request only ever picks from the project's
 // list; it is never made into a path.
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
 import { type Journal, readJournal } from "../execute/journal.ts";
 import { readPlan } from "../plan/file.ts";
 import { listPlans, type PlanEntry, planName, planPaths } from "../plan/folder.ts";
@@ -71,17 +70,8 @@ export function findPlace(board: Board, key: string): PlanPlace {
 /** Active plans, then archived ones, newest first. */
 export function planEntries(board: Board): (PlanEntry & PlanPlace)[] {
 	const places = new Map(planPlaces(board).map((place) => [place.file, place]));
-	const listed = listPlans(board.runs.workspace).flatMap((entry) => {
-		const place = places.get(entry.file);
-		places.delete(entry.file);
-		return place ? [{ ...entry, ...place }] : [];
-	});
-	// What is left is the plan that Pi loaded from elsewhere.
-	const loaded = [...places.values()].map((place) => ({
-		...{ ...place, name: planName(place.file), modified: statSync(place.file).mtimeMs },
-		plan: readPlan(board.runs.workspace, place.file),
-	}));
-	return [...loaded, ...listed];
+	const entries = listPlans(board.runs.workspace, [...places.values()]);
+	return entries.map((entry) => ({ ...entry, ...(places.get(entry.file) as PlanPlace) }));
 }
 
 /** `plan`, if it is the text that the caller was shown. */

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { groundwork } from "../../harness/cli.ts";
 import { bash, call, write } from "../../harness/model.ts";
@@ -267,6 +268,27 @@ describe("a run", () => {
 		second.type("/plan:run checks");
 		expect(await second.notice(/Plan complete/)).toContain("2 checked");
 		expect(await sessionName(second)).toBe("Plan: Write the farewell");
+	});
+
+	test("a stop is heard wherever between two steps it lands", async () => {
+		const plan = `## Plan\n${"- [ ] Step\n".repeat(60)}`;
+		const { pi, model } = await running(
+			({ text }) => `[DONE:${/Run step (\d+)(?![\s\S]*Run step)/.exec(text)[1]}]`,
+			{ plan },
+			"checks",
+		);
+		for (let delay = 0; delay < 200; delay += 25) {
+			const before = model.requests.length;
+			await until(() => model.requests.length > before);
+			await sleep(delay);
+			await pi.command("/plan:stop");
+			await sleep(500);
+			const stoppedAt = model.requests.length;
+			await sleep(300);
+			expect([model.requests.length, pi.status().includes("Auto")]).toEqual([stoppedAt, false]);
+			pi.type("/plan:run checks");
+		}
+		expect(pi.errors()).toEqual([]);
 	});
 
 	test("/plan:undo reopens a finished plan, and refuses rather than lose a later edit", async () => {

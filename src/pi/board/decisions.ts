@@ -60,10 +60,8 @@ export class Decisions {
 		session.pi.sendMessage({ customType: "groundwork-rejected", content: rejection(name, note), display: true });
 	}
 
-	async stop(): Promise<void> {
-		await stopCommand(this.#session, this.#ctx).catch((error: unknown) => {
-			if (!this.#session.closed) throw error;
-		});
+	stop(): Promise<void> {
+		return stopCommand(this.#session, this.#ctx);
 	}
 
 	async #name(file: string): Promise<string> {

@@ -47,7 +47,7 @@ The plan file:
 
 ## Risks
 \`\`\`
-A check is a shell command that runs from the project root, needs no input, ends by itself, and exits 0 only if the step is really done. It should fail before the step and pass after it. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one, and keep those that are there.
+A check is a shell command that runs from the project root, needs no input, ends by itself, and exits 0 only if the step is really done. It must fail before the step and pass after it; beware that a test filter which matches nothing often exits 0. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one, and keep those that are there.
 
 If a decision must wait for the user, put it above the steps:
 \`\`\`markdown

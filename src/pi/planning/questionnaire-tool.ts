@@ -1,4 +1,5 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
 
@@ -60,6 +61,7 @@ export function registerQuestionnaire(session: Session): void {
 				prepareArguments: normalizeQuestions,
 				// Pi offers this hook to active tools alone, and this is the one of ours that always is. See tools.ts.
 				prepareLoadout: () => ({ hiddenDeclarations: session.state.tools?.declared ? [] : session.state.tools?.added }),
+				renderCall: (_args, theme) => new Text(theme.fg("toolTitle", theme.bold("Questions")), 0, 0),
 				execute: async (_id, params, signal, _update, toolCtx) =>
 					(await load(() => import("./questionnaire.ts"))).askQuestionnaire(toolCtx, params, signal),
 			});

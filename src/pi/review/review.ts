@@ -19,7 +19,7 @@ import type { Session } from "../session.ts";
 import { isReadOnly, type Watch, watchOf } from "../state.ts";
 import { chooseWatch, runPlan, WATCH_LEVELS } from "../work/run.ts";
 import { executeInFreshSession } from "../work/sessions.ts";
-import { Work } from "../work/work.ts";
+import { GO_ON, Work } from "../work/work.ts";
 import { askOpenQuestions } from "./questions.ts";
 import { commentKey, type ReviewAction, reviewPage, type Shown } from "./review-page.ts";
 
@@ -208,8 +208,8 @@ export async function reviewCommand(session: Session, ctx: ExtensionCommandConte
 export async function runCommand(session: Session, ctx: ExtensionCommandContext, args: string): Promise<void> {
 	const [first = "", ...rest] = args.split(" ");
 	const named = Object.hasOwn(WATCH_LEVELS, first) ? (first as Watch) : undefined;
-	const current = await planToReview(session, ctx, named ? rest.join(" ") : args);
-	if (!current) return;
+	const current = await planToReview(session, ctx, named || first === GO_ON ? rest.join(" ") : args);
+	if (!current || (first === GO_ON && !watchOf(session.state))) return;
 	const { workspace, file, plan } = current;
 	const watch = named ?? watchOf(session.state) ?? workspace.settings.watch;
 	const isReady = approvalOf(workspace, file, plan).kind === "approved" && !openQuestions(plan).length;

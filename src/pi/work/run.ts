@@ -110,12 +110,31 @@ async function reviewStep(
 	}
 }
 
+/** Set while a run is between steps. It spans two sessions, so that a stop in either of them is heard. */
+let advancing: AbortController | undefined;
+
 /** `current` must be approved as it stands. */
 export async function runPlan(
 	session: Session,
 	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
 	watch: Watch,
+): Promise<void> {
+	const own = new AbortController();
+	advancing = own;
+	try {
+		await advance(session, ctx, current, { watch, stop: own.signal });
+	} finally {
+		if (advancing === own) advancing = undefined;
+		if (!session.closed && session.state.mode.kind !== "executing") await releasePlan(current.workspace, current.file);
+	}
+}
+
+async function advance(
+	session: Session,
+	ctx: ExtensionCommandContext,
+	current: CurrentPlan,
+	{ watch, stop }: { watch: Watch; stop: AbortSignal },
 ): Promise<void> {
 	const { workspace, file, name } = current;
 	const journal = await holdPlan(workspace, file);
@@ -124,6 +143,7 @@ export async function runPlan(
 			mode: { kind: "executing", watch, since: Date.now() },
 			step: await withId(workspace, file, step),
 			kickoff,
+			stop,
 		});
 
 	// After a crash, a box that the agent ticked is still only a claim.
@@ -132,10 +152,9 @@ export async function runPlan(
 	const own = readSteps(workspace, file).steps.find(
 		({ id = "", state }) => work?.steps.includes(id) && state === "done" && journal.steps[id]?.session !== undefined,
 	);
-	if (work && own && !work.accepted && watch !== "checks") {
+	if (work && own && !work.accepted && watch !== "checks" && !stop.aborted) {
 		const outcome = await reviewStep(session, ctx, current, work);
-		if (outcome === "paused")
-			return void (session.state.mode.kind !== "executing" && (await releasePlan(workspace, file)));
+		if (outcome === "paused") return;
 		if (outcome !== "accepted") {
 			await setStateByHand(workspace, file, own, "open");
 			return start(own, changesAsked(own, outcome.changes));
@@ -144,16 +163,23 @@ export async function runPlan(
 	const plan = readSteps(workspace, file);
 	const next = plan.steps.find(({ state }) => state === "open");
 	if (next) await start(next, stepKickoff(name, plan, next, journal));
-	else await session.use(Work).execute(ctx, file);
+	else if (!stop.aborted) await session.use(Work).execute(ctx, file);
 }
 
 export async function stopCommand(session: Session, ctx: ExtensionContext): Promise<void> {
-	session.takeScreen();
-	const stopped = await session.use(Work).stop(ctx);
-	await session.tell(
-		ctx,
-		stopped ? "The loop has stopped. /plan:run goes on from the plan file." : "No plan is running in this session.",
-	);
+	const wasAdvancing = advancing !== undefined;
+	advancing?.abort();
+	try {
+		session.takeScreen();
+		const stopped = (await session.use(Work).stop(ctx)) || wasAdvancing;
+		await session.tell(
+			ctx,
+			stopped ? "The loop has stopped. /plan:run goes on from the plan file." : "No plan is running in this session.",
+		);
+	} catch (error) {
+		// The next step's session is told by the abort.
+		if (!session.closed) throw error;
+	}
 }
 
 export async function undoCommand(session: Session, ctx: ExtensionContext): Promise<void> {

@@ -18,6 +18,8 @@ interface Move {
 	step?: Step & { id: string };
 	/** What to have the agent do there at once. */
 	kickoff?: string;
+	/** Aborted if the user stops the loop meanwhile. */
+	stop?: AbortSignal;
 }
 
 /** Opens the step's own session, or returns to the one it has; without a step, a new session for the whole plan. */
@@ -25,12 +27,13 @@ export async function moveTo(
 	session: Session,
 	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
-	{ mode, step, kickoff }: Move,
+	{ mode, step, kickoff, stop }: Move,
 ): Promise<void> {
 	const { workspace, file, name, plan } = current;
 	const change: Partial<State> = { mode, plan: name, focus: step?.id };
 	const known = step && readJournal(workspace, file).steps[step.id]?.session;
 	if (mode.kind === "executing") await holdPlan(workspace, file);
+	if (stop?.aborted) return;
 	if (known && known === ctx.sessionManager.getSessionFile()) {
 		await session.update(ctx, change);
 		if (kickoff) await session.use(Work).resume(ctx, kickoff);
@@ -48,6 +51,7 @@ export async function moveTo(
 			await changeJournal(workspace, file, (journal) =>
 				noteStep(journal, step.id, { session: next.sessionManager.getSessionFile() ?? "" }),
 			);
+		if (stop?.aborted) return next.sendUserMessage("/plan:stop", { expandPromptTemplates: true });
 		if (!kickoff) return;
 		// Not awaited: it resolves only when the agent settles, and a run would nest one call deeper with each step.
 		next

@@ -30,6 +30,9 @@ const message = (what: string, content: string): SessionBoundaryDraft => ({
 	display: true,
 });
 
+/** What the loop passes to `/plan:run` after a step. Unlike the user, it cannot start a run that was stopped. */
+export const GO_ON = "--go-on";
+
 export class Work {
 	readonly #session: Session;
 	/** Kept between the agent's runs, for the claims that wait for approval. */
@@ -209,7 +212,7 @@ export class Work {
 			await this.pause(ctx, "the plan needs your approval", "/plan:review");
 			if (ctx.hasUI) session.dispatch("/plan:review");
 		} else if (decision?.kind === "step-done" && watchOf(session.state) && ctx.hasUI) {
-			session.dispatch("/plan:run");
+			session.dispatch(`/plan:run ${GO_ON}`);
 		} else if (decision?.kind === "step-done") {
 			if (this.#executing) await session.update(ctx, { mode: { kind: "normal" } });
 			await this.finishIfAllDone(ctx);

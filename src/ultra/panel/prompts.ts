@@ -63,7 +63,7 @@ export const plan = (lens?: keyof typeof PLANNER_LENSES): string =>
 
 const STEP_FIELDS = `A step object has any of "title", "files" (paths, each followed by " (new)" if it does not exist \
 yet), "check" (a shell command) and "note" (a detail to add). With an "id" it amends that step, and needs only the \
-fields that change.`;
+fields that change. The reader of the plan sees no drafts and no ids, so never mention them in its text.`;
 
 export const synthesize = (drafts: string): string => `${drafts}
 
