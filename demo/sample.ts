@@ -36,7 +36,7 @@ export const FILES = {
 	"test/login.test.js": testFile("login", '\tassert.equal(login({ user: "demo", password: "secret" }).status, 200);'),
 };
 
-const PLAN = `# Plan: Rate-limit login
+export const PLAN = `# Plan: Rate-limit login
 
 \`login\` checks passwords with no limit on attempts. Allow five a minute and answer 429 beyond that.
 

@@ -45,8 +45,6 @@ export const piArgs = ({ extensions = [PACKAGE], args = [] }: PiOptions): string
 type Rpc = Record<string, any>;
 const DIALOGS = new Set(["select", "confirm", "input", "editor"]);
 
-export type Pi = Awaited<ReturnType<typeof startPi>>;
-
 /** Pass no model to leave the project's Pi configuration as it is. */
 export async function startPi(project: Project, model?: ScriptedModel, options: PiOptions = {}) {
 	if (model) useModel(project, model, options.piSettings);

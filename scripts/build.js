@@ -1,16 +1,7 @@
 // Builds dist/: the library, and the command as one file, which starts a fifth sooner than its modules would.
 // Pi loads the extension from src/ and installs no dev tools, so a missing compiler is not an error.
 import { execFileSync } from "node:child_process";
-import {
-	existsSync,
-	mkdirSync,
-	readdirSync,
-	readFileSync,
-	realpathSync,
-	rmSync,
-	unlinkSync,
-	writeFileSync,
-} from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));

@@ -1,11 +1,13 @@
 // The rules of the step loop. A driver calls `begin` when the agent starts, `judge` after each of its replies,
 // `decide` when it stops, and `end` when it is left alone. Nothing else ticks a step on an agent's behalf.
+import { existsSync } from "node:fs";
 import { setStepState } from "../plan/edit.ts";
 import { editPlan, readSteps } from "../plan/file.ts";
 import { carryOver, mintIds } from "../plan/ids.ts";
 import { findStep, type Plan, type Step, type StepState } from "../plan/parse.ts";
 import { approvalOf } from "../plan/revisions.ts";
 import { validateProject } from "../project/validate.ts";
+import { writeAtomic } from "../workspace/records.ts";
 import type { Problem } from "../workspace/settings.ts";
 import { oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -166,6 +168,10 @@ export class StepLoop {
 	async #collectClaims(markers: Markers): Promise<void> {
 		const previous = this.#plan;
 		const known = new Set(previous.steps.map(({ id }) => id));
+		if (!existsSync(this.#file)) {
+			writeAtomic(this.#file, previous.text);
+			this.#feedback.push(prompts.PUT_BACK);
+		}
 		this.#plan = readSteps(this.#workspace, this.#file);
 		if (this.#plan.steps.some(({ id }) => !id || !known.has(id))) {
 			this.#plan = await editPlan(this.#workspace, this.#file, ({ text }) => carryOver(previous, text, false));

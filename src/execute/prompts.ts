@@ -7,14 +7,16 @@ import type { CheckResult } from "./check.ts";
 import type { Journal } from "./journal.ts";
 
 const MAX_HAND_OVERS = 8;
+const MAX_BACKGROUND = 4000;
 const MAX_STEP_CHARACTERS = 100_000;
 
-export const RULES = `How to report, in the text of your reply:
+export const UNATTENDED_RULES = `How to report, in the text of your reply:
 - [DONE:n] as soon as step n is finished. Groundwork then runs the step's approved check and ticks the step only if it passes; a failure comes back to you with its output.
 - [BLOCKED:n reason] if step n cannot be done without the user.
 - [REPLAN reason] if the plan itself is wrong. Planning then resumes, and finished steps stay finished.
-If you need the user's judgement, ask once and end your turn.
 Leave the plan file alone: Groundwork ticks and archives it, and any change to a step or a check needs the user's approval again. Never weaken a test to make a check pass. What the user says always comes before the plan.`;
+
+export const RULES = `${UNATTENDED_RULES} If you need their judgement, ask once and end your turn.`;
 
 const fullStep = (step: Step): string => `${step.number}. [${MARKS[step.state]}] ${stepTerms(step)}`;
 
@@ -48,6 +50,13 @@ export function remainingSteps(plan: Plan): string {
 function decisions({ questions }: Plan): string {
 	const decided = questions.filter(({ decision }) => decision).map(({ text, decision }) => `- ${text} ${decision}\n`);
 	return decided.length ? `The user decided:\n${decided.join("")}\n` : "";
+}
+
+/** What the plan says before and after its steps. A session that is not given it spends a request on reading it. */
+function background({ text, steps }: Plan): string {
+	const prose = `${text.slice(0, steps[0]?.lines[0].start).trim()}\n[the steps]\n${text.slice(steps.at(-1)?.lines.at(-1)?.next).trim()}`;
+	const cut = prose.length > MAX_BACKGROUND ? "\n[The rest is in the plan file.]" : "";
+	return `<plan_background>\n${prose.slice(0, MAX_BACKGROUND).trim()}${cut}\n</plan_background>\n\n`;
 }
 
 export function executionBrief(name: string, plan: Plan): string {
@@ -89,9 +98,9 @@ export function stepKickoff(name: string, plan: Plan, step: Step, journal: Journ
 	const begun = journal.unfinished.length
 		? " An earlier try was interrupted, so look at the files before you change them."
 		: "";
-	return `Run step ${step.number} of ${plan.steps.length} of the approved plan in ${name}, from end to end. The plan file has the background.${begun}
+	return `Run step ${step.number} of ${plan.steps.length} of the approved plan in ${name}, from end to end.${begun}
 
-${decisions(plan)}${handOver.length ? `Done in earlier sessions:\n${handOver.join("")}` : ""}`.trimEnd();
+${background(plan)}${decisions(plan)}${handOver.length ? `Done in earlier sessions:\n${handOver.join("")}` : ""}`.trimEnd();
 }
 
 function failure({ command, outcome, output }: CheckResult): string {
@@ -116,6 +125,9 @@ export function validationFailed(problems: Problem[]): string {
 export function noSuchStep(name: string, plan: Plan): string {
 	return `There is no step ${name}; the steps are numbered 1 to ${plan.steps.length}.`;
 }
+
+export const PUT_BACK =
+	"The plan file was gone, so it has been put back. Groundwork archives it when the plan is complete.";
 
 export const NEEDS_APPROVAL =
 	"The plan's steps or checks are not the approved ones, so no check ran and nothing was ticked. End your turn so that the user can review them.";

@@ -9,7 +9,7 @@ import { type Checkpoint, Checkpoints, joinChanges } from "./checkpoints.ts";
 import { changeJournal } from "./journal.ts";
 
 /** Of `names`, those that the plan does not name. A plan that names no files leaves nothing to drift from. */
-export function findDrift(plan: Plan, names: string[]): string[] {
+function findDrift(plan: Plan, names: string[]): string[] {
 	const named = plan.steps.flatMap(({ files }) => files.map((file) => file.path.replace(/\/$/, "")));
 	const covers = (each: string, name: string): boolean =>
 		name === each || name.startsWith(`${each}/`) || (/[*{]/.test(each) && path.posix.matchesGlob(name, each));

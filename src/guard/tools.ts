@@ -3,7 +3,7 @@ import type { Settings } from "../workspace/settings.ts";
 
 const ALLOWED = new Set([
 	...["read", "bash", "grep", "find", "ls", "edit", "write"],
-	...["web_search", "code_search", "fetch_content", "get_search_content"],
+	...["web_search", "code_search", "source_check", "fetch_content", "get_search_content"],
 	...["questionnaire", "graph_impact", "project_load"],
 	...["ultraplan_plan", "ultraplan_status", "ultraplan_audit", "ultraplan_stop", "ultraplan_reject"],
 ]);

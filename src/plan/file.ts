@@ -1,5 +1,4 @@
 // Reading and changing a plan file. A change is atomic, and is made again if someone else wrote meanwhile.
-import { randomBytes } from "node:crypto";
 import { accessSync, chmodSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
@@ -52,8 +51,10 @@ export function readSteps(workspace: Workspace, file: string): Plan {
 function replaceIfUnchanged(workspace: Workspace, file: string, expected: string, text: string): boolean {
 	const target = realPath(file);
 	accessSync(target, constants.W_OK);
-	const temporary = path.join(path.dirname(target), `.groundwork-${randomBytes(4).toString("hex")}.tmp`);
+	// One name, used under the lock, so that what a killed process left goes with the next edit.
+	const temporary = path.join(path.dirname(target), `.${path.basename(target)}.groundwork-tmp`);
 	try {
+		rmSync(temporary, { force: true });
 		writeFileSync(temporary, text, { mode: 0o600, flag: "wx", flush: true });
 		chmodSync(temporary, statSync(target).mode);
 		if (readText(workspace, file) !== expected) return false;

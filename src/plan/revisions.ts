@@ -57,7 +57,7 @@ export async function markSeen(workspace: Workspace, file: string, plan: Plan): 
 }
 
 /** A unified diff without file names; empty when the texts are equal. */
-export function diffText(before: string, after: string): string {
+function diffText(before: string, after: string): string {
 	const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: 2000 };
 	const patch = createTwoFilesPatch("", "", before, after, undefined, undefined, options);
 	return patch === undefined ? "@@ Too much changed to show as a diff. @@\n" : patch.slice(`${patch}@@`.indexOf("@@"));

@@ -17,7 +17,7 @@ Leave out file contents, command output and searches that led nowhere.`;
 
 export function impactReminder(files: string[]): string {
 	const named = `${files.slice(0, 3).map(oneLine).join(", ")}${files.length > 3 ? ", …" : ""}`;
-	return `[Groundwork] Impact not yet checked: ${named}. When your edits are done, call graph_impact with no arguments, and look at what it lists before you commit.`;
+	return `[Groundwork] Impact not yet checked: ${named}. Unless you know what depends on the files you change, call graph_impact once, with no arguments, after your last edit.`;
 }
 
 export function heldCommand(changed: number, report: string): string {

@@ -18,7 +18,7 @@ export function clip(text: string, length: number): string {
 	return line.length > length ? `${line.slice(0, length - 1).join("")}…` : line.join("");
 }
 
-export function describeCost({ usd, promptTokens, completionTokens, unpriced }: Cost): string {
+function describeCost({ usd, promptTokens, completionTokens, unpriced }: Cost): string {
 	const dollars = unpriced ? (usd > 0 ? `over $${usd.toFixed(4)}` : "unpriced") : `$${usd.toFixed(4)}`;
 	return `${dollars} (${promptTokens} tokens in, ${completionTokens} out)`;
 }
@@ -49,7 +49,7 @@ export function describeResult({ branch, worktree, patchPath, prUrl, testGate, n
 	return Object.entries(fields).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
 }
 
-export function describeStatus({ status, progress }: RunSummary): string {
+function describeStatus({ status, progress }: RunSummary): string {
 	return progress ? `${status} (${progress})` : status === "killed" ? "killed (stopped)" : status;
 }
 

@@ -16,7 +16,7 @@ import { type CheckResult, runCheck } from "../check.ts";
 import { changeJournal, readJournal } from "../journal.ts";
 import { StepLoop } from "../loop.ts";
 import { readMarkers } from "../markers.ts";
-import { focusedStep, RULES, stepKickoff } from "../prompts.ts";
+import { focusedStep, stepKickoff, UNATTENDED_RULES } from "../prompts.ts";
 import type { Agent } from "./agent.ts";
 import type { ExecResult } from "./result.ts";
 import { Worktree } from "./worktree.ts";
@@ -42,7 +42,8 @@ export interface ExecutionOptions {
 
 const SET_UP_SECONDS = 1800;
 const UNWATCHED = `You are in a git worktree of your own, and nobody is there to answer questions. Change nothing \
-outside it. Do not commit, push or switch branches: Groundwork commits each step.`;
+outside it. Do not commit, push or switch branches: Groundwork commits each step. It began as a fresh \
+checkout, so if dependencies are missing, install them as the project does.`;
 
 async function setUp(cwd: string, { workspace, signal, onProgress }: ExecutionOptions): Promise<void> {
 	const command = workspace.settings.worktreeSetup;
@@ -131,7 +132,7 @@ class Execution {
 		await loop.begin();
 		let agent: Agent | undefined;
 		const tell = async (message: string): Promise<string> => {
-			const brief = agent ? [] : [UNWATCHED, RULES];
+			const brief = agent ? [] : [UNWATCHED, UNATTENDED_RULES];
 			agent ??= await startAgent(this.#tree.root, this.#tree.top);
 			await loop.ready();
 			const text = await agent.prompt([message, ...brief].join("\n\n"));

@@ -7,7 +7,7 @@ import { type CommandLine, changesFolder, readCommandLine, type SimpleCommand } 
 import { judgeCommand } from "./programs/table.ts";
 import { type Finding, READ, READ_OUTSIDE, worst } from "./verdict.ts";
 
-export const MAX_LENGTH = 30_000;
+const MAX_LENGTH = 30_000;
 
 export interface Situation {
 	workspace: Workspace;

@@ -194,7 +194,7 @@ export class Work {
 		this.#userSpoke = false;
 		this.#stopped = false;
 		if (!active) return;
-		await this.#end();
+		await session.attempt(ctx, () => this.#end());
 		const { current, loop } = active;
 		noteDrift(session, ctx, loop.tracker.takeDrift());
 		if (loop.tracker.off && !this.#toldUndoIsOff)

@@ -40,8 +40,8 @@ function layout(files: string[]): string {
 
 function quote({ workspace }: Repo, file: string, limit: number): string {
 	const text = readText(workspace, file);
-	const shown = text.slice(0, limit).trimEnd();
-	const rest = text.length > limit ? `\n(cut; the rest starts at line ${shown.split("\n").length})` : "";
+	const shown = text.slice(0, text.length > limit ? text.lastIndexOf("\n", limit) + 1 || limit : limit).trimEnd();
+	const rest = text.length > limit ? `\n(cut; the rest starts at line ${shown.split("\n").length + 1})` : "";
 	return `<file path="${file}">\n${shown}${rest}\n</file>`;
 }
 
@@ -69,7 +69,7 @@ async function collect(repo: Repo, request: string): Promise<string> {
 	for (const file of guides) if (!quoted.has(file)) quoted.set(file, quote(repo, file, ONE_GUIDE));
 	const unseen = [
 		...related.filter((each) => !quoted.has(each.path)).map(({ path: file, reasons }) => `${file}: ${reasons[0]}`),
-		...ranked.filter((file) => !quoted.has(file)),
+		...ranked.filter((file) => !quoted.has(file) && !related.some((each) => each.path === file)),
 	].slice(0, MAX_FILES);
 	const others = unseen.length > 0 ? [`<related_files>\n${unseen.join("\n")}\n</related_files>`] : [];
 	return [`<layout>\n${layout(repo.files)}\n</layout>`, ...quoted.values(), ...others].join("\n\n");

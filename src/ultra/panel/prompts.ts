@@ -4,7 +4,8 @@
 export const PLANNER_LENSES = {
 	pragmatist: "Find the smallest change that fully meets the request, built from what the project already has.",
 	adversary: "Look for what breaks: bad input, races, abuse, partial failure. Plan the defence against each.",
-	scale: "Think of a hundred times the load and the data: hot paths, growth, concurrency, and how to observe them.",
+	scale:
+		"Think of a hundred times the load and the data: hot paths, growth, concurrency, and how to observe them. Add only what this change warrants.",
 	maintainer: "Think of whoever changes this next year: clear seams, the project's conventions, tests that explain.",
 };
 
@@ -44,7 +45,8 @@ const PLAN_FORMAT = `Reply with the plan alone, in this Markdown format:
 
 ## Steps
 
-1. <one small change, and how to make it>
+1. <one small change, in a line>
+   - <how to make it>
    - Files: \`path/that/exists\`, \`path/to/create\` (new)
    - Check: \`<a shell command that passes only once this step is done>\`
 
@@ -75,7 +77,7 @@ repeats. Do not write a step out again. Reply with one JSON object and nothing e
 "base" is the draft whose title, summary, verification and risks are kept. ${STEP_FIELDS} You may add "summary" to \
 replace the summary, and "risks" or "verification", lists of lines to add. Only where the drafts truly disagree on \
 something that the project cannot settle, ask the user: add "questions": [{"question": "...", "why": "...", \
-"options": ["...", "..."], "recommended": "A"}], and plan for the option that you recommend.`;
+"options": ["...", "..."], "recommended": "<the text of one option>"}], and plan for the option that you recommend.`;
 
 export const SYNTHESIZE_IN_PROSE = `Leave the JSON. Write the combined plan out in full instead. ${PLAN_FORMAT}`;
 
@@ -84,7 +86,7 @@ ${plan}
 </plan>
 
 Review this plan, and try to refute it. Object only to real faults, each in a sentence that names its step; matters of \
-taste and questions left to the user are not faults. Reply with one JSON object and nothing else:
+taste and questions left to the user are not faults. Say NEEDS_REVISION if any issue must be mended first. Reply with one JSON object and nothing else:
 
 {"verdict": "SOUND" or "NEEDS_REVISION", "issues": [{"text": "...", "blocking": true if it must not be executed so}]}
 

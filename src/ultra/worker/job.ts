@@ -19,7 +19,7 @@ export interface Job {
 }
 
 /** What was asked for at the start holds, unless the present environment sets a ceiling or a price of its own. */
-export function configFor(request: RunRequest): Config {
+function configFor(request: RunRequest): Config {
 	const now = readConfig();
 	return {
 		...now,
