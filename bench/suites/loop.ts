@@ -39,7 +39,7 @@ export default async function loop(): Promise<void> {
 			project.git("clean", "-fdq");
 			// Git rereads files that are as new as its index, which a repo in use has few of.
 			project.git("status");
-			project.write({ "docs/plan/parts/README.md": planOf(STEPS) });
+			project.write({ [`docs/plan/${name.replaceAll(" ", "-")}/README.md`]: planOf(STEPS) });
 			const ours = await scriptedSteps();
 			const pi = await startPi(project, ours.model);
 			pi.type(command);

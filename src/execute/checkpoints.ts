@@ -11,6 +11,7 @@ import {
 	rmdirSync,
 	rmSync,
 	type Stats,
+	statSync,
 	writeFileSync,
 } from "node:fs";
 import path from "node:path";
@@ -37,6 +38,14 @@ export interface Change {
 const MAX_UNTRACKED_BYTES = 20 * 1024 * 1024;
 /** File times come from a coarser clock than `Date.now()`. */
 const CLOCK_SLACK_MS = 20;
+
+/** The last checkpoint taken. Most find nothing new, and two of their four git calls can then be saved. */
+let latest: { store: string; look: string; tree: string } | undefined;
+
+/** Differs whenever a file does. Where times are whole seconds they cannot promise that, so it always differs. */
+function stamp(stat: Stats | undefined): string {
+	return stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs % 1000 ? stat.ctimeMs : randomUUID()}` : "";
+}
 
 export type IndexedGit = (args: string[], input?: string) => Promise<string>;
 
@@ -90,6 +99,7 @@ export class Checkpoints {
 
 	take(): Promise<Checkpoint> {
 		const at = Date.now();
+		const indexStamp = stamp(statSync(this.#index, { throwIfNoEntry: false }));
 		return this.withIndex("user", async (run) => {
 			const [changed = [], untracked = []] = (
 				await Promise.all([
@@ -101,9 +111,12 @@ export class Checkpoints {
 				...changed,
 				...untracked.filter((name) => !name.endsWith("/") && (this.#stat(name)?.size ?? 0) <= MAX_UNTRACKED_BYTES),
 			];
+			const look = [indexStamp, ...files.map((name) => `${name} ${stamp(this.#stat(name))}`)].join("\0");
+			if (latest?.look === look && latest.store === this.#store) return { tree: latest.tree, at };
 			if (files.length)
 				await run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], `${files.join("\0")}\0`);
-			return { tree: (await run(["write-tree"])).trim(), at };
+			latest = { store: this.#store, look, tree: (await run(["write-tree"])).trim() };
+			return { tree: latest.tree, at };
 		});
 	}
 
