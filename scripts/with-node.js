@@ -33,4 +33,4 @@ process.env.PATH = path.dirname(node) + path.delimiter + process.env.PATH;
 if (!modified("node_modules/vitest") || modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
 	run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { shell: process.platform === "win32" });
 }
-run(node, process.argv.slice(2));
+run(node, process.argv.slice(2), { cwd: process.cwd() });

@@ -41,16 +41,19 @@ async function list({ json, all }: { json?: boolean; all?: boolean }): Promise<v
 }
 
 async function show(given: string, { json }: { json?: boolean }): Promise<void> {
-	const [{ planTitle, requirePlan }, { readSteps }, { summarize }] = await Promise.all([
+	const [{ planTitle, requirePlan }, { readPlan, readSteps }, { summarize }] = await Promise.all([
 		import("../plan/folder.ts"),
 		import("../plan/file.ts"),
 		import("../plan/summary.ts"),
 	]);
 	const workspace = await currentWorkspace();
 	const file = requirePlan(workspace, given, process.cwd());
-	const plan = readSteps(workspace, file);
+	const plan = readPlan(workspace, file);
 	const summary = summarize(plan, planTitle(plan, file));
-	if (json) return printJson(summary);
+	if (json) printJson(summary);
+	// A plan with no steps is a failure with a message, in either form.
+	readSteps(workspace, file);
+	if (json) return;
 	const [{ doneLabel, readJournal }, { MARKS }] = await Promise.all([
 		import("../execute/journal.ts"),
 		import("../plan/edit.ts"),

@@ -39,6 +39,9 @@ const MAX_UNTRACKED_BYTES = 20 * 1024 * 1024;
 /** File times come from a coarser clock than `Date.now()`. */
 const CLOCK_SLACK_MS = 20;
 
+/** By project: the top, the index and the objects of its repo. Starting git from Pi costs as much as its work does. */
+const places = new Map<string, string[]>();
+
 /** The last checkpoint taken. Most find nothing new, and two of their four git calls can then be saved. */
 let latest: { store: string; look: string; tree: string } | undefined;
 
@@ -80,8 +83,13 @@ export class Checkpoints {
 	/** Undefined outside git. */
 	static async open(workspace: Workspace): Promise<Checkpoints | undefined> {
 		const args = ["rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "objects"];
-		const output = await git(workspace.root, args).catch(() => undefined);
-		return output === undefined ? undefined : new Checkpoints(workspace, output.split("\n"));
+		const known = places.get(workspace.root);
+		const found =
+			known && existsSync(path.resolve(workspace.root, known[1] ?? ""))
+				? known
+				: (await git(workspace.root, args).catch(() => undefined))?.split("\n");
+		if (found) places.set(workspace.root, found);
+		return found && new Checkpoints(workspace, found);
 	}
 
 	/** Runs `work` with git on a scratch index that starts as the user's, or empty. */
@@ -97,7 +105,8 @@ export class Checkpoints {
 		}
 	}
 
-	take(): Promise<Checkpoint> {
+	/** Changes to the file `except` are left out. */
+	take(except?: string): Promise<Checkpoint> {
 		const at = Date.now();
 		const indexStamp = stamp(statSync(this.#index, { throwIfNoEntry: false }));
 		return this.withIndex("user", async (run) => {
@@ -110,7 +119,7 @@ export class Checkpoints {
 			const files = [
 				...changed,
 				...untracked.filter((name) => !name.endsWith("/") && (this.#stat(name)?.size ?? 0) <= MAX_UNTRACKED_BYTES),
-			];
+			].filter((name) => path.join(this.top, name) !== except);
 			const look = [indexStamp, ...files.map((name) => `${name} ${stamp(this.#stat(name))}`)].join("\0");
 			if (latest?.look === look && latest.store === this.#store) return { tree: latest.tree, at };
 			if (files.length)

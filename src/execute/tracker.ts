@@ -37,7 +37,7 @@ export class Tracker {
 		this.#enqueue(async () => {
 			this.#checkpoints ??= await Checkpoints.open(this.#workspace);
 			this.off = this.#checkpoints ? undefined : "this folder is not in a git repository";
-			this.#last = await this.#checkpoints?.take();
+			this.#last = await this.#checkpoints?.take(this.#file);
 		});
 	}
 
@@ -48,7 +48,7 @@ export class Tracker {
 			const { root, planFolder } = this.#workspace;
 			const isWork = (file: string): boolean => file !== this.#file && !isInside(planFolder, file);
 			const fileOf = (change: { path: string }): string => path.join(checkpoints?.top ?? root, change.path);
-			this.#last = await checkpoints?.take();
+			this.#last = await checkpoints?.take(this.#file);
 			const all = checkpoints && before && this.#last ? await checkpoints.between(before, this.#last) : [];
 			const changes = all.filter((change) => isWork(fileOf(change)));
 			const names = new Set([...changes.map(fileOf), ...written.filter(isWork)].map((file) => displayPath(root, file)));

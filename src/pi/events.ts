@@ -1,6 +1,6 @@
 // Passes Pi's events to the controllers of planning and execution, which are not even loaded until a session uses them.
 
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { load } from "../workspace/load.ts";
 import type { Controllers } from "./controllers.ts";
@@ -10,6 +10,38 @@ import { INITIAL_STATE } from "./state.ts";
 export interface Note {
 	text: string;
 	tone: "success" | "error" | "warning";
+}
+
+type Forward = <E, R>(
+	handle: (controllers: Controllers, event: E, ctx: ExtensionContext) => R,
+) => (event: E, ctx: ExtensionContext) => Promise<Awaited<R> | undefined>;
+
+// biome-ignore format: a table, in the order in which the handlers run
+function subscribe(pi: ExtensionAPI, forward: Forward): void {
+	pi.on("input", forward(({ drafts }, event, ctx) => drafts.onInput(event, ctx)));
+	pi.on("before_agent_start", forward(({ tools }, _event, ctx) => tools.restrict(ctx)));
+	pi.on("before_agent_start", forward(({ work }, _event, ctx) => work.onStart(ctx)));
+	pi.on("before_agent_start", forward(({ briefing }, _event, ctx) => briefing.onStart(ctx)));
+	pi.on("context", forward(({ briefing }, event, ctx) => briefing.onContext(event, ctx)));
+	pi.on("message_start", forward(({ drafts }, event) => drafts.onMessage(event)));
+	pi.on("message_start", forward(({ work }, event) => work.onMessage(event)));
+	pi.on("tool_call", forward(({ drafts }, event, ctx) => drafts.onToolCall(event, ctx)));
+	pi.on("tool_call", forward(({ work }) => work.onToolCall()));
+	pi.on("tool_call", forward(({ edits }, event, ctx) => edits.onToolCall(event, ctx)));
+	pi.on("tool_result", forward(({ drafts }, event, ctx) => drafts.onToolResult(event, ctx)));
+	pi.on("tool_result", forward(({ edits }, event) => edits.onToolResult(event)));
+	pi.on("tool_result", forward(({ work }, event, ctx) => work.onToolResult(event, ctx)));
+	pi.on("turn_end", forward(({ drafts }, event, ctx) => drafts.onTurnEnd(event, ctx)));
+	pi.on("turn_end", forward(({ work }, event, ctx) => work.onTurnEnd(event, ctx)));
+	pi.on("turn_end", forward(({ tools }, _event, ctx) => tools.onTurnEnd(ctx)));
+	pi.on("turn_end", forward(({ briefing }, event, ctx) => briefing.onBoundary(event, ctx)));
+	pi.on("agent_before_settle", forward(({ drafts }, event, ctx) => drafts.onBeforeSettle(event, ctx)));
+	pi.on("agent_before_settle", forward(({ work }, event) => work.onBeforeSettle(event)));
+	pi.on("agent_before_settle", forward(({ briefing }, event, ctx) => briefing.onBoundary(event, ctx)));
+	pi.on("agent_settled", forward(({ drafts }, event, ctx) => drafts.onSettled(event, ctx)));
+	pi.on("agent_settled", forward(({ work }, event, ctx) => work.onSettled(event, ctx)));
+	pi.on("session_shutdown", forward(({ status }) => status.close()));
+	pi.on("session_shutdown", forward(({ work }) => work.close()));
 }
 
 export function registerEvents(session: Session): void {
@@ -34,98 +66,7 @@ export function registerEvents(session: Session): void {
 		const changed = forward((controllers, _event: undefined, ctx) => controllers[name].onChange(ctx));
 		session.onChange((ctx) => changed(undefined, ctx));
 	}
-	pi.on(
-		"input",
-		forward(({ drafts }, event, ctx) => drafts.onInput(event, ctx)),
-	);
-	pi.on(
-		"before_agent_start",
-		forward(({ tools }, _event, ctx) => tools.restrict(ctx)),
-	);
-	pi.on(
-		"before_agent_start",
-		forward(({ work }, _event, ctx) => work.onStart(ctx)),
-	);
-	pi.on(
-		"before_agent_start",
-		forward(({ briefing }, _event, ctx) => briefing.onStart(ctx)),
-	);
-	pi.on(
-		"context",
-		forward(({ briefing }, event, ctx) => briefing.onContext(event, ctx)),
-	);
-	pi.on(
-		"message_start",
-		forward(({ work }, event) => work.onMessage(event)),
-	);
-	pi.on(
-		"tool_call",
-		forward(({ drafts }, event, ctx) => drafts.onToolCall(event, ctx)),
-	);
-	pi.on(
-		"tool_call",
-		forward(({ work }) => work.onToolCall()),
-	);
-	pi.on(
-		"tool_call",
-		forward(({ edits }, event, ctx) => edits.onToolCall(event, ctx)),
-	);
-	pi.on(
-		"tool_result",
-		forward(({ drafts }, event, ctx) => drafts.onToolResult(event, ctx)),
-	);
-	pi.on(
-		"tool_result",
-		forward(({ edits }, event) => edits.onToolResult(event)),
-	);
-	pi.on(
-		"tool_result",
-		forward(({ work }, event, ctx) => work.onToolResult(event, ctx)),
-	);
-	pi.on(
-		"turn_end",
-		forward(({ drafts }, event, ctx) => drafts.onTurnEnd(event, ctx)),
-	);
-	pi.on(
-		"turn_end",
-		forward(({ work }, event, ctx) => work.onTurnEnd(event, ctx)),
-	);
-	pi.on(
-		"turn_end",
-		forward(({ tools }, _event, ctx) => tools.onTurnEnd(ctx)),
-	);
-	pi.on(
-		"turn_end",
-		forward(({ briefing }, event, ctx) => briefing.onBoundary(event, ctx)),
-	);
-	pi.on(
-		"agent_before_settle",
-		forward(({ drafts }, event, ctx) => drafts.onBeforeSettle(event, ctx)),
-	);
-	pi.on(
-		"agent_before_settle",
-		forward(({ work }, event) => work.onBeforeSettle(event)),
-	);
-	pi.on(
-		"agent_before_settle",
-		forward(({ briefing }, event, ctx) => briefing.onBoundary(event, ctx)),
-	);
-	pi.on(
-		"agent_settled",
-		forward(({ drafts }, event, ctx) => drafts.onSettled(event, ctx)),
-	);
-	pi.on(
-		"agent_settled",
-		forward(({ work }, event, ctx) => work.onSettled(event, ctx)),
-	);
-	pi.on(
-		"session_shutdown",
-		forward(({ status }) => status.close()),
-	);
-	pi.on(
-		"session_shutdown",
-		forward(({ work }) => work.close()),
-	);
+	subscribe(pi, forward);
 
 	pi.registerEntryRenderer<Note>(
 		"groundwork-note",

@@ -19,6 +19,13 @@ export function mintIds(plan: Plan, steps: Step[] = plan.steps): Splice[] {
 	return steps.filter(({ id }) => !id).map((step) => setId(step));
 }
 
+export function mendRepeatedIds(plan: Plan): Splice[] {
+	return mintIds(
+		plan,
+		plan.steps.filter(({ lines: [line] }) => idOf(line)),
+	);
+}
+
 function words({ title }: Step): Set<string> {
 	return new Set(title.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu));
 }

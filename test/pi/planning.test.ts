@@ -146,6 +146,11 @@ describe("plan mode", () => {
 		expect(model.requests).toEqual([]);
 	});
 
+	test("loading a plan mends a repeated id and mints no other", async () => {
+		const { project } = await loaded([], { plan: "- [ ] A <!-- id: p_1 -->\n- [ ] B <!-- id: p_1 -->\n- [ ] C\n" });
+		expect(project.read(FILE)).toMatch(/A <!-- id: p_1 -->\n.*B <!-- id: p_\w{8} -->\n.*C\n/);
+	});
+
 	test("the agent sees the plan file once, and again when it has changed", async () => {
 		const { pi, model, project } = await loaded();
 		await pi.prompt("one");
@@ -181,6 +186,8 @@ describe("plan mode", () => {
 		await pi.prompt("/plan:ask why?");
 		expect(model.requests[0].fresh).toContain("[ASK MODE]");
 		expect(project.has("docs")).toBe(false);
+		for (const command of ["/plan", "/plan:ask", "/plan:ask"]) await pi.command(command);
+		expect(pi.status()).toContain("⏸ plan");
 	});
 
 	test.each([

@@ -9,6 +9,7 @@ import {
 	type InputEvent,
 	type InputEventResult,
 	isToolCallEventType,
+	type MessageStartEvent,
 	type ToolCallEvent,
 	type ToolCallEventResult,
 	type ToolResultEvent,
@@ -22,6 +23,7 @@ import { EXPECTED_SHAPE, type Plan, parsePlan } from "../../plan/parse.ts";
 import { planInReply, reviseFromReply } from "../../plan/reply.ts";
 import { planText } from "../../plan/terms.ts";
 import { findMistakenPaths } from "../../project/grounding.ts";
+import { describeError } from "../../workspace/errors.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../../workspace/paths.ts";
 import { oneLine } from "../../workspace/text.ts";
 import { activePlans, adoptPlan, currentPlan } from "../current-plan.ts";
@@ -68,7 +70,17 @@ export class Drafts {
 		return { action: "handled" };
 	}
 
-	async onToolCall(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
+	/** A follow-up is a new request, and its reply may hold a plan of its own. */
+	onMessage({ message }: MessageStartEvent): void {
+		if (message.role === "user") this.#round.written = false;
+	}
+
+	/** What cannot be read as a plan is not written over, and what could not be read is not written. */
+	onToolCall(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
+		return this.#prepare(event, ctx).catch((error: unknown) => ({ block: true, reason: describeError(error) }));
+	}
+
+	async #prepare(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
 		if (!this.#planning || !(isToolCallEventType("write", event) || isToolCallEventType("edit", event)))
 			return undefined;
 		const workspace = await this.#session.workspace(ctx);

@@ -1,7 +1,8 @@
 // What the commands of the read-only modes do once the mode is on.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { readSteps } from "../../plan/file.ts";
+import { editPlan, readSteps } from "../../plan/file.ts";
 import { locatePlan, planTitle, requirePlan } from "../../plan/folder.ts";
+import { mendRepeatedIds } from "../../plan/ids.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { currentPlan, progressText } from "../current-plan.ts";
 import type { Session } from "../session.ts";
@@ -23,6 +24,7 @@ export async function planCommand(session: Session, ctx: ExtensionCommandContext
 	const file = isPath ? requirePlan(workspace, args) : locatePlan(workspace, args);
 	if (!file) return sendRequest(session, ctx, args);
 	const plan = readSteps(workspace, file);
+	if (mendRepeatedIds(plan).length) await editPlan(workspace, file, mendRepeatedIds);
 	const name = displayPath(workspace.root, file);
 	await session.update(ctx, withPlan(session.state, name));
 	await session.tell(
