@@ -10,7 +10,7 @@ const RUNS_CODE = unknown("runs code");
 const QUERY: Rule = {
 	// The managers differ in which of these take a value, so a value counts as an operand.
 	switches: `-g -a -l -p -r -s -w --global --all --json --long --parseable --prod --production --dev --workspaces --recursive
-		--silent --package-lock-only --depth --omit --include --workspace --filter --pattern --searchlimit --audit-level --prefix`,
+		--silent --offline --prefer-offline --package-lock-only --depth --omit --include --workspace --filter --pattern --searchlimit --audit-level --prefix`,
 	closed: true,
 };
 const REMOTE_QUERY: Rule = { ...QUERY, outside: true };
