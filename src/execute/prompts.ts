@@ -14,7 +14,7 @@ export const UNATTENDED_RULES = `How to report, in the text of your reply:
 - [DONE:n] as soon as step n is finished. Groundwork then runs the step's approved check and ticks the step only if it passes; a failure comes back to you with its output.
 - [BLOCKED:n reason] if step n cannot be done without the user.
 - [REPLAN reason] if the plan itself is wrong. Planning then resumes, and finished steps stay finished.
-Leave the plan file alone: Groundwork ticks and archives it, and any change to a step or a check needs the user's approval again. Never weaken a test to make a check pass. What the user says always comes before the plan.`;
+Leave the plan file alone: Groundwork ticks it, runs its verification at the end and archives it, and any change to a step or a check needs the user's approval again. Never weaken a test to make a check pass. What the user says always comes before the plan.`;
 
 export const RULES = `${UNATTENDED_RULES} If you need their judgement, ask once and end your turn.`;
 
@@ -54,7 +54,7 @@ function decisions({ questions }: Plan): string {
 
 /** What the plan says before and after its steps. A session that is not given it spends a request on reading it. */
 function background({ text, steps }: Plan): string {
-	const prose = `${text.slice(0, steps[0]?.lines[0].start).trim()}\n[the steps]\n${text.slice(steps.at(-1)?.lines.at(-1)?.next).trim()}`;
+	const prose = `${text.slice(0, steps[0]?.lines[0].start).trim()}\n(The steps are left out here; yours is given apart.)\n${text.slice(steps.at(-1)?.lines.at(-1)?.next).trim()}`;
 	const cut = prose.length > MAX_BACKGROUND ? "\n[The rest is in the plan file.]" : "";
 	return `<plan_background>\n${prose.slice(0, MAX_BACKGROUND).trim()}${cut}\n</plan_background>\n\n`;
 }
@@ -80,7 +80,7 @@ const GUIDANCE = {
 };
 
 export function focusedStep(step: Step, mode: keyof typeof GUIDANCE): string {
-	const title = step.title.replaceAll("&", "&amp;").replaceAll('"', "&quot;").replaceAll("<", "&lt;");
+	const title = step.title.slice(0, 120).replaceAll("&", "&amp;").replaceAll('"', "&quot;").replaceAll("<", "&lt;");
 	const body = fullStep(step).replaceAll("</focused_plan_item", "<\\/focused_plan_item");
 	const guidance =
 		mode === "act" && step.state === "done" ? "This step is done. Follow the user's lead." : GUIDANCE[mode](step);
@@ -93,7 +93,7 @@ export function stepKickoff(name: string, plan: Plan, step: Step, journal: Journ
 	const handOver = earlier.map(({ id = "", number, title }) => {
 		const files = journal.finished.find(({ steps }) => steps.includes(id))?.changes.map((change) => change.path) ?? [];
 		const changed = files.length ? ` Changed: ${files.slice(0, 10).join(", ")}${files.length > 10 ? ", …" : ""}` : "";
-		return `- ${number}. ${title}. ${journal.steps[id]?.summary ?? ""}${changed}\n`;
+		return `- ${number}. ${title.slice(0, 120)}\n  Its report: ${journal.steps[id]?.summary || "none."}${changed}\n`;
 	});
 	const begun = journal.unfinished.length
 		? " An earlier try was interrupted, so look at the files before you change them."
