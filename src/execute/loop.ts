@@ -53,7 +53,7 @@ export class StepLoop {
 	readonly #file: string;
 	readonly #options: LoopOptions;
 	#plan: Plan;
-	#ready: Promise<unknown> = Promise.resolve();
+	#baseline: Promise<unknown> = Promise.resolve();
 	readonly #claims = new Set<string>();
 	#feedback: string[] = [];
 	/** What the replies since the last decision have brought about. */
@@ -75,7 +75,7 @@ export class StepLoop {
 	/** Takes the plan for this process; the driver lets go with `releasePlan`. Ticks made by hand until now count. */
 	async begin(): Promise<void> {
 		const { problems } = await holdPlan(this.#workspace, this.#file);
-		this.tracker.start();
+		this.tracker.open();
 		this.#plan = await editPlan(this.#workspace, this.#file, mintIds);
 		await this.#note((journal) => {
 			journal.trusted ??= this.#plan.steps.flatMap(({ id, state }) => (id && state === "done" ? [id] : []));
@@ -84,14 +84,19 @@ export class StepLoop {
 		this.#stalls = 0;
 		this.#verificationFailures = 0;
 		if (problems) return;
-		this.#ready = validateProject(this.#workspace)
+		this.#baseline = validateProject(this.#workspace)
 			.then((found) => this.#note((journal) => Object.assign(journal, { problems: found })))
 			.catch(() => {});
 	}
 
-	/** Resolves once the state before the agent's changes is recorded. Wait for it before a tool runs. */
-	async ready(): Promise<void> {
-		await Promise.all([this.#ready, this.tracker.settled()]);
+	/** Wait for this before the agent's tools run, and call `tracker.record` after them. */
+	async beforeTools(): Promise<void> {
+		this.tracker.start();
+		await this.#recorded();
+	}
+
+	async #recorded(): Promise<void> {
+		await Promise.all([this.#baseline, this.tracker.settled()]);
 	}
 
 	/** Takes up a reply's markers and any box that the agent ticked, and runs the checks. Gives what is decided already. */
@@ -155,7 +160,7 @@ export class StepLoop {
 
 	/** From now on a tick is a person's. One that the agent left unchecked, say on an interrupt, is taken back. */
 	async end(): Promise<void> {
-		await this.ready();
+		await this.#recorded();
 		await this.#collectClaims(readMarkers(""));
 		await this.#note((journal) => Object.assign(journal, { trusted: undefined }));
 	}
@@ -205,7 +210,6 @@ export class StepLoop {
 				await this.#fail(step, results, failed);
 				continue;
 			}
-			if (step.checks.length) this.tracker.record();
 			await this.tracker.settled();
 			await this.#note((journal) => {
 				noteStep(journal, id, { doneBy: results.length ? "check" : "word", results, failures: 0, summary });
@@ -240,7 +244,7 @@ export class StepLoop {
 
 	async #verify(approved: Plan, signal?: AbortSignal): Promise<void> {
 		const verification = await this.#run(approved.verification.checks, undefined, signal);
-		await this.ready();
+		await this.#recorded();
 		const { problems } = await this.#note((journal) => Object.assign(journal, { verification }));
 		const failed = verification.find(({ passed }) => !passed);
 		this.#progressed = true;

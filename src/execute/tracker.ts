@@ -1,5 +1,5 @@
 // Follows what an agent changes while it works on a plan: for undo, for a step's diff and commit, and for drift.
-// Checkpoints are taken one after another in the background, so that they overlap the model's thinking.
+// Only what changes while its tools run counts, so the user can go on editing while the model thinks.
 import path from "node:path";
 import { readPlan } from "../plan/file.ts";
 import type { Plan } from "../plan/parse.ts";
@@ -32,16 +32,21 @@ export class Tracker {
 		this.#file = file;
 	}
 
-	/** What changed before now is not the agent's work. */
-	start(): void {
+	open(): void {
 		this.#enqueue(async () => {
 			this.#checkpoints ??= await Checkpoints.open(this.#workspace);
 			this.off = this.#checkpoints ? undefined : "this folder is not in a git repository";
+		});
+	}
+
+	/** What changed before now is not the agent's work. */
+	start(): void {
+		this.#enqueue(async () => {
 			this.#last = await this.#checkpoints?.take(this.#file);
 		});
 	}
 
-	/** Credits the agent with what changed since the last call. `written` stands in where there is no git. */
+	/** Credits the agent with what changed since `start`. `written` stands in where there is no git. */
 	record(written: string[] = []): void {
 		this.#enqueue(async () => {
 			const [checkpoints, before] = [this.#checkpoints, this.#last];
@@ -64,7 +69,7 @@ export class Tracker {
 		});
 	}
 
-	/** Resolves when all that was asked so far is recorded. Wait for it before letting the agent change a file. */
+	/** Resolves when all that was asked so far is recorded. */
 	settled(): Promise<void> {
 		return this.#queue;
 	}

@@ -26,8 +26,8 @@ function subscribe(pi: ExtensionAPI, forward: Forward): void {
 	pi.on("message_start", forward(({ drafts }, event) => drafts.onMessage(event)));
 	pi.on("message_start", forward(({ work }, event) => work.onMessage(event)));
 	pi.on("tool_call", forward(({ drafts }, event, ctx) => drafts.onToolCall(event, ctx)));
-	pi.on("tool_call", forward(({ work }) => work.onToolCall()));
 	pi.on("tool_call", forward(({ edits }, event, ctx) => edits.onToolCall(event, ctx)));
+	pi.on("tool_call", forward(({ work }, event) => work.onToolCall(event)));
 	pi.on("tool_result", forward(({ drafts }, event, ctx) => drafts.onToolResult(event, ctx)));
 	pi.on("tool_result", forward(({ edits }, event) => edits.onToolResult(event)));
 	pi.on("tool_result", forward(({ work }, event, ctx) => work.onToolResult(event, ctx)));

@@ -302,6 +302,24 @@ describe("a run", () => {
 		expect([project.read("hello.txt"), marks(FILE)]).toEqual(["hello, mine\n", "x "]);
 	});
 
+	test("what the user edits while the model thinks is neither drift nor undone", async () => {
+		const slow = held(STEP_1[0]);
+		const { pi, model, project } = await running([bash("touch first.txt"), slow, STEP_1[1]]);
+		await until(() => model.requests.length === 2);
+		await sleep(1000);
+		project.write({ "app.js": "mine\n" });
+		slow.release();
+		const card = await pi.dialog(/Finished step 1/);
+		expect(card.title).not.toContain("app.js");
+		card.choose(/^Undo/);
+		await pi.notice(/undid/);
+		expect([project.read("app.js"), project.has("first.txt"), project.has("hello.txt")]).toEqual([
+			"mine\n",
+			false,
+			false,
+		]);
+	});
+
 	test("works outside git and without stored sessions, and says that undo is off", async () => {
 		const { pi, marks } = await running([...STEP_1, ...STEP_2], {
 			git: false,

@@ -134,7 +134,7 @@ class Execution {
 		const tell = async (message: string): Promise<string> => {
 			const brief = agent ? [] : [UNWATCHED, UNATTENDED_RULES];
 			agent ??= await startAgent(this.#tree.root, this.#tree.top);
-			await loop.ready();
+			await loop.beforeTools();
 			const text = await agent.prompt([message, ...brief].join("\n\n"));
 			loop.tracker.record();
 			return text;

@@ -7,6 +7,7 @@ import type {
 	ExtensionContext,
 	MessageStartEvent,
 	SessionBoundaryDraft,
+	ToolCallEvent,
 	ToolResultEvent,
 	TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
@@ -30,6 +31,8 @@ const message = (what: string, content: string): SessionBoundaryDraft => ({
 	display: true,
 });
 
+const READING_TOOLS = ["read", "grep", "find", "ls"];
+
 /** What the loop passes to `/plan:run` after a step. Unlike the user, it cannot start a run that was stopped. */
 export const GO_ON = "--go-on";
 
@@ -43,7 +46,8 @@ export class Work {
 	#decision?: Decision;
 	#userSpoke = false;
 	#stopped = false;
-	#toolsChangedFiles?: string[];
+	/** Set once a tool that may change files runs in this turn: the files that `edit` and `write` reached. */
+	#written?: string[];
 	#idleChecks = new AbortController();
 	#toldUndoIsOff = false;
 
@@ -126,25 +130,21 @@ export class Work {
 		this.#userSpoke ||= role === "user";
 	}
 
-	async onToolCall(): Promise<undefined> {
-		await this.#active?.loop.ready();
-		return undefined;
+	async onToolCall({ toolName }: ToolCallEvent): Promise<undefined> {
+		if (!this.#active || this.#written || READING_TOOLS.includes(toolName)) return;
+		this.#written = [];
+		await this.#active.loop.beforeTools();
 	}
 
 	onToolResult({ toolName, input, isError }: ToolResultEvent, ctx: ExtensionContext): undefined {
-		if (!this.#active || ["read", "grep", "find", "ls"].includes(toolName)) return;
 		const wrote = !isError && (toolName === "edit" || toolName === "write");
-		this.#toolsChangedFiles = [
-			...(this.#toolsChangedFiles ?? []),
-			...(wrote ? [realPath(resolvePath(ctx.cwd, String(input.path)))] : []),
-		];
+		if (wrote) this.#written?.push(realPath(resolvePath(ctx.cwd, String(input.path))));
 	}
 
 	async onTurnEnd(event: TurnEndEvent, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
 		if (!this.#active) return undefined;
 		const { loop, current } = this.#active;
-		if (this.#toolsChangedFiles) loop.tracker.record(this.#toolsChangedFiles);
-		this.#toolsChangedFiles = undefined;
+		this.#recordTools();
 		const reply = replyOf(event);
 		if (!reply) return undefined;
 		let verdict: Decision | undefined;
@@ -170,21 +170,20 @@ export class Work {
 		const { loop, current } = this.#active;
 		const decision = loop.decide({ push: this.#executing && !this.#userSpoke });
 		this.#userSpoke = false;
-		const goesOn =
-			decision.kind === "continue" &&
-			(this.#executing || (decision.failed && current.focus && this.#session.state.focus && !this.#stopped));
-		if (!goesOn) this.#decision = decision;
-		const content =
-			decision.kind === "continue" && (goesOn || decision.failed) ? decision.message : loop.takeFeedback();
-		return content
-			? {
-					continue: Boolean(goesOn),
-					entries: [
-						...event.entries,
-						message(decision.kind === "continue" && !decision.failed ? "continue" : "check", content),
-					],
-				}
-			: undefined;
+		const append = (what: string, content: string) =>
+			content ? [...event.entries, message(what, content)] : event.entries;
+		// Outside the loop, only a pinned step's failed check sends the agent back to work.
+		const isPinned = current.focus && this.#session.state.focus && !this.#stopped;
+		if (decision.kind === "continue" && (this.#executing || (decision.failed && isPinned))) {
+			return { continue: true, entries: append(decision.failed ? "check" : "continue", decision.message) };
+		}
+		this.#decision = decision;
+		return {
+			entries: append(
+				"check",
+				decision.kind === "continue" && decision.failed ? decision.message : loop.takeFeedback(),
+			),
+		};
 	}
 
 	async onSettled({ aborted }: AgentSettledEvent, ctx: ExtensionContext): Promise<void> {
@@ -255,7 +254,13 @@ export class Work {
 		return this.#session.state.mode.kind === "executing";
 	}
 
+	#recordTools(): void {
+		if (this.#written) this.#active?.loop.tracker.record(this.#written);
+		this.#written = undefined;
+	}
+
 	async #end(): Promise<void> {
+		this.#recordTools();
 		const active = this.#active;
 		this.#active = undefined;
 		try {
