@@ -115,10 +115,14 @@ export async function startPi(project: Project, model?: ScriptedModel, options: 
 			await wait(() => settles() > settlesSeen, "the agent to settle");
 			settlesSeen = settles();
 		},
-		/** Types a message and waits for the agent to settle. */
+		/** Types a message and waits for the agent to take it up and settle. An earlier run may still be settling. */
 		async prompt(message: string): Promise<void> {
+			const from = events.length;
 			pi.type(message);
-			await pi.settled();
+			const isTakenUp = (event: Rpc, index: number) => index >= from && event.message?.role === "user";
+			const at = (await wait(() => events.findIndex(isTakenUp) + 1, "the agent to take up the message")) as number;
+			await wait(() => events.slice(at).some(({ type }) => type === "agent_settled"), "the agent to settle");
+			settlesSeen = settles();
 		},
 		notice: (pattern: RegExp) => wait(() => notices.find((notice) => pattern.test(notice)), `a notice ${pattern}`),
 		/** Takes the next dialog whose title matches. */

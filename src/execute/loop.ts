@@ -1,19 +1,15 @@
 // The rules of the step loop. A driver calls `begin` when the agent starts, `judge` after each of its replies,
 // `decide` when it stops, and `end` when it is left alone. Nothing else ticks a step on an agent's behalf.
-import { existsSync } from "node:fs";
-import { setStepState } from "../plan/edit.ts";
-import { editPlan, readSteps } from "../plan/file.ts";
-import { carryOver, mintIds } from "../plan/ids.ts";
-import { findStep, type Plan, type Step, type StepState } from "../plan/parse.ts";
+import { openQuestions, type Plan, type Step } from "../plan/parse.ts";
 import { approvalOf } from "../plan/revisions.ts";
 import { validateProject } from "../project/validate.ts";
-import { writeAtomic } from "../workspace/records.ts";
 import type { Problem } from "../workspace/settings.ts";
 import { oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type CheckResult, runChecks } from "./check.ts";
+import { Claims } from "./claims.ts";
 import { changeJournal, finishStep, holdPlan, type Journal, noteStep, readJournal } from "./journal.ts";
-import { type Markers, readMarkers } from "./markers.ts";
+import { readMarkers } from "./markers.ts";
 import * as prompts from "./prompts.ts";
 import { Tracker } from "./tracker.ts";
 
@@ -33,11 +29,23 @@ export type Decision =
 	/** Every step is done and the verification passed. `broken` is what validation still finds and did not before. */
 	| { kind: "complete"; broken: Problem[] };
 
+const WAITING: Decision = { kind: "pause", reason: "waiting for you" };
+
 export interface LoopOptions {
 	/** The id of the one step to work on. Without it: all steps, and then the verification. */
 	step?: string;
-	/** Called before checks run, and again with their results. `step` is absent for the verification. */
-	onCheck?(check: { step?: Step; results?: CheckResult[] }): void;
+	/** Whether a person is shown that step's work, which then takes in all that the agent does until they accept it. */
+	shown?: boolean;
+	/** Called before checks run, and again with their results. */
+	onCheck?(check: CheckReport): void;
+}
+
+export interface CheckReport {
+	/** Absent for the verification. */
+	step?: Step;
+	results?: CheckResult[];
+	/** Whether the claim was a tick in the file. */
+	ticked?: boolean;
 }
 
 export interface Reply {
@@ -52,13 +60,15 @@ export class StepLoop {
 	readonly #workspace: Workspace;
 	readonly #file: string;
 	readonly #options: LoopOptions;
-	#plan: Plan;
+	readonly #claims: Claims;
 	#baseline: Promise<unknown> = Promise.resolve();
-	readonly #claims = new Set<string>();
+	readonly #finished = new Set<string>();
+	#questionsAtStart = 0;
 	#feedback: string[] = [];
 	/** What the replies since the last decision have brought about. */
 	#verdict?: Decision;
 	#asks = false;
+	#awaitsAnswer = false;
 	#progressed = false;
 	#stalls = 0;
 	#verificationFailures = 0;
@@ -68,7 +78,7 @@ export class StepLoop {
 		this.#workspace = workspace;
 		this.#file = file;
 		this.#options = options;
-		this.#plan = readSteps(workspace, file);
+		this.#claims = new Claims(workspace, file);
 		this.tracker = new Tracker(workspace, file);
 	}
 
@@ -76,10 +86,8 @@ export class StepLoop {
 	async begin(): Promise<void> {
 		const { problems } = await holdPlan(this.#workspace, this.#file);
 		this.tracker.open();
-		this.#plan = await editPlan(this.#workspace, this.#file, mintIds);
-		await this.#note((journal) => {
-			journal.trusted ??= this.#plan.steps.flatMap(({ id, state }) => (id && state === "done" ? [id] : []));
-		});
+		await this.#claims.begin();
+		this.#questionsAtStart = openQuestions(this.#plan).length;
 		this.#verdict = undefined;
 		this.#stalls = 0;
 		this.#verificationFailures = 0;
@@ -92,6 +100,7 @@ export class StepLoop {
 	/** Wait for this before the agent's tools run, and call `tracker.record` after them. */
 	async beforeTools(): Promise<void> {
 		this.tracker.start();
+		this.#claims.beforeTools();
 		await this.#recorded();
 	}
 
@@ -102,13 +111,13 @@ export class StepLoop {
 	/** Takes up a reply's markers and any box that the agent ticked, and runs the checks. Gives what is decided already. */
 	async judge({ text, last, signal }: Reply): Promise<Decision | undefined> {
 		const markers = readMarkers(text);
-		this.#asks = markers.asks;
 		if (this.#verdict?.kind === "complete" || this.#verdict?.kind === "approval") this.#verdict = undefined;
-		await this.#collectClaims(markers);
+		this.#feedback.push(...(await this.#claims.collect(markers.done)));
+		if (last) await this.#reclaimIfReworked();
 		if (markers.replan) this.#verdict = { kind: "replan", reason: oneLine(markers.replan) };
 
 		const approval = approvalOf(this.#workspace, this.#file, this.#plan).kind;
-		if (approval === "changed" || (approval === "none" && this.#claims.size)) {
+		if (approval === "changed" || (approval === "none" && this.#claims.pending.size)) {
 			if (markers.done.length) this.#feedback.push(prompts.NEEDS_APPROVAL);
 			this.#verdict ??= { kind: "approval" };
 			return this.#verdict;
@@ -117,12 +126,15 @@ export class StepLoop {
 		const approved = this.#plan;
 		await this.#checkClaims(approved, text, signal);
 		for (const { step: name, reason } of markers.blocked) {
-			const step = name ? findStep(this.#plan, name) : this.#nextStep();
+			const step = name ? this.#claims.stepNamed(name) : this.#nextStep();
 			if (step?.state !== "done") await this.#block(step, reason);
 		}
+		if (openQuestions(this.#plan).length > this.#questionsAtStart) this.#verdict ??= { kind: "approval" };
 		const allDone = this.#plan.steps.every(({ state }) => state === "done");
 		if (last && allDone && approval === "approved" && !this.#options.step && !this.#verdict)
 			await this.#verify(approved, signal);
+		// "Done. Anything else?" rests on a claim, and is no question if that claim is false.
+		this.#asks = markers.asks && !(markers.done.length && this.#feedback.length);
 		return this.#verdict;
 	}
 
@@ -133,6 +145,12 @@ export class StepLoop {
 		return this.decide();
 	}
 
+	/** The user has spoken, so what the agent did before is no reason to keep it going. */
+	hearUser(): void {
+		this.#progressed = false;
+		this.tracker.workedOnPlan = false;
+	}
+
 	/** What the agent has not been told yet. A driver that can reach it in mid-work passes this on at once. */
 	takeFeedback(): string {
 		return this.#feedback.splice(0).join("\n\n");
@@ -141,14 +159,15 @@ export class StepLoop {
 	/** With `push` false, as after the user has spoken, an agent that made no progress is left alone. */
 	decide({ push }: { push: boolean } = { push: true }): Decision {
 		const [verdict, progressed] = [this.#verdict, this.#progressed];
+		const actedOnAnswer = this.#awaitsAnswer && this.tracker.workedOnPlan;
+		this.#awaitsAnswer = this.#asks;
 		this.#verdict = undefined;
 		this.#progressed = false;
 		this.#stalls = progressed ? 0 : this.#stalls + 1;
 		if (verdict) return verdict;
-		const own = this.#plan.steps.find(({ id }) => id && id === this.#options.step);
-		if (own?.state === "done") return { kind: "step-done" };
+		if (this.#own?.state === "done") return progressed || push ? { kind: "step-done" } : WAITING;
 		if (this.#asks) return { kind: "pause", reason: "the agent has a question" };
-		if (!progressed && !push) return { kind: "pause", reason: "waiting for you" };
+		if (!progressed && !push && !actedOnAnswer) return WAITING;
 		if (this.#stalls >= MAX_STALLS) return { kind: "pause", reason: `no progress in ${MAX_STALLS} turns` };
 		const step = this.#nextStep();
 		const feedback = this.takeFeedback();
@@ -161,7 +180,7 @@ export class StepLoop {
 	/** From now on a tick is a person's. One that the agent left unchecked, say on an interrupt, is taken back. */
 	async end(): Promise<void> {
 		await this.#recorded();
-		await this.#collectClaims(readMarkers(""));
+		await this.#claims.collect([]);
 		await this.#note((journal) => Object.assign(journal, { trusted: undefined }));
 	}
 
@@ -170,40 +189,38 @@ export class StepLoop {
 		return this.#plan.steps.find(({ id, state }) => state === "open" && (!step || id === step));
 	}
 
-	async #collectClaims(markers: Markers): Promise<void> {
-		const previous = this.#plan;
-		const known = new Set(previous.steps.map(({ id }) => id));
-		if (!existsSync(this.#file)) {
-			writeAtomic(this.#file, previous.text);
-			this.#feedback.push(prompts.PUT_BACK);
-		}
-		this.#plan = readSteps(this.#workspace, this.#file);
-		if (this.#plan.steps.some(({ id }) => !id || !known.has(id))) {
-			this.#plan = await editPlan(this.#workspace, this.#file, ({ text }) => carryOver(previous, text, false));
-		}
-		// A step that was reopened is not trusted a second time.
-		const done = new Set(this.#plan.steps.filter(({ state }) => state === "done").map(({ id }) => id));
-		const journal = await this.#note((each) =>
-			Object.assign(each, { trusted: each.trusted?.filter((id) => done.has(id)) }),
-		);
-		const trusted = journal.trusted ? new Set(journal.trusted) : done;
-		const ticked = this.#plan.steps.filter(({ id = "", state }) => state === "done" && !trusted.has(id));
-		for (const { id = "" } of ticked) this.#claims.add(id);
-		if (ticked.length) await this.#setState(ticked, "open");
-		for (const name of markers.done) {
-			const step = /^\d+$|^p_/.test(name) ? findStep(this.#plan, name) : undefined;
-			if (step?.id && step.state !== "done") this.#claims.add(step.id);
-			else if (!step && !this.#feedback.length) this.#feedback.push(prompts.noSuchStep(name, this.#plan));
-		}
+	get #plan(): Plan {
+		return this.#claims.plan;
+	}
+
+	get #own(): Step | undefined {
+		return this.#plan.steps.find(({ id }) => id && id === this.#options.step);
+	}
+
+	/** Whether the latest finished work is this loop's, and has yet to be accepted. */
+	#awaitsAcceptance({ finished }: Journal): boolean {
+		const { steps = [], accepted } = finished.at(-1) ?? {};
+		const { shown, step } = this.#options;
+		return shown === true && !accepted && steps.some((id) => id === step || this.#finished.has(id));
+	}
+
+	/** A change made after the step's check is part of the step, so the check runs again. */
+	async #reclaimIfReworked(): Promise<void> {
+		await this.tracker.settled();
+		const own = this.#own;
+		if (own?.state !== "done") return;
+		const journal = readJournal(this.#workspace, this.#file);
+		if (journal.unfinished.length && this.#awaitsAcceptance(journal)) await this.#claims.reopen([own], "said");
 	}
 
 	async #checkClaims(approved: Plan, reply: string, signal?: AbortSignal): Promise<void> {
-		const claimed = approved.steps.filter(({ id = "", state }) => this.#claims.has(id) && state !== "done");
-		this.#claims.clear();
+		const claims = new Map(this.#claims.pending);
+		this.#claims.pending.clear();
+		const claimed = approved.steps.filter(({ id = "", state }) => claims.has(id) && state !== "done");
 		const summary = oneLine(reply.replace(/\[DONE[^\]]*\]/gi, "")).slice(-SUMMARY_LENGTH);
 		for (const [position, step] of claimed.entries()) {
 			const { id = "" } = step;
-			const results = await this.#run(step.checks, step, signal);
+			const results = await this.#run(step.checks, { step, ticked: claims.get(id) === "ticked" }, signal);
 			const failed = results.find(({ passed }) => !passed);
 			this.#progressed = true;
 			if (failed) {
@@ -217,9 +234,10 @@ export class StepLoop {
 				// Steps claimed in one breath share their changes, and so are undone together.
 				const latest = journal.finished.at(-1);
 				const together = claimed.slice(0, position).some((other) => latest?.steps.includes(other.id ?? ""));
-				finishStep(journal, id, together);
+				finishStep(journal, id, together || this.#awaitsAcceptance(journal));
 			});
-			await this.#setState([step], "done");
+			this.#finished.add(id);
+			await this.#claims.setState([step], "done");
 		}
 	}
 
@@ -235,7 +253,7 @@ export class StepLoop {
 	}
 
 	async #block(step: Step | undefined, reason: string): Promise<void> {
-		if (step) await this.#setState([step], "blocked", reason);
+		if (step) await this.#claims.setState([step], "blocked", reason);
 		this.#verdict ??= {
 			kind: "pause",
 			reason: `${step ? `step ${step.number}` : "the agent"} is blocked: ${oneLine(reason)}`,
@@ -243,7 +261,7 @@ export class StepLoop {
 	}
 
 	async #verify(approved: Plan, signal?: AbortSignal): Promise<void> {
-		const verification = await this.#run(approved.verification.checks, undefined, signal);
+		const verification = await this.#run(approved.verification.checks, {}, signal);
 		await this.#recorded();
 		const { problems } = await this.#note((journal) => Object.assign(journal, { verification }));
 		const failed = verification.find(({ passed }) => !passed);
@@ -267,19 +285,12 @@ export class StepLoop {
 		this.#toldOfProblems ||= broken.length > 0;
 	}
 
-	async #run(commands: string[], step: Step | undefined, signal?: AbortSignal): Promise<CheckResult[]> {
-		if (commands.length) this.#options.onCheck?.({ step });
+	async #run(commands: string[], about: CheckReport, signal?: AbortSignal): Promise<CheckResult[]> {
+		if (commands.length) this.#options.onCheck?.(about);
 		const { root, settings } = this.#workspace;
 		const results = await runChecks(commands, { cwd: root, timeoutSeconds: settings.checkTimeoutSeconds, signal });
-		if (step || results.length) this.#options.onCheck?.({ step, results });
+		if (about.step || results.length) this.#options.onCheck?.({ ...about, results });
 		return results;
-	}
-
-	async #setState(steps: Step[], state: StepState, reason?: string): Promise<void> {
-		const ids = new Set(steps.map(({ id }) => id));
-		this.#plan = await editPlan(this.#workspace, this.#file, (plan) =>
-			plan.steps.filter(({ id }) => ids.has(id)).flatMap((step) => setStepState(plan, step, state, reason)),
-		);
 	}
 
 	#note(change: (journal: Journal) => void): Promise<Journal> {

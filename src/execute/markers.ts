@@ -13,35 +13,59 @@ export interface Markers {
 
 const MARKER =
 	/[[【]\s*\**(done|blocked|replan)\b\**\s*[:：#]?\s*((?:[^[\]【】\n]|\[[^[\]\n]*\]){0,2000}?)\\?[\]】](?!\()/gi;
-const STEP_LIST = /^(?:steps?|and|#|p_\w+|\d+|[\s,，;&*–-])+$/i;
+const STEP = String.raw`(?:steps?[ -]*)?#?(?:p_\w+|\d+(?: *(?:[–-]|to) *\d+)?)(?!\w|\.\d)`;
+/** A remark may follow the steps, as in `[DONE:2 - 14 tests pass]` or `[DONE:2, 14 tests pass]`. */
+const STEP_LIST = new RegExp(
+	String.raw`^[*\s]*${STEP}(?:(?:[\s,，;&*]|and)+${STEP}(?! +(?!and |steps? |done|complete|finished)\p{L}))*`,
+	"iu",
+);
+const SAYING = String.raw`(?:writ|say|emit|mark|claim|output|report|send)\w*(?: (?:it|this|that|step \d+|as|with|the|a|marker|done))*`;
+/** What stands before a marker that is spoken of and not meant: "I am not writing [DONE:1]". */
+const DENIED = new RegExp(String.raw`(?:\b(?:(?:can)?not|never|before|without)|n['’]t)(?: yet| to)? ${SAYING}$`, "i");
+const PROMISED = new RegExp(String.raw`(?:\bwill|['’]ll)(?: then| only)? ${SAYING}$`, "i");
+const CONDITION = /^[`*"']* (?:only )?(?:when|once|after|as soon as|if)\b/i;
+const AFTER_QUESTION = /^[*_(]*(?:(?:option )?[A-Z][:.)]|(?:please |just )?(?:let me know|tell me))/i;
 const MAX_RANGE = 5000;
 
 function stepsIn(list: string): string[] {
-	// A remark may follow the steps, as in `[DONE:2 - tests pass]`; its numbers are not steps.
-	const steps = STEP_LIST.test(list) ? list : (/^(?:step )?#?(?:\d+|p_\w+)(?=[:,]? )/i.exec(list)?.[0] ?? "");
-	return [...steps.matchAll(/(p_\w+)|(\d+)(?:\s*[–-]\s*(\d+))?/g)].flatMap(([, id, from, to = from]) => {
+	const [all = ""] = STEP_LIST.exec(list) ?? [];
+	const steps = /^ +\p{L}/u.test(list.slice(all.length)) ? all.replace(/ [–-] \d+$/, "") : all;
+	return [...steps.matchAll(/(p_\w+)|(\d+)(?: *(?:[–-]|to) *(\d+))?/g)].flatMap(([, id, from, to = from]) => {
 		const length = Math.min(Number(to) - Number(from) + 1, MAX_RANGE);
 		return id ?? Array.from({ length }, (_, offset) => String(Number(from) + offset));
+	});
+}
+
+/** The markers that a line means. Code that holds anything else is a quotation. */
+function markersIn(line: string): RegExpExecArray[] {
+	const text = line.replace(/`([^`]*)`/g, (span, code: string) =>
+		/\w/.test(code.replace(MARKER, "")) ? span.replace(/[[\]]/g, "|") : span,
+	);
+	return [...text.matchAll(MARKER)].flatMap((match) => {
+		const before = text.slice(Math.max(match.index - 80, 0), match.index).replace(/[\s`*"']+$/, "");
+		const isPromise = PROMISED.test(before) && CONDITION.test(text.slice(match.index + match[0].length));
+		const isNoun = !match[2] && /\b(?:to|an?|the|no|not|or)$/i.test(before);
+		return DENIED.test(before) || isPromise || isNoun ? [] : [match];
 	});
 }
 
 export function readMarkers(reply: string): Markers {
 	const lines = scanLines(reply).filter(({ kind }) => kind !== "code" && kind !== "blank");
 	const markers: Markers = { done: [], blocked: [], asks: false };
-	for (const [, name = "", rest = ""] of lines.flatMap(({ text }) => [...text.matchAll(MARKER)])) {
+	for (const [, name = "", rest = ""] of lines.flatMap(({ text }) => markersIn(text))) {
 		const kind = name.toLowerCase();
-		if (kind === "done") markers.done.push(...stepsIn(rest.trim()));
+		if (kind === "done") markers.done.push(...stepsIn(rest.trim().normalize("NFKC")));
 		else if (kind === "replan") markers.replan = rest.trim() || "no reason given";
 		else {
-			const [, step, reason] = /^(?:step )?#?(\d+|p_\w+)?[\s:,—–-]*(.*)$/i.exec(rest.trim()) ?? [];
+			const [, step, reason] = /^(?:(?:step )?#?(\d+|p_\w+)\b)?[\s:,—–-]*(.*)$/i.exec(rest.trim()) ?? [];
 			markers.blocked.push({ step, reason: reason || "no reason given" });
 		}
 	}
-	// A question may be followed by a list of its options.
+	// A question may be followed by its options, and by a plea for the answer.
 	const said = lines
 		.map(({ kind, text }) => ({ kind, text: text.replace(MARKER, "").trim() }))
 		.filter(({ text }) => text);
-	const endings = [said.at(-1), said.findLast(({ kind }) => kind !== "item")];
+	const endings = [said.at(-1), said.findLast(({ kind, text }) => kind !== "item" && !AFTER_QUESTION.test(text))];
 	markers.asks = endings.some((line) => /[?？](?:[\s*_)"”]|$)/.test(line?.text.replace(/`[^`]*`/g, "") ?? ""));
 	return markers;
 }

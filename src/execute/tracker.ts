@@ -24,6 +24,8 @@ export class Tracker {
 	#last?: Checkpoint;
 	#queue: Promise<void> = Promise.resolve();
 	#drift: string[] = [];
+	/** Set when the agent changes a file that is no drift. */
+	workedOnPlan = false;
 	/** Why undo is off, if it is. The work goes on without it. */
 	off?: string;
 
@@ -59,6 +61,7 @@ export class Tracker {
 			const names = new Set([...changes.map(fileOf), ...written.filter(isWork)].map((file) => displayPath(root, file)));
 			if (!names.size) return;
 			const drift = findDrift(readPlan(this.#workspace, this.#file), [...names]);
+			this.workedOnPlan ||= drift.length < names.size;
 			await changeJournal(this.#workspace, this.#file, (journal) => {
 				const known = new Set(journal.drift);
 				const fresh = drift.filter((name) => !known.has(name));

@@ -36,7 +36,7 @@ function subscribe(pi: ExtensionAPI, forward: Forward): void {
 	pi.on("turn_end", forward(({ tools }, _event, ctx) => tools.onTurnEnd(ctx)));
 	pi.on("turn_end", forward(({ briefing }, event, ctx) => briefing.onBoundary(event, ctx)));
 	pi.on("agent_before_settle", forward(({ drafts }, event, ctx) => drafts.onBeforeSettle(event, ctx)));
-	pi.on("agent_before_settle", forward(({ work }, event) => work.onBeforeSettle(event)));
+	pi.on("agent_before_settle", forward(({ work }, event, ctx) => work.onBeforeSettle(event, ctx)));
 	pi.on("agent_before_settle", forward(({ briefing }, event, ctx) => briefing.onBoundary(event, ctx)));
 	pi.on("agent_settled", forward(({ drafts }, event, ctx) => drafts.onSettled(event, ctx)));
 	pi.on("agent_settled", forward(({ work }, event, ctx) => work.onSettled(event, ctx)));

@@ -3,7 +3,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { load } from "../workspace/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { INITIAL_STATE, restoreState, STATE_ENTRY, type State } from "./state.ts";
+import { INITIAL_STATE, isReadOnly, restoreState, STATE_ENTRY, type State } from "./state.ts";
 
 type Listener = (ctx: ExtensionContext) => void | Promise<void>;
 
@@ -90,7 +90,10 @@ export class Session {
 	}
 
 	async update(ctx: ExtensionContext, change: Partial<State>): Promise<void> {
+		const wasReadOnly = isReadOnly(this.state);
 		this.record(change);
+		// A card that is still open must not start work again.
+		if (!wasReadOnly && isReadOnly(this.state)) this.takeScreen();
 		await this.#changed(ctx);
 	}
 
@@ -99,6 +102,8 @@ export class Session {
 		try {
 			await work();
 		} catch (error) {
+			// A dialog may be answered after its session was replaced. There is then nothing left to do.
+			if (this.closed && /\bstale\b/.test(String(error))) return;
 			if (this.closed) throw error;
 			const { describeError } = await load(() => import("../workspace/errors.ts"));
 			await this.tell(ctx, describeError(error), "error");

@@ -10,8 +10,8 @@ export type Watch = Settings["watch"];
 export type Mode =
 	| { kind: "normal" }
 	| { kind: "planning" }
-	/** Leaving it goes `back` to planning if it came from there. */
-	| { kind: "asking"; back: "normal" | "planning" }
+	/** Leaving it goes `back` to where it came from. */
+	| { kind: "asking"; back: Mode }
 	/** The loop keeps the agent going. With `watch`, this is a run, in which each step has a session of its own. */
 	| { kind: "executing"; watch?: Watch; since: number };
 
@@ -42,9 +42,7 @@ export function watchOf({ mode }: State): Watch | undefined {
 /** The change that enters a read-only mode, or leaves it if the session is in it. */
 export function toggled({ mode }: State, kind: "planning" | "asking"): Partial<State> {
 	if (kind === "planning") return { mode: { kind: mode.kind === kind ? "normal" : kind } };
-	return {
-		mode: mode.kind === kind ? { kind: mode.back } : { kind, back: mode.kind === "planning" ? "planning" : "normal" },
-	};
+	return { mode: mode.kind === kind ? mode.back : { kind, back: mode } };
 }
 
 /** The change that makes `plan` the session's. A pin belongs to one plan. */

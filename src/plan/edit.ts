@@ -21,6 +21,10 @@ export function applySplices(text: string, splices: Splice[]): string {
 	return result + text.slice(position);
 }
 
+export function lineEnd(text: string): string {
+	return /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+}
+
 export const MARKS: Record<StepState, string> = { open: " ", done: "x", blocked: "~" };
 
 function setBox(line: Line, mark: string): Splice {
@@ -48,7 +52,7 @@ function setField(text: string, [first, ...rest]: Step["lines"], name: string, v
 	const margin = sibling && first.kind === "item" ? text.slice(sibling.start, sibling.from) : `${nested}- `;
 	// Under a heading, whose end may be far off; else after the last line, unless that is in a fence left open.
 	const at = endOf(text, first.kind === "heading" || rest.at(-1)?.kind === "code" ? first : (rest.at(-1) ?? first));
-	return [{ from: at, to: at, insert: `${/\r\n|\r|\n/.exec(text)?.[0] ?? "\n"}${margin}${written}` }];
+	return [{ from: at, to: at, insert: `${lineEnd(text)}${margin}${written}` }];
 }
 
 export function setStepState({ text }: Plan, step: Step, state: StepState, reason?: string): Splice[] {

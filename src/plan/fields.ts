@@ -33,17 +33,27 @@ const CODE_SPAN = /(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/g;
 const PROGRAM =
 	/^(?:\w+=\S* +)*(?:! +)?(?:\.{0,2}\/\S+|\S+\.sh|np[mx]|pnpm|yarn|bunx?|deno|node|tsc|tsx|vitest|jest|eslint|biome|python3?|pytest|ruff|mypy|uv|poetry|tox|go|cargo|make|just|cmake|ctest|mvn|gradle|dotnet|swift|bundle|rake|rspec|ruby|php|composer|mix|flutter|dart|docker|git|grep|rg|diff|cmp|cat|ls|curl|jq|bash|sh|cd|echo|touch|sleep|exit|true|false|groundwork|test(?= [-!"$])|\[\[?|[a-z][\w-]*(?= (?:\S+ )?--?[a-z]))(?: |$)/;
 
+/** What stands before a command that is named in order not to be run. */
+const FORBIDS =
+	/(?:\b(?:not|never|avoid|without|skip|no need|instead of|rather than)|n['’]t)(?: (?:to )?(?:run|execut|us|call|invok)\w*)?:? *(?:`[^`]*`(?:,| n?or| and)* *)*$/i;
+const NEEDLESS = /^`+[^`]*`+ (?:is|must|should)(?: not|n['’]t) (?:needed|necessary|required|be (?:run|used))/i;
+/** A server or a watcher never ends, so prose that names one describes a look by hand. */
+const SERVES = /^(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch)$/;
+
 /** The commands in a line. Prose is never run: "`curl …` answers `200`" holds one command, "looks right" none. */
 export function commandsIn(value: string): string[] {
-	const spans = [...value.matchAll(CODE_SPAN)].map((match) => (match[2] ?? "").trim());
+	const spans = [...value.matchAll(CODE_SPAN)].map((match) => ({ span: (match[2] ?? "").trim(), at: match.index }));
 	if (!spans.length)
 		return PROGRAM.test(value) && !/^(make sure|go to|just \w+ \w+)|[a-z]\.$/.test(value) ? [value] : [];
 	const around = value
 		.replace(CODE_SPAN, "")
 		.replace(/\([^()]*\)|\b(run|and|then|pass(es)?|succeeds?)\b|[\s,;.&:+]/gi, "");
-	const leads = (span: string, index: number): boolean =>
-		index === 0 && value.startsWith("`") && /^[a-z][\w./-]* \S/.test(span);
-	return spans.filter((span, index) => span && (!around || PROGRAM.test(span) || leads(span, index)));
+	const isCommand = (span: string, at: number): boolean =>
+		(PROGRAM.test(span) || (at === 0 && /^[a-z][\w./-]* \S/.test(span))) &&
+		!SERVES.test(span) &&
+		!NEEDLESS.test(value.slice(at)) &&
+		!FORBIDS.test(value.slice(Math.max(at - 300, 0), at));
+	return spans.flatMap(({ span, at }) => (span && (!around || isCommand(span, at)) ? [span] : []));
 }
 
 /** The commands in a run of lines, a fenced shell block being one script. */

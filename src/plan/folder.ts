@@ -9,6 +9,7 @@ import { planStore, readPlan } from "./file.ts";
 import { carryOver } from "./ids.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 import { isRedirected } from "./places.ts";
+import { isRevision } from "./rewrite.ts";
 
 export type PlanEntry = { file: string; name: string; archived: boolean; modified: number } & (
 	| { plan: Plan; error?: undefined }
@@ -147,6 +148,19 @@ function movePlan(workspace: Workspace, file: string, from: string, to: string):
 	rmSync(newStore, { recursive: true, force: true });
 	if (existsSync(oldStore)) renameSync(oldStore, newStore);
 	return moved;
+}
+
+/** Brings back the plan that was at `file`, if it was moved to a place among the plans that is not one of `known`. */
+export function fetchBack(workspace: Workspace, file: string, plan: Plan, known: Set<string>): boolean {
+	const arrivals = planPaths(workspace).filter((each) => !known.has(each.file));
+	const moved = listPlans(workspace, arrivals).find((each) => each.plan && isRevision(plan, each.plan))?.file;
+	if (!moved) return false;
+	const withFolder = path.basename(moved) === path.basename(file) && !existsSync(path.dirname(file));
+	const [from, to] = withFolder ? [path.dirname(moved), path.dirname(file)] : [moved, file];
+	mkdirSync(path.dirname(to), { recursive: true });
+	renameSync(from, to);
+	if (!withFolder && !readdirSync(path.dirname(moved)).length) rmdirSync(path.dirname(moved));
+	return true;
 }
 
 /** Gives the plan's file afterwards. */

@@ -26,18 +26,23 @@ export function mendRepeatedIds(plan: Plan): Splice[] {
 	);
 }
 
-function words({ title }: Step): Set<string> {
-	return new Set(title.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu));
+export function words(title: string): Set<string> {
+	return new Set(
+		title
+			.toLowerCase()
+			.replace(/\b(?:the|an?|and|to|of|for|in)\b/g, "")
+			.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu),
+	);
 }
 
-function likeness(a: Set<string>, b: Set<string>): number {
+export function likeness(a: Set<string>, b: Set<string>): number {
 	let shared = 0;
 	for (const word of a) if (b.has(word)) shared++;
 	return (2 * shared) / (a.size + b.size || 1);
 }
 
 /** For each step of `next`, the step of `previous` that it is: by id, else by title, else by a like title. */
-function matchSteps(previous: Plan, next: Plan): Map<Step, Step> {
+export function matchSteps(previous: Plan, next: Plan): Map<Step, Step> {
 	const matches = new Map<Step, Step>();
 	const free = new Set(previous.steps);
 	const pair = (step: Step, old: Step | undefined): void => {
@@ -49,19 +54,18 @@ function matchSteps(previous: Plan, next: Plan): Map<Step, Step> {
 		for (const step of unmatched()) if (key(step)) pair(step, byKey.get(key(step))?.pop());
 	}
 	if (free.size * unmatched().length > MAX_COMPARISONS) return matches;
-	const olds = [...free].map((old) => ({ old, words: words(old) }));
+	const olds = [...free].map((old) => ({ old, words: words(old.title) }));
 	const scored = unmatched().flatMap((step) => {
-		const own = words(step);
-		return olds.map((each) => ({ step, old: each.old, score: likeness(own, each.words) }));
+		const own = words(step.title);
+		// A like title may be new work, which must not pass for a finished step.
+		const isInPlace = (old: Step): boolean => old.number === step.number && previous.steps.length === next.steps.length;
+		return olds
+			.filter(({ old }) => old.state !== "done" || step.state === "done" || isInPlace(old))
+			.map((each) => ({ step, old: each.old, score: likeness(own, each.words) }));
 	});
 	for (const { step, old } of scored.filter(({ score }) => score >= 0.6).sort((a, b) => b.score - a.score))
 		pair(step, old);
 	return matches;
-}
-
-/** Whether `next` is recognisably `previous` again, and not another plan. */
-export function isRevision(previous: Plan, next: Plan): boolean {
-	return matchSteps(previous, next).size * 2 >= Math.max(previous.steps.length, 1);
 }
 
 /**
@@ -74,8 +78,8 @@ export function carryOver(previous: Plan | undefined, text: string, keepProgress
 	const splices = next.steps.flatMap((step) => {
 		const old = matches.get(step);
 		const id = old?.id && old.id === step.id ? [] : [setId(step, old?.id)];
-		if (!old || !keepProgress) return id;
-		if (old.state !== "done") return [...id, ...(step.state === "done" ? setStepState(next, step, "open") : [])];
+		if (!keepProgress) return id;
+		if (old?.state !== "done") return [...id, ...(step.state === "done" ? setStepState(next, step, "open") : [])];
 		const sameChecks = old.checks.join("\n") === step.checks.join("\n");
 		const stillDone = stepTerms(old) === stepTerms(step) || (step.state === "done" && sameChecks);
 		return [...id, ...setStepState(next, step, stillDone ? "done" : "open")];

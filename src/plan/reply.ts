@@ -1,7 +1,5 @@
 // A plan that a model wrote in its reply instead of a file.
-import type { Splice } from "./edit.ts";
-import { applySplices } from "./edit.ts";
-import { carryOver } from "./ids.ts";
+import { applySplices, type Splice } from "./edit.ts";
 import { checkbox } from "./lines.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 
@@ -21,22 +19,4 @@ export function planInReply(reply: string): Plan | undefined {
 		line.kind === "item" && !checkbox(line) ? [{ from: line.from, to: line.from, insert: "[ ] " }] : [],
 	);
 	return parsePlan(`${applySplices(plan.text, boxes).trimEnd()}\n`);
-}
-
-/** `current`, revised by a reply. A reply that is not a whole document replaces the steps and leaves the rest. */
-export function reviseFromReply(current: Plan, reply: Plan): string {
-	const span = ({ steps }: Plan): [number, number] => [
-		steps[0]?.lines[0].start ?? 0,
-		steps.at(-1)?.lines.at(-1)?.to ?? 0,
-	];
-	const [from, to] = span(current);
-	const spliced = applySplices(current.text, [{ from, to, insert: reply.text.slice(...span(reply)) }]);
-	const hasMore = reply.title || reply.questions.length || reply.verification.lines.length;
-	if (!hasMore && current.steps.length && parsePlan(spliced).steps.length === reply.steps.length)
-		return carryOver(current, spliced, true);
-	return carryOver(
-		current,
-		reply.title || !current.title ? reply.text : `# Plan: ${current.title}\n\n${reply.text}`,
-		true,
-	);
 }

@@ -10,7 +10,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { applySplices, setStepState } from "./edit.ts";
 import { editPlan, planStore } from "./file.ts";
 import { mintIds } from "./ids.ts";
-import { openQuestions, type Plan, parsePlan } from "./parse.ts";
+import { EXPECTED_SHAPE, openQuestions, type Plan, parsePlan } from "./parse.ts";
 import { planTerms, planText } from "./terms.ts";
 
 export interface Revision {
@@ -76,6 +76,7 @@ export async function approvePlan(workspace: Workspace, file: string, shown: Pla
 		if (planText(now) !== planText(shown)) {
 			throw new GroundworkError("conflict", "The plan changed while you were reading it. Review it again.");
 		}
+		if (!now.steps.length) throw new GroundworkError("invalid", `There is nothing to approve. ${EXPECTED_SHAPE}`);
 		const open = openQuestions(now).length;
 		if (open)
 			throw new GroundworkError("invalid", `The plan has ${count(open, "open question")}. Answer or defer first.`);
@@ -104,16 +105,20 @@ export function approvalOf(workspace: Workspace, file: string, plan: Plan): Appr
 	return before === after ? { kind: "approved" } : { kind: "changed", diff: diffText(before, after) };
 }
 
-/** Puts the approved text back, with the progress that the file has now. What it replaces stays among the revisions. */
-export async function restoreApproved(workspace: Workspace, file: string): Promise<void> {
+/**
+ * Puts the approved text back, with the progress that the file has now; of the steps that it has lost, those in `done`
+ * are ticked. What it replaces stays among the revisions.
+ */
+export async function restoreApproved(workspace: Workspace, file: string, done: string[]): Promise<void> {
 	const { approval } = readHistory(workspace, file);
 	if (!approval) return;
 	const approved = parsePlan(approval.text);
 	await editPlan(workspace, file, (now) => {
 		const current = new Map(now.steps.map((step) => [step.id, step]));
 		const states = approved.steps.flatMap((step) => {
-			const { state, blocked } = current.get(step.id) ?? step;
-			return setStepState(approved, step, state, blocked);
+			const kept = current.get(step.id);
+			const state = kept?.state ?? (done.includes(step.id ?? "") ? "done" : step.state);
+			return setStepState(approved, step, state, (kept ?? step).blocked);
 		});
 		return applySplices(approved.text, states);
 	});

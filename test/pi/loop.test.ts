@@ -1,12 +1,12 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { groundwork } from "../../harness/cli.ts";
+import { groundwork, runNode } from "../../harness/cli.ts";
 import { bash, call, write } from "../../harness/model.ts";
-import { startPi } from "../../harness/pi.ts";
+import { piArgs, startPi } from "../../harness/pi.ts";
 import { until } from "../../harness/wait.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
-import { ARCHIVED, executing, FILE, held, PLAN, STEP_1, STEP_2 } from "./scene.ts";
+import { ARCHIVED, executing, FILE, held, loaded, PLAN, STEP_1, STEP_2 } from "./scene.ts";
 
 const withCheck = (check) => PLAN.replace("grep -q hello hello.txt", () => check);
 
@@ -186,6 +186,107 @@ describe("going on and pausing", () => {
 	);
 });
 
+describe("the plan file in the agent's hands", () => {
+	test("a plan that it empties can be restored, with its progress", async () => {
+		const { pi, marks } = await executing([...STEP_1, write(FILE, "# Greet\n\nAll done!\n"), "Finished."]);
+		await pi.choose(/Changed since you approved it/, /^Restore/);
+		await pi.dialog(/1\/2 done/);
+		expect(marks()).toBe("x ");
+	});
+
+	test("a plan that it archives itself ends up there once", async () => {
+		const move = bash("mkdir -p docs/archive/plan && mv docs/plan/greet docs/archive/plan/");
+		const { pi, project, marks } = await executing([...STEP_1, move, ...STEP_2]);
+		await pi.notice(/Plan complete/);
+		expect([readdirSync(project.path("docs/archive/plan")), marks()]).toEqual([["greet"], "xx"]);
+	});
+
+	test("a question that it adds is put to the user before the plan completes", async () => {
+		const ask = bash(`printf '\\n## Discussion Queue\\n\\n- [ ] Which farewell?\\n' >> ${FILE}`);
+		const { pi, project } = await executing([...STEP_1, ask, ...STEP_2]);
+		await pi.dialog(/Which farewell/);
+		expect(project.has(ARCHIVED)).toBe(false);
+	});
+
+	test("its step numbers keep their meaning when the user inserts a step", async () => {
+		const slow = held(STEP_1[1]);
+		const { pi, model, project, marks } = await executing([STEP_1[0], slow, "Back up what?"]);
+		await until(() => model.requests.length === 2);
+		project.write({ [FILE]: project.read(FILE).replace("1. [ ]", "1. [ ] Back up\n1. [ ]") });
+		slow.release();
+		await pi.choose(/Changed since you approved it/, /^Execute/);
+		await pi.notice(/has a question/);
+		expect(marks()).toBe(" x ");
+	});
+});
+
+describe("the user's word", () => {
+	test.each(["/plan:review", "/plan:run checks"])(
+		"an order to stop holds after %s, until told to go on",
+		async (how) => {
+			const slow = held(STEP_1[1]);
+			const { pi, model, marks } = await executing([STEP_1[0], slow, "Stopping."], {}, how);
+			await until(() => model.requests.length === 2);
+			await pi.send({ type: "steer", message: "Stop now. Do not do step 2." });
+			slow.release();
+			await pi.notice(/paused: waiting for you/);
+			expect([model.requests.length, marks()]).toEqual([3, "x "]);
+			model.push("Very well.", ...STEP_2);
+			pi.type("continue");
+			await pi.notice(/Plan complete/);
+		},
+	);
+
+	test("a run with no cards waits after a step in which the user spoke", async () => {
+		const slow = held(STEP_1[0]);
+		const { pi, model, marks } = await executing([slow, STEP_1[1]], {}, "/plan:run checks");
+		await until(() => model.requests.length);
+		await pi.send({ type: "steer", message: "Stop after this step." });
+		slow.release();
+		await pi.notice(/paused: you spoke/);
+		expect([model.requests.length, marks()]).toEqual([2, "x "]);
+	});
+
+	test("an agent that works on after an answer, and forgets its marker, is continued", async () => {
+		const { pi } = await executing(["Which language?", STEP_1[0], "Written.", "[DONE:1]", ...STEP_2]);
+		await pi.notice(/has a question/);
+		pi.type("English");
+		await pi.notice(/Plan complete/);
+		expect(pi.notices.filter((notice) => /paused/.test(notice))).toHaveLength(1);
+	});
+
+	test("a courtesy question does not shield a false claim", async () => {
+		const { pi, model } = await executing(["[DONE:1] Anything else?", ...STEP_1, ...STEP_2]);
+		await pi.notice(/Plan complete/);
+		expect(model.requests[1].fresh).toContain("Step 1 is not done");
+	});
+
+	test("Execute chosen while the agent answers a question starts after it", async () => {
+		const slow = held("An answer.");
+		const { pi, model, marks } = await loaded([slow, ...STEP_1, ...STEP_2]);
+		pi.type("/plan:review");
+		const review = await pi.dialog(/Review/);
+		pi.type("what does step 1 do?");
+		await until(() => model.requests.length);
+		review.choose(/^Execute/);
+		await until(() => pi.status().includes("▶"));
+		slow.release();
+		await pi.notice(/Plan complete/);
+		expect(marks()).toBe("xx");
+	});
+
+	test("asking in between returns to the execution, and print mode does not drive it", async () => {
+		const { pi, model, project, marks } = await executing(["Which word?", ...STEP_1]);
+		await pi.notice(/paused/);
+		await pi.command("/plan:ask");
+		await pi.command("/plan:ask");
+		expect(pi.status()).toContain("▶ plan");
+		await pi.stop();
+		await runNode(project, piArgs({ args: ["-c", "-p", "hello"] }));
+		expect([model.requests.length, marks()]).toEqual([3, "x "]);
+	});
+});
+
 describe("a run", () => {
 	const running = (script, options?, how = "") => executing(script, options, `/plan:run ${how}`);
 	const sessionName = async (pi) => (await pi.send({ type: "get_state" })).sessionName;
@@ -233,6 +334,32 @@ describe("a run", () => {
 		expect(project.read("app.js")).toBe("mine\n");
 		expect(project.git("status", "--short")).toBe(before);
 		expect(marks()).toBe("  ");
+	});
+
+	test("the card shows all that an agent did which ran ahead", async () => {
+		const { pi } = await running([STEP_1[0], call("ls", {}, "[DONE:1]"), ...STEP_2]);
+		expect((await pi.dialog(/Finished steps 1, 2/)).title).toMatch(/\+bye[\s\S]*\+hello/);
+	});
+
+	test("a change after the step's check is checked and shown with the step", async () => {
+		const { pi, model, project, marks } = await running([...STEP_1, write("hello.txt", "oops\n"), "Changed."]);
+		(await pi.dialog(/Finished step 1/)).cancel();
+		await pi.notice(/waits for your review/);
+		model.push(write("hello.txt", "hello, oops\n"), "[DONE:1]");
+		pi.type("make it say oops");
+		await pi.choose(/Finished step 1[\s\S]*\+hello, oops/, /^Undo/);
+		await pi.notice(/undid step 1/);
+		expect(model.requests[4].fresh).toContain("Step 1 is not done");
+		expect([project.has("hello.txt"), marks()]).toEqual([false, "  "]);
+	});
+
+	test("a card that is accepted after a turn to plan mode changes nothing", async () => {
+		const { pi, project } = await running([STEP_1[0], "Oh."], {}, "edit");
+		const card = await pi.dialog(/Edit hello\.txt/);
+		await pi.command("/plan");
+		card.choose(/^Accept/);
+		await pi.settled();
+		expect(project.has("hello.txt")).toBe(false);
 	});
 
 	test("watching each edit: hunks are taken one by one, and the agent hears what was left out", async () => {

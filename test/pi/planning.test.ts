@@ -276,6 +276,38 @@ describe("the agent's plans", () => {
 		expect(project.read(FILE)).toBe(other);
 	});
 
+	test("another task is not written over the session's own plan", async () => {
+		const { pi, model, project } = await loaded([write(FILE, "# Plan: Export\n\nPlan:\n1. Dump CSV\n"), "Oh."]);
+		await pi.prompt("a separate plan: export");
+		expect(model.last.fresh).toContain("holds another plan");
+		expect(project.read(FILE)).toBe(PLAN);
+	});
+
+	test("a plan beside a tool call is saved if the agent stands by it", async () => {
+		const sketch = bash("ls", "Plan:\n1. Look around\n2. Answer");
+		const { pi, project } = await planning([sketch, "It greets.", sketch, "The plan above stands."]);
+		await pi.prompt("what does it do?");
+		expect(project.has("docs")).toBe(false);
+		pi.type("change it");
+		await pi.dialog(/Review[\s\S]*Look around/);
+	});
+
+	test("a plan that was written before an interrupt is reviewed after the next turn", async () => {
+		const { pi, model } = await planning([write(FILE, PLAN), held(""), "It is written."]);
+		pi.type("greet");
+		await until(() => model.requests.length === 2);
+		await pi.send({ type: "abort" });
+		await pi.notice(/Plan saved/);
+		pi.type("and?");
+		expect((await pi.dialog(/Review/)).title).toContain("Greet");
+	});
+
+	test("the first change to a loaded plan is shown as a diff", async () => {
+		const { pi } = await loaded(["Plan:\n1. Write the greeting\n2. Write the farewell\n3. Tell support"]);
+		pi.type("also tell support");
+		expect((await pi.dialog(/Review/)).title).toMatch(/2 checks will run[\s\S]*\+3\. Tell support/);
+	});
+
 	test("review comes only after a new or changed plan", async () => {
 		const answer = "It works so:\n1. One\n2. Two\n\nA plan would look like this example:\n```\nPlan:\n1. x\n```";
 		const { pi, model, project } = await loaded([answer, write(FILE, PLAN), "Same.", "No."]);

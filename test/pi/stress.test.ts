@@ -80,7 +80,7 @@ test("a store that cannot be written approves nothing, and says why", async () =
 test("a plan that the agent deletes is put back as it was", async () => {
 	const { pi, model, project } = await executing([
 		{ calls: [{ name: "bash", args: { command: "rm -r docs" } }] },
-		"[DONE:1] What now?",
+		"What now?",
 	]);
 	await pi.notice(/paused/);
 	expect(model.requests).toHaveLength(2);

@@ -168,6 +168,10 @@ test.each([
 	["   - Check: make sure it works", []],
 	["   - Check: `src/a.ts` exports `b`", []],
 	["   - Check: none", []],
+	["   - Check: `npm test`; do not run `git push` or `npm publish`", ["npm test"]],
+	["   - Check: `test -f a` passes and `make clean` is not needed", ["test -f a"]],
+	["   - Check: it must not crash under `npm test`", ["npm test"]],
+	["   - Check: run `npm run dev` and open the page", []],
 	["   - Check: `true \u001b[8m\u202eshown`", ["true shown"]],
 	["   ```\n   - Check: `rm -r x`\n   ```", []],
 ])("the checks of %j are %j", (lines, expected) => {

@@ -12,6 +12,7 @@ import { writeObjection } from "../../guard/plan-files.ts";
 import { mayPlanWith } from "../../guard/tools.ts";
 import { resolvePath } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { textOf } from "../reply.ts";
 import type { Session } from "../session.ts";
 import { ShellGuard } from "./shell.ts";
 
@@ -44,8 +45,7 @@ export class Guard {
 
 	/** Adds to a command's output what the sandbox stopped, or where the copies of removed plans are. */
 	annotate({ toolCallId, content, isError, structuredContent }: ToolResultEvent): ToolResultEventResult | undefined {
-		const output = content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
-		const text = this.shell.takeNote(toolCallId)?.(output, isError);
+		const text = this.shell.takeNote(toolCallId)?.(textOf(content), isError);
 		return text ? { content: [...content, { type: "text", text: `\n${text}` }], structuredContent } : undefined;
 	}
 

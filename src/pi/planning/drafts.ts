@@ -18,9 +18,12 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { editPlan, readPlan } from "../../plan/file.ts";
 import { createPlan, locatePlan, slugify } from "../../plan/folder.ts";
-import { carryOver, isRevision, quoteWithIds } from "../../plan/ids.ts";
+import { carryOver, quoteWithIds } from "../../plan/ids.ts";
 import { EXPECTED_SHAPE, type Plan, parsePlan } from "../../plan/parse.ts";
-import { planInReply, reviseFromReply } from "../../plan/reply.ts";
+import { planInReply } from "../../plan/reply.ts";
+import { reviseFromReply } from "../../plan/revise.ts";
+import { markSeen, readHistory } from "../../plan/revisions.ts";
+import { isRevision, rewritePlan, titlesAgree } from "../../plan/rewrite.ts";
 import { planText } from "../../plan/terms.ts";
 import { findMistakenPaths } from "../../project/grounding.ts";
 import { describeError } from "../../workspace/errors.ts";
@@ -38,7 +41,7 @@ export class Drafts {
 	/** The plan files that calls in flight write to, as they were before. */
 	readonly #calls = new Map<string, { file: string; before?: Plan }>();
 	/** What has happened since the agent last settled. */
-	#round: { written?: boolean; changed?: boolean; revising?: boolean; mended?: boolean } = {};
+	#round: { written?: boolean; changed?: boolean; revising?: boolean; mended?: boolean; sketch?: Plan } = {};
 	#request = "";
 
 	constructor(session: Session) {
@@ -51,6 +54,16 @@ export class Drafts {
 		await this.#session.use(Compaction).makeRoom(ctx);
 		this.#round = { revising: true, changed: review };
 		this.#session.prompt("refine", message);
+	}
+
+	/** What the agent writes until it settles revises the session's plan, however unlike that it is. */
+	expectRevision(): void {
+		this.#round.revising = true;
+	}
+
+	/** The user has seen the plan as it is. */
+	onReview(): void {
+		this.#round.changed = false;
 	}
 
 	async onInput({ text }: InputEvent, ctx: ExtensionContext): Promise<InputEventResult | undefined> {
@@ -72,7 +85,7 @@ export class Drafts {
 
 	/** A follow-up is a new request, and its reply may hold a plan of its own. */
 	onMessage({ message }: MessageStartEvent): void {
-		if (message.role === "user") this.#round.written = false;
+		if (message.role === "user") Object.assign(this.#round, { written: false, sketch: undefined });
 	}
 
 	/** What cannot be read as a plan is not written over, and what could not be read is not written. */
@@ -92,7 +105,7 @@ export class Drafts {
 		const before = existsSync(file) ? readPlan(workspace, file) : undefined;
 		if (isToolCallEventType("edit", event)) {
 			for (const edit of before ? event.input.edits : []) edit.oldText = quoteWithIds(before?.text ?? "", edit.oldText);
-		} else if (before?.steps.length && file !== own && !isRevision(before, parsePlan(event.input.content))) {
+		} else if (before?.steps.length && !this.#mayReplace(before, parsePlan(event.input.content), file === own)) {
 			return { block: true, reason: wouldOverwrite(displayPath(workspace.root, file)) };
 		}
 		// Notes beside a plan and the folder's index are not plans, whatever lists they hold.
@@ -102,9 +115,14 @@ export class Drafts {
 				? path.basename(file) !== "README.md"
 				: path.basename(file) === "README.md" || !existsSync(path.join(folder, "README.md"));
 		if (file !== own && !(isMain && isInside(workspace.planFolder, file))) return undefined;
-		if (isToolCallEventType("write", event)) event.input.content = carryOver(before, event.input.content, true);
+		if (isToolCallEventType("write", event)) event.input.content = rewritePlan(before, event.input.content);
 		this.#calls.set(event.toolCallId, { file, before });
 		return undefined;
+	}
+
+	#mayReplace(before: Plan, next: Plan, isOwn: boolean): boolean {
+		const { revising, written } = this.#round;
+		return isRevision(before, next) || (isOwn && (revising || written || titlesAgree(before, next) !== false));
 	}
 
 	async onToolResult(event: ToolResultEvent, ctx: ExtensionContext): Promise<ToolResultEventResult | undefined> {
@@ -126,21 +144,27 @@ export class Drafts {
 	async onTurnEnd(event: TurnEndEvent, ctx: ExtensionContext): Promise<void> {
 		const reply = replyOf(event);
 		// After writing the file, a list in the reply is only a summary of it.
-		const plan =
-			this.#planning && reply?.last && !reply.cutOff && !this.#round.written ? planInReply(reply.text) : undefined;
+		if (!this.#planning || !reply || reply.cutOff || this.#round.written) return;
+		const said = planInReply(reply.text);
+		// A list beside a tool call is often only how the agent means to explore. It counts if it is stood by.
+		const { sketch } = this.#round;
+		this.#round.sketch = reply.last ? undefined : (said ?? sketch);
+		const stands = /\bplan\b/i.test(reply.text) || sketch?.steps.some(({ checks }) => checks.length);
+		const plan = reply.last && (said ?? (stands && sketch));
 		if (!plan) return;
 		const workspace = await this.#session.workspace(ctx);
 		const current = await currentPlan(this.#session, ctx);
 		const isActive = current && !isInside(workspace.archiveFolder, current.file);
-		if (current && isActive && (this.#round.revising || isRevision(current.plan, plan))) {
-			const revised = await editPlan(workspace, current.file, (now) => reviseFromReply(now, plan));
+		const revises = (old: Plan): boolean => this.#round.revising || titlesAgree(old, plan) || isRevision(old, plan);
+		if (current && isActive && revises(current.plan) && reviseFromReply(current.plan, plan)) {
+			const revised = await editPlan(workspace, current.file, (now) => reviseFromReply(now, plan) ?? []);
 			return this.#saved(ctx, current.file, current.plan, revised);
 		}
 		const title = oneLine(this.#request || (plan.steps[0]?.title ?? "")).replace(
 			/^(.{40,70}?)(?:[ ,.].*)$|^(.{70}).+$/u,
 			"$1$2",
 		);
-		await this.#saved(ctx, createPlan(workspace, plan.text, title), undefined, plan);
+		await this.#saved(ctx, createPlan(workspace, rewritePlan(undefined, plan.text), title), undefined, plan);
 	}
 
 	async onBeforeSettle(event: BoundaryState, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
@@ -157,12 +181,14 @@ export class Drafts {
 		};
 	}
 
-	onSettled({ aborted }: AgentSettledEvent, ctx: ExtensionContext): void {
-		const { changed } = this.#round;
-		this.#round = {};
-		if (!changed || !this.#planning || aborted) return;
+	async onSettled({ aborted }: AgentSettledEvent, ctx: ExtensionContext): Promise<void> {
+		const changed = this.#round.changed && this.#planning;
+		// After an interrupt, the review waits for the end of the next turn.
+		this.#round = { changed: changed && aborted };
+		if (!changed) return;
 		const saved = `Plan saved: ${this.#session.state.plan}`;
-		if (ctx.hasUI) this.#session.dispatch("/plan:review");
+		if (aborted) await this.#session.tell(ctx, `${saved}. /plan:review opens it.`);
+		else if (ctx.hasUI) this.#session.dispatch("/plan:review");
 		// Pi sends an extension's standard output to standard error, to keep its own clean.
 		else if (ctx.mode === "print") writeSync(1, `${saved}\n`);
 		else this.#session.pi.sendMessage({ customType: "groundwork-saved", content: saved, display: true });
@@ -173,7 +199,12 @@ export class Drafts {
 	}
 
 	async #saved(ctx: ExtensionContext, file: string, before: Plan | undefined, plan: Plan): Promise<void> {
-		this.#round.changed ||= !before || planText(before) !== planText(plan);
+		const workspace = await this.#session.workspace(ctx);
+		const differs = !before || planText(before) !== planText(plan);
+		// A plan that was never in review is the user's own text, so the changes are shown against that.
+		if (differs && before?.steps.length && !this.#round.changed && !readHistory(workspace, file).seen.length)
+			await markSeen(workspace, file, before);
+		this.#round.changed ||= differs;
 		await adoptPlan(this.#session, ctx, file);
 	}
 }

@@ -9,13 +9,24 @@ const BARE = /^(?:(?:execute|implement)(?: it| this)?|go ahead|proceed|ship it)(
 const KOREAN =
 	/^(?:(?:좋아|이제|그럼)[, ]+)*(?:(?:이|그) +)?(?:(?:(\S+) +)?(?:계획|플랜)(?:을|대로)? *)?(?:실행|진행|구현)(?:을 )?(?:하자|해|해 ?줘|해 ?주세요|하세요|합시다|시작)?$/;
 
-/** `plan` is what the message calls the plan, if anything. */
-export function executionRequest(message: string): { plan?: string } | undefined {
-	if (message.length > 300) return undefined;
-	const text = message
+const GO_ON =
+	/^(?:(?:go|carry) on|go ahead|continue|proceed|resume|keep going|next|y|yes|yep|ok(?:ay)?|계속|계속해 ?줘?)(?:,? please)?$/i;
+
+const bare = (message: string): string =>
+	message
 		.trim()
 		.replace(POLITE, "")
 		.replace(/[\s.!?。]+$/, "");
+
+/** Whether a message gives no order but to go on with the plan. */
+export function asksToGoOn(message: string): boolean {
+	return message.length <= 300 && (GO_ON.test(bare(message) || "ok") || executionRequest(message) !== undefined);
+}
+
+/** `plan` is what the message calls the plan, if anything. */
+export function executionRequest(message: string): { plan?: string } | undefined {
+	if (message.length > 300) return undefined;
+	const text = bare(message);
 	const match = ENGLISH.exec(text) ?? KOREAN.exec(text) ?? BARE.exec(text);
 	if (!match) return undefined;
 	return { plan: match.slice(1).find((name) => name && !/^(current|whole|active|saved|approved|new)$/i.test(name)) };

@@ -1,9 +1,17 @@
 // The one way to execution: open questions first, then a person's approval of the text that they were shown.
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { readJournal } from "../../execute/journal.ts";
 import { dropStep } from "../../plan/edit.ts";
-import { editPlan, readSteps } from "../../plan/file.ts";
+import { editPlan, readPlan, readSteps } from "../../plan/file.ts";
 import { openQuestions, type Plan } from "../../plan/parse.ts";
-import { approvalOf, approvePlan, diffRevisions, markSeen, restoreApproved } from "../../plan/revisions.ts";
+import {
+	approvalOf,
+	approvePlan,
+	diffRevisions,
+	markSeen,
+	readHistory,
+	restoreApproved,
+} from "../../plan/revisions.ts";
 import { planText } from "../../plan/terms.ts";
 import { groundPlan } from "../../project/grounding.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
@@ -39,7 +47,7 @@ export class Review {
 			await this.#session.use(Drafts).revise(ctx, answersGiven(current.name, answers), { review: true });
 			return false;
 		}
-		const [open] = openQuestions(readSteps(current.workspace, current.file));
+		const [open] = openQuestions(readPlan(current.workspace, current.file));
 		if (open && !signal.aborted)
 			await this.#session.tell(
 				ctx,
@@ -53,10 +61,13 @@ export class Review {
 	async open(ctx: ExtensionCommandContext, chosen: CurrentPlan, watch?: Watch): Promise<void> {
 		const { workspace, file } = chosen;
 		const signal = this.#session.takeScreen();
+		this.#session.use(Drafts).onReview();
 		let positions: Record<string, Position> = {};
 		let shown: Shown | undefined;
 		for (let again = true; again && !signal.aborted; ) {
-			const current = { ...chosen, plan: readSteps(workspace, file) };
+			// An approved plan that has lost its steps is shown, so that it can be restored.
+			const read = readHistory(workspace, file).approval ? readPlan : readSteps;
+			const current = { ...chosen, plan: read(workspace, file) };
 			if (openQuestions(current.plan).length) {
 				again = await this.settleQuestions(ctx, current, signal);
 				continue;
@@ -81,7 +92,7 @@ export class Review {
 		const approval = approvalOf(workspace, file, plan);
 		const before = seen.at(-2);
 		const unapproved = approval.kind === "changed";
-		const midWork = unapproved && this.#session.state.mode.kind !== "planning";
+		const midWork = unapproved && (this.#session.state.mode.kind !== "planning" || !plan.steps.length);
 		const sinceSeen = before ? diffRevisions(before.text, plan.text) : "";
 		return {
 			current,
@@ -132,9 +143,15 @@ export class Review {
 			case "edit":
 				await editPlanFile(session, ctx, current);
 				return true;
-			case "restore":
-				await restoreApproved(workspace, file);
+			case "restore": {
+				const records = Object.entries(readJournal(workspace, file).steps);
+				await restoreApproved(
+					workspace,
+					file,
+					records.flatMap(([id, { doneBy }]) => (doneBy ? [id] : [])),
+				);
 				return true;
+			}
 			case "refine":
 				return !(await this.#refine(ctx, current));
 			case "cancel":

@@ -18,7 +18,7 @@ import { displayPath, resolvePath } from "../../workspace/paths.ts";
 import { diffBlock } from "../screens/blocks.ts";
 import { type Action, showPage } from "../screens/page.ts";
 import type { Session } from "../session.ts";
-import { watchOf } from "../state.ts";
+import { isReadOnly, watchOf } from "../state.ts";
 
 const ACTIONS: Action<"accept" | "reject" | "accept-rest" | "reject-rest">[] = [
 	{ id: "accept", key: "a", label: "Accept", bar: true },
@@ -64,6 +64,8 @@ export class EditCards {
 					terminate: true,
 				};
 			}
+			if (isReadOnly(this.#session.state))
+				return { block: true, reason: `The user has turned to a read-only mode, so ${name} is unchanged.` };
 			const rejected = hunks.filter((hunk) => !accepted.includes(hunk)).map(formatHunk);
 			if (!rejected.length) return undefined;
 			if (!accepted.length) return { block: true, reason: editCut(name, rejected, true) };

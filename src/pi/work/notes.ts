@@ -2,8 +2,8 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { CheckResult } from "../../execute/check.ts";
 import { readJournal } from "../../execute/journal.ts";
+import type { CheckReport } from "../../execute/loop.ts";
 import { planTitle } from "../../plan/folder.ts";
-import type { Step } from "../../plan/parse.ts";
 import { formatProblem, type Problem } from "../../workspace/settings.ts";
 import { count, oneLine } from "../../workspace/text.ts";
 import type { CurrentPlan } from "../current-plan.ts";
@@ -23,11 +23,7 @@ export function resultText({ command, outcome, ms }: CheckResult): string {
 	return `${command}: ${outcome} (${(ms / 1000).toFixed(1)} s)`;
 }
 
-export function noteCheck(
-	session: Session,
-	ctx: ExtensionContext,
-	{ step, results }: { step?: Step; results?: CheckResult[] },
-): void {
+export function noteCheck(session: Session, ctx: ExtensionContext, { step, results, ticked }: CheckReport): void {
 	const subject = step ? `Step ${step.number}` : "Verification";
 	if (!results)
 		void session
@@ -43,6 +39,8 @@ export function noteCheck(
 			`${result.passed ? "✓" : "✗"} ${subject} · ${resultText(result)}`,
 		);
 	}
+	if (ticked && results?.some(({ passed }) => !passed))
+		note(session, ctx, "warning", `${subject} was unticked again. If that tick was yours, make it in /todos.`);
 }
 
 export function noteDrift(session: Session, ctx: ExtensionContext, names: string[]): void {

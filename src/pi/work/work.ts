@@ -15,10 +15,13 @@ import { holdPlan, releasePlan } from "../../execute/journal.ts";
 import { type Decision, type LoopOptions, StepLoop } from "../../execute/loop.ts";
 import { archivePlan } from "../../plan/folder.ts";
 import { approvalOf } from "../../plan/revisions.ts";
+import { GroundworkError } from "../../workspace/errors.ts";
 import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
 import { adoptPlan, type CurrentPlan, currentPlan } from "../current-plan.ts";
+import { Drafts } from "../planning/drafts.ts";
+import { asksToGoOn } from "../planning/intent.ts";
 import { replan } from "../planning/prompts.ts";
-import { replyOf } from "../reply.ts";
+import { replyOf, textOf } from "../reply.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, watchOf } from "../state.ts";
 import { Status } from "../status.ts";
@@ -44,7 +47,10 @@ export class Work {
 	#active?: { current: CurrentPlan; loop: StepLoop };
 	#held?: CurrentPlan;
 	#decision?: Decision;
+	/** Whether the user has given an order since the last decision, and whether they broke into the work to do so. */
 	#userSpoke = false;
+	#userCutIn = false;
+	#agentSpoke = false;
 	#stopped = false;
 	/** Set once a tool that may change files runs in this turn: the files that `edit` and `write` reached. */
 	#written?: string[];
@@ -70,17 +76,20 @@ export class Work {
 		if (!this.#active) return;
 		this.#idleChecks = new AbortController();
 		const { signal } = this.#idleChecks;
+		this.#userSpoke = false;
+		let decision: Decision;
 		try {
-			this.#decision = await this.#active.loop.resume(signal);
+			decision = await this.#active.loop.resume(signal);
 		} catch (error) {
 			await this.#end();
 			if (signal.aborted) return;
 			throw error;
 		}
+		if (decision.kind === "continue")
+			return this.#session.prompt("execute", decision.failed ? decision.message : kickoff);
+		this.#decision = decision;
 		// The user may have woken the agent while the checks ran.
-		if (this.#decision.kind === "continue")
-			this.#session.prompt("execute", this.#decision.failed ? this.#decision.message : kickoff);
-		else if (ctx.isIdle()) await this.onSettled({ type: "agent_settled", aborted: false }, ctx);
+		if (ctx.isIdle()) await this.onSettled({ type: "agent_settled", aborted: false }, ctx);
 	}
 
 	/** Lets the next session of a run take over the plan, with no gap in which another process could. */
@@ -111,13 +120,16 @@ export class Work {
 			plan.steps.some(({ state }) => state !== "done") && approvalOf(workspace, file, plan).kind === "approved";
 		if (!this.#executing && !focus && !isUnderWay) return;
 
-		const key = `${file} ${focus?.id}`;
+		const shown = watchOf(session.state) !== undefined;
+		const key = `${file} ${focus?.id} ${shown}`;
 		const onCheck: LoopOptions["onCheck"] = (check) => noteCheck(session, ctx, check);
 		if (this.#kept?.key !== key)
-			this.#kept = { key, loop: new StepLoop(workspace, file, { step: focus?.id, onCheck }) };
+			this.#kept = { key, loop: new StepLoop(workspace, file, { step: focus?.id, shown, onCheck }) };
 		try {
 			await this.#kept.loop.begin();
 		} catch (error) {
+			// That another process works on a plan which is merely loaded here is no fault of this prompt.
+			if (!this.#executing && !focus && error instanceof GroundworkError && error.kind === "conflict") return;
 			if (this.#executing) await session.update(ctx, { mode: { kind: "normal" } });
 			throw error;
 		}
@@ -126,8 +138,12 @@ export class Work {
 		await session.use(Status).setActivity(ctx, undefined);
 	}
 
-	onMessage({ message: { role } }: MessageStartEvent): void {
-		this.#userSpoke ||= role === "user";
+	onMessage({ message: said }: MessageStartEvent): void {
+		this.#agentSpoke ||= said.role === "assistant";
+		if (said.role !== "user" || asksToGoOn(textOf(said.content))) return;
+		this.#userSpoke = true;
+		this.#userCutIn ||= this.#agentSpoke;
+		this.#active?.loop.hearUser();
 	}
 
 	async onToolCall({ toolName }: ToolCallEvent): Promise<undefined> {
@@ -159,22 +175,25 @@ export class Work {
 		await this.#session.use(Status).setActivity(ctx, undefined);
 		if (verdict?.kind === "replan") {
 			await this.#session.update(ctx, { mode: { kind: "planning" }, focus: undefined });
+			this.#session.use(Drafts).expectRevision();
 			return { continue: true, entries: [...event.entries, message("replan", replan(current.name, verdict.reason))] };
 		}
 		const feedback = reply.last ? "" : loop.takeFeedback();
 		return feedback ? { entries: [...event.entries, message("check", feedback)] } : undefined;
 	}
 
-	onBeforeSettle(event: BoundaryState): BoundaryResult | undefined {
+	onBeforeSettle(event: BoundaryState, ctx: ExtensionContext): BoundaryResult | undefined {
 		if (!this.#active || event.outcome !== "completed" || event.continue || this.#decision) return undefined;
 		const { loop, current } = this.#active;
-		const decision = loop.decide({ push: this.#executing && !this.#userSpoke });
+		// Without a UI nothing executes: the agent answers the one prompt.
+		const drives = this.#executing && ctx.hasUI;
+		const decision = loop.decide({ push: drives && !this.#userSpoke });
 		this.#userSpoke = false;
 		const append = (what: string, content: string) =>
 			content ? [...event.entries, message(what, content)] : event.entries;
 		// Outside the loop, only a pinned step's failed check sends the agent back to work.
 		const isPinned = current.focus && this.#session.state.focus && !this.#stopped;
-		if (decision.kind === "continue" && (this.#executing || (decision.failed && isPinned))) {
+		if (decision.kind === "continue" && (drives || (decision.failed && isPinned && ctx.hasUI))) {
 			return { continue: true, entries: append(decision.failed ? "check" : "continue", decision.message) };
 		}
 		this.#decision = decision;
@@ -190,8 +209,9 @@ export class Work {
 		const session = this.#session;
 		const active = this.#active;
 		const decision = this.#decision;
-		this.#userSpoke = false;
-		this.#stopped = false;
+		// The next step's session would not know what the user said, so a run with no card in between waits for them.
+		const waits = this.#userCutIn && watchOf(session.state) === "checks";
+		this.#userSpoke = this.#userCutIn = this.#agentSpoke = this.#stopped = false;
 		if (!active) return;
 		await session.attempt(ctx, () => this.#end());
 		const { current, loop } = active;
@@ -210,16 +230,16 @@ export class Work {
 		} else if (decision?.kind === "approval") {
 			await this.pause(ctx, "the plan needs your approval", "/plan:review");
 			if (ctx.hasUI) session.dispatch("/plan:review");
+		} else if (decision?.kind === "step-done" && waits) {
+			await this.pause(ctx, "you spoke during this step");
 		} else if (decision?.kind === "step-done" && watchOf(session.state) && ctx.hasUI) {
 			session.dispatch(`/plan:run ${GO_ON}`);
 		} else if (decision?.kind === "step-done") {
 			if (this.#executing) await session.update(ctx, { mode: { kind: "normal" } });
 			await this.finishIfAllDone(ctx);
-		} else if (this.#executing) {
-			await this.pause(
-				ctx,
-				decision?.kind === "pause" ? decision.reason : aborted ? "interrupted" : "the model failed",
-			);
+		} else if (this.#executing && ctx.hasUI) {
+			const reason = decision?.kind === "pause" ? decision.reason : aborted ? "interrupted" : "the model failed";
+			await this.pause(ctx, reason, /question|blocked/.test(reason) ? "Reply" : undefined);
 		}
 	}
 
@@ -239,7 +259,7 @@ export class Work {
 		return wasExecuting;
 	}
 
-	async pause(ctx: ExtensionContext, reason: string, way = "Reply"): Promise<void> {
+	async pause(ctx: ExtensionContext, reason: string, way = 'Say "continue"'): Promise<void> {
 		await this.#session.use(Status).setActivity(ctx, `Paused: ${reason}`);
 		await this.#session.tell(ctx, `Plan paused: ${reason}. ${way} to go on, or /plan:stop.`, "warning");
 	}

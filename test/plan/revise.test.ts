@@ -1,0 +1,93 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { parsePlan } from "../../src/plan/parse.ts";
+import { planInReply } from "../../src/plan/reply.ts";
+import { reviseFromReply } from "../../src/plan/revise.ts";
+import { isRevision, rewritePlan } from "../../src/plan/rewrite.ts";
+
+const TEXT = `# Plan: Limits
+
+My own prose.
+
+## Discussion Queue
+
+- [x] Q1: Which store?
+  - Decision: Redis
+  - Status: answered
+
+## Plan:
+
+1. [x] Add the user endpoint <!-- id: p_1 -->
+   - Check: \`test -f a\`
+2. [ ] Count attempts <!-- id: p_2 -->
+   - Files: \`b.ts\`
+   - Check: \`test -f b\`
+
+## Verification
+
+- \`npm test\`
+
+## Risks
+
+- My own risk
+`;
+const PLAN = parsePlan(TEXT);
+const revise = (reply, plan = PLAN) => parsePlan(reviseFromReply(plan, planInReply(reply)));
+const outline = ({ steps }) => steps.map(({ state, title, checks }) => `${state} ${title} ${checks}`.trim());
+
+test.each(["Plan:", "# Plan: Limits\n\n## Steps"])("a summary under %j changes no byte", (heading) => {
+	expect(revise(`${heading}\n1. Add the user endpoint\n2. Count attempts`).text).toBe(TEXT);
+});
+
+test("a list of what is left keeps the finished step, and a like title is not taken for it", () => {
+	expect(outline(revise("Plan:\n- Count attempts\n  - per address\n- Add the user profile endpoint"))).toEqual([
+		"done Add the user endpoint test -f a",
+		"open Count attempts test -f b",
+		"open Add the user profile endpoint",
+	]);
+});
+
+test("a reply's sections go into the plan, and the rest stays", () => {
+	const { text, verification } = revise("Plan:\n1. Count attempts\n\nVerification:\n- `make`\n\nRisks:\n- Another");
+	expect(verification.checks).toEqual(["make"]);
+	expect(text).toMatch(/My own prose[\s\S]*Decision: Redis[\s\S]*- My own risk\n- Another\n$/);
+});
+
+test("a whole document brings its prose, and loses no answer, check or risk", () => {
+	const plan = revise("# Plan: Limits\n\nNew prose.\n\n## Plan:\n\n1. Count attempts\n   - per address\n");
+	expect(outline(plan)).toEqual(["done Add the user endpoint test -f a", "open Count attempts test -f b"]);
+	expect(plan).toMatchObject({ questions: [{ decision: "Redis" }], verification: { checks: ["npm test"] } });
+	expect(plan.text).toMatch(/New prose[\s\S]*My own risk/);
+});
+
+test("a rewrite keeps the answers and ticks nothing", () => {
+	const stale = TEXT.replace(/- \[x\] Q1.*\n.*\n.*\n/, "- [ ] Q1: Which store?\n").replace(
+		"\n\n## V",
+		"\n3. [x] New$&",
+	);
+	const plan = parsePlan(rewritePlan(PLAN, stale));
+	expect(plan.questions).toMatchObject([{ resolved: true, decision: "Redis" }]);
+	expect(plan.steps.map(({ state }) => state)).toEqual(["done", "open", "open"]);
+	expect(parsePlan(rewritePlan(undefined, TEXT)).steps[0].state).toBe("open");
+});
+
+test("steps that every plan has do not make one plan a revision of another", () => {
+	const plan = (first) => parsePlan(`Plan:\n1. ${first}\n2. Add tests\n3. Update the docs`);
+	expect(isRevision(plan("Add a rate limiter"), plan("Build a CSV exporter"))).toBe(false);
+	expect(isRevision(plan("Add a rate limiter"), plan("Add a sliding rate limiter"))).toBe(true);
+});
+
+test("in any style of file, a reply gives its steps in its order, each with the check that it had", async () => {
+	const names = ["Alpha", "Beta", "Gamma", "Delta", "Omega"];
+	const some = fc.shuffledSubarray(names, { minLength: 2 });
+	const styles = fc.constantFrom("N. [ ] T\n   - C", "- [ ] T\n  - C", "* T\n\t- C", "### Step N: T\n\nText.\n\nC\n");
+	const property = fc.property(some, some, styles, fc.constantFrom("\n", "\r\n"), (had, wanted, style, eol) => {
+		const step = (name, n) =>
+			style.replace(/\b[NTC]\b/g, (key) => ({ N: n + 1, T: name, C: `Check: \`ls ${name}\`` })[key]);
+		const text = `# Title\n\n## Plan\n\n${had.map(step).join("\n")}\n\n## Risks\n\n- Mine\n`.replaceAll("\n", eol);
+		const plan = revise(`Plan:\n${wanted.map((name, n) => `${n + 1}. ${name}`).join("\n")}`, parsePlan(text));
+		expect(outline(plan)).toEqual(wanted.map((name) => `open ${name}${had.includes(name) ? ` ls ${name}` : ""}`));
+		expect(plan.text.split(eol).join("")).toMatch(/^[^\r\n]*- Mine$/);
+	});
+	await fc.assert(property, { seed: 20270102, numRuns: 300 });
+});
