@@ -10,7 +10,7 @@ import { forEachPaced } from "./pace.ts";
 import type { ProjectIndex } from "./project-index.ts";
 
 /** Raise this when the format changes, or what a language's scan finds. */
-const VERSION = 3;
+const VERSION = 4;
 
 const cacheFile = ({ store }: Workspace): string => path.join(store, "index.cache");
 const header = (body: string | Buffer): string => `groundwork-index ${VERSION} ${crc32(body)}\n`;

@@ -18,7 +18,7 @@ const SECRET_NAMES = [
 
 const SECRET_NAME = new RegExp(`^(${SECRET_NAMES.join("|")})$`, "i");
 const IN_SECRET_FOLDER = new RegExp(
-	String.raw`/\.(ssh|aws|gnupg|kube|secrets)/|/(secrets|credentials)/([^/]+/)*([^/.]+|[^/]+\.(${DATA}))$`,
+	String.raw`/\.(ssh|aws|gnupg|kube|secrets)/|/\.docker/config\.json$|/(secrets|credentials)/([^/]+/)*([^/.]+|[^/]+\.(${DATA}))$`,
 	"i",
 );
 const TEMPLATE = /[._-](example|sample|template|dist)(\.\w+)?$/i;

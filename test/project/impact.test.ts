@@ -42,6 +42,20 @@ describe("imports", () => {
 		});
 	});
 
+	it.each([
+		["a.go", 'package main\nimport (\n\t"fmt" // prints (a lot)\n\t"m/b"\n)\n', "b/b.go"],
+		["b/methods.go", "package b\nfunc (d *DB) Query() {}\n", "b/b.go"],
+		["p/a.py", "from . import (  # noqa (F401)\n    b,\n)\n", "p/b.py"],
+		["src/a.rs", "use crate::{\n    c::X, // it's needed\n    b::Y,\n};\n", "src/b.rs"],
+		["src/main.rs", "#[cfg(test)] mod b;\n", "src/b.rs"],
+		["a.js", 'import(/* webpackChunkName: "x" */ "./web.js");', "web.js"],
+		["a.js", 'new Worker(new URL("./web.js", import.meta.url));', "web.js"],
+	])("are found in %s among comments and attributes", async (file, text, target) => {
+		const others = { "go.mod": "module m\n", "b/b.go": "package b\ntype DB struct{}\n", "p/__init__.py": "" };
+		const project = createProject({ ...others, "src/lib.rs": "", [target]: others[target] ?? "", [file]: text });
+		expect((await reasons(project, target))[file]).toContain("imports it");
+	});
+
 	it("are followed in Python", async () => {
 		const project = createProject({
 			"src/shop/__init__.py": "",

@@ -5,10 +5,11 @@ import { nameOf } from "../kinds.ts";
 import { memoize } from "../memoize.ts";
 import { captures, type Language } from "./language.ts";
 
-const IMPORTS = /^import[ \t]*(\([^()]*\)|.*)/gm;
+const IMPORTS = /^import[ \t]*(\((?:\/\/.*\r?\n|[^()/]|\/(?!\/))*\)|.*)/gm;
 const IMPORT = /(?:(?<![\w.])([\w.]+)[ \t]+)?"([^"\n]+)"/g;
 const DEFINITION = /^(?:func|type|var|const) (\p{ID_Start}\p{ID_Continue}*)/gmu;
 const GROUP = /^(?:type|var|const) \(\r?\n((?:[ \t].*\r?\n|\r?\n)*)/gm;
+const RECEIVER = /^func \((?:\w+ )?\*?(\w+)/gm;
 const QUALIFIED = /\b(\w+)\.([A-Z]\w*)/g;
 /** A call, a literal or a pointer type with no package before it. */
 const UNQUALIFIED = /(?<![\w.])(\w{4,})[({]|[*\]](\w{4,})\b(?!\.)/g;
@@ -18,12 +19,12 @@ export const go: Language = {
 		const grouped = captures(text, GROUP).flatMap((group) => captures(group, /^\t([A-Za-z]\w*)/gm));
 		const names = [...captures(text, DEFINITION), ...grouped];
 		const used = Map.groupBy(text.matchAll(QUALIFIED), (match) => match[1]);
-		const imports = captures(text, IMPORTS).flatMap((block) => [...block.matchAll(IMPORT)]);
+		const imports = captures(text, IMPORTS).flatMap((block) => [...block.replace(/\/\/.*/g, "").matchAll(IMPORT)]);
 		const mentions = imports.map(([, alias, target = ""]) => {
 			const members = used.get(alias ?? nameOf(target.replace(/\/v\d+$/, ""))) ?? [];
 			return [target, ...new Set(members.map((match) => match[2]))].join(" ");
 		});
-		const local = new Set(captures(text, UNQUALIFIED));
+		const local = new Set([...captures(text, UNQUALIFIED), ...captures(text, RECEIVER)]);
 		for (const name of names) local.delete(name);
 		return { mentions: [...mentions, [".", ...local].join(" ")], names };
 	},

@@ -5,7 +5,8 @@ import { memoize } from "../memoize.ts";
 import { type Alias, type Manifests, readManifests } from "./javascript-manifests.ts";
 import { captures, type Language, type Layout } from "./language.ts";
 
-const IMPORT = /\b(?:from|import|(?:import|require|mock)\s?\()\s{0,80}["']([^"'\n]{1,300})["']/g;
+const IMPORT =
+	/\b(?:from|import|(?:import|require|mock)\s?\((?:\s{0,80}\/\*[^*]{0,200}\*\/){0,4})\s{0,80}["']([^"'\n]{1,300})["']|\b(?:import|new URL)\(["'`](\.[^"'`$\n]{1,300})["'`]/g;
 const COMMENT = /^[ \t]*(?:\/\/|\/?\*(?!\/)).*/gm;
 const EXPORT =
 	/^export (?:(?:default|declare|abstract|async|const) )*(?:function\*?|class|interface|type|enum|const|let|var) +([\p{ID_Continue}$]+)|^(?:module\.)?exports\.([\w$]+) ?=/gmu;

@@ -4,7 +4,7 @@ import { nameOf } from "../kinds.ts";
 import { memoize } from "../memoize.ts";
 import { captures, firstOf, type Language } from "./language.ts";
 
-const FROM = /^[ \t]*from[ \t]+([\p{ID_Continue}.]+)[ \t]+import[ \t]*(\([^()]*\)|(?:\\\r?\n|.)*)/gmu;
+const FROM = /^[ \t]*from[ \t]+([\p{ID_Continue}.]+)[ \t]+import[ \t]*(\((?:#.*\r?\n|[^()#])*\)|(?:\\\r?\n|.)*)/gmu;
 const IMPORT = /^[ \t]*import[ \t]+(.*)/gm;
 const DEFINITION = /^(?:(?:async )?def|class) +(\p{ID_Start}\p{ID_Continue}*)|^([A-Z][A-Z\d_]+) *[:=]/gmu;
 

@@ -4,9 +4,9 @@ import { nameOf, withoutExtension } from "../kinds.ts";
 import { memoize } from "../memoize.ts";
 import { captures, firstOf, type Language } from "./language.ts";
 
-const COMMENT = /^[ \t]*\/\/.*/gm;
+const COMMENT = /(?:^|[ \t])\/\/.*/gm;
 const USE = /^([ \t]*)(?:pub(?:\([\w :]+\))? )?use ([\w\s:{},*#]+)/gm;
-const MODULE = /^[ \t]*(?:pub(?:\([\w :]+\))? )?mod (?:r#)?(\w+);/gm;
+const MODULE = /^[ \t]*(?:#\[.*\] )?(?:pub(?:\([\w :]+\))? )?mod (?:r#)?(\w+);/gm;
 const INLINE_PATH = /(?<![\w:]|use )([a-z_]\w*(?:::\w+)+)/g;
 const DEFINITION =
 	/^pub(?:\([\w :]+\))? (?:(?:async|unsafe|const) )*(?:fn|struct|enum|trait|type|const|static) (\w+)|^macro_rules! (\w+)/gm;
