@@ -13,6 +13,8 @@ export interface Finding {
 	kind: "missing-file" | "no-check" | "unmentioned" | "changed";
 	step?: number;
 	path?: string;
+	/** The real path that a missing file most likely meant. */
+	nearest?: string;
 	/** A whole sentence, which names the step and the path. */
 	message: string;
 }
@@ -63,10 +65,10 @@ async function missingFiles(workspace: Workspace, named: Named[]): Promise<Findi
 	});
 	const files = missing.length ? await listFiles(workspace) : [];
 	return missing.map(({ step: { number }, file }, index) => {
-		const nearest = index < MAX_SUGGESTIONS && nearestPath(files, file);
+		const nearest = index < MAX_SUGGESTIONS ? nearestPath(files, file) : undefined;
 		const advice = nearest ? ` The nearest real path is ${nearest}.` : "";
 		const message = `Step ${number} names ${file}, which does not exist and is not marked (new).${advice}`;
-		return { kind: "missing-file", step: number, path: file, message };
+		return { kind: "missing-file", step: number, path: file, nearest, message };
 	});
 }
 

@@ -86,6 +86,16 @@ describe("a synthesis", () => {
 });
 
 describe("a repair", () => {
+	it("is not a list of reasons, and loses no check to a list of titles", () => {
+		const chat = "I fixed the plan:\n1. Added 429 handling\n2. Clarified naming";
+		expect(() => applyRepair(A, chat)).toThrow(Unusable);
+		expect(() => applySynthesis([A, B], chat)).toThrow(Unusable);
+		expect(parsed(applyRepair(A, "1. Add a limiter\n2. Use it\n3. Log it"))).toMatchObject({
+			steps: [{ checks: ["test -f src/limiter.js"] }, { files: [{ path: "src/login.js" }] }, { title: "Log it" }],
+			verification: { checks: ["test -f src/limiter.js"] },
+		});
+	});
+
 	it("changes only what it names", () => {
 		expect(titles(applyRepair(A, '{"add": [{"after": "", "title": "First"}, "Last"], "remove": ["P1"]}'))).toEqual([
 			"First",
@@ -130,6 +140,16 @@ describe("a verdict", () => {
 		["VERDICT: SOUND\n- nothing critical", true, false],
 		["**Verdict:** NEEDS_REVISION\n- step 2 is vague", false, false],
 		["UNSOUND", false, false],
+		["Don't approve: SQL injection in step 2.", false, false],
+		["The tests would never pass.", false, false],
+		["Hardly sound.", false, false],
+		["Step 1 is OK. Step 2 leaks credentials and must be changed.", false, false],
+		["The plan is sound except that it leaks the password, which is a blocker.", false, true],
+		["SOUND: nothing here can fail", true, false],
+		["VERDICT: SOUND, but name it better", true, false],
+		["Looks good to me.", true, false],
+		["OK", true, false],
+		['{"refuted": false}', true, false],
 		["I am not sure that it is sound.", false, false],
 		["This plan is not sound.", false, false],
 		["I could not refute it.", true, false],
@@ -144,7 +164,13 @@ describe("a verdict", () => {
 	});
 
 	it("is no vote when it says nothing", () => {
-		for (const reply of ["Interesting.", "Plan:\n1. Edit it\n2. Make the tests pass"])
+		for (const reply of [
+			"Interesting.",
+			"OK, let me look.",
+			"Step 1 is fine.",
+			"It is sound unless the key leaks.",
+			"Plan:\n1. Edit it\n2. Make the tests pass",
+		])
 			expect(() => readVote("security", reply)).toThrow(Unusable);
 	});
 

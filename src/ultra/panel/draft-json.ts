@@ -77,6 +77,7 @@ function extend(list: string, items: string[]): string {
 export function amendDraft(draft: Draft, change: Fields): Draft {
 	const asked = draft.questions.match(/^\S/gm)?.length ?? 0;
 	const questions = asList(change.questions).map((each, index) => questionRow(each, asked + index + 1));
+	const unsettled = extend("", asTexts(change.openQuestions).map(line));
 	const quoted = (each: string): string => (commandsIn(each)[0] === each ? `\`${each}\`` : each);
 	return {
 		...draft,
@@ -85,5 +86,6 @@ export function amendDraft(draft: Draft, change: Fields): Draft {
 		questions: [draft.questions, ...questions].filter(Boolean).join("\n"),
 		verification: extend(draft.verification, asTexts(change.verification).map(line).map(quoted)),
 		risks: extend(draft.risks, asTexts(change.risks).map(line)),
+		rest: [draft.rest, unsettled && `## Open questions\n\n${unsettled}`].filter(Boolean).join("\n\n"),
 	};
 }

@@ -1,5 +1,7 @@
 // Turns replies into drafts. A synthesis picks steps by id and a repair patches them, but a model that writes the
 // whole plan out instead, as Markdown or as JSON, is understood too.
+import { type Plan, parsePlan } from "../../plan/parse.ts";
+import { isRevision } from "../../plan/rewrite.ts";
 import { Unusable } from "./conversation.ts";
 import { complete, type Draft, type DraftStep, EMPTY_DRAFT, fromMarkdown, renderDraft, renderStep } from "./draft.ts";
 import { amendDraft, amendStep, newStep, titleOf } from "./draft-json.ts";
@@ -57,6 +59,21 @@ function rewritten(base: Draft, draft: Draft): Draft {
 	return { ...draft, title: draft.title || base.title, questions: draft.questions || base.questions };
 }
 
+/** A plan written out as Markdown in place of a patch. A list of reasons, or of what was mended, is not one. */
+function writtenOut(base: Draft, written: Draft, drafts: Draft[] = [base]): Draft {
+	const asPlan = (draft: Draft): Plan => parsePlan(renderDraft(draft));
+	const plan = asPlan(written);
+	const isPlan =
+		written.title ||
+		base.isProse ||
+		plan.steps.some(({ files, checks }) => files.length + checks.length > 0) ||
+		drafts.some((draft) => isRevision(asPlan(draft), plan));
+	const known = new Map(drafts.flatMap(({ steps }) => steps.map((step) => [step.title, step])));
+	const steps = written.steps.map((step) => (step.details.length > 0 ? step : (known.get(step.title) ?? step)));
+	const [verification, risks] = [written.verification || base.verification, written.risks || base.risks];
+	return rewritten(base, { ...written, verification, risks, steps: isPlan ? steps : [] });
+}
+
 export function applySynthesis(drafts: Draft[], reply: string): Draft {
 	const { json, written } = readReply(reply, ["steps"]);
 	const entries = asList(json?.steps);
@@ -68,7 +85,7 @@ export function applySynthesis(drafts: Draft[], reply: string): Draft {
 		const picks = written.steps.map(({ title }) => /^[A-D]\d+\b/.exec(title)?.[0]);
 		return picks.length > 0 && picks.every(Boolean)
 			? applySynthesis(drafts, JSON.stringify({ steps: picks }))
-			: rewritten(base, written);
+			: writtenOut(base, written, drafts);
 	}
 	const picked = new Set<string>();
 	const steps = entries.flatMap((entry) => {
@@ -88,7 +105,7 @@ export function applySynthesis(drafts: Draft[], reply: string): Draft {
 export function applyRepair(draft: Draft, reply: string): Draft {
 	const keys = ["amend", "add", "remove", "steps", "summary", "risks", "verification", "questions"];
 	const { json, written } = readReply(reply, keys);
-	if (!json) return rewritten(draft, written);
+	if (!json) return writtenOut(draft, written);
 	const listed = asList(json.steps);
 	if (listed.length > 0 && !listed.some((entry) => /^P\d+$/.test(idOf(entry)))) return rewritten(draft, fromJson(json));
 	const position = (entry: unknown): number => {

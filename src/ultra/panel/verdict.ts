@@ -4,19 +4,23 @@ import { Unusable } from "./conversation.ts";
 import { asList, asText, findObject, isFields } from "./json.ts";
 
 const AGAINST =
-	/\b(needs?[ _-](revision|repair|work|changes)|unsound|(not|isn't|cannot|can't)( \w+){0,4} (sound|approved?|ok|good|pass|accept\w*)|refuted?|reject(ed)?|revise|fail(s|ed)?|unsafe|block(ed)?|against)\b/i;
+	/\b(needs?[ _-](revision|repair|work|changes)|unsound|(not|\w+n['’]t|cannot|never|hardly)( \w+){0,4} (sound|approved?|ok|good|pass|accept\w*)|refuted?|reject(ed)?|revise|fail(s|ed)?|unsafe|block(ed|er)?|against|must be (changed|fixed))\b/i;
+/** A vote for the plan must be the first thing said: these words also occur in objections. */
 const FOR =
-	/\b(sound|approved?|pass(es|ed)?|accept(ed)?|lgtm|ok(ay)?|looks (good|fine)|no (objections?|issues|problems))\b/i;
+	/^\W*(?:(?:overall|yes)\W+)?(?:(?:(?:the|this) plan|it|this) (?:is |looks |seems )?|I )?(?:sound|approved?|lgtm|(?:looks )?(?:good|fine)(?= to me|\W*$|[.:!])|no (?:objections?|issues|problems)|(?:pass(?:es|ed)?|accept(?:ed)?|ok(?:ay)?)(?=\W*$|\W*[:(—–-])|(?:cannot|can't|could not|couldn't|was unable to|failed to) refute)\b/i;
+const RESERVATION = /\b(but|however|except|unless|although|only if|or)\b.*/is;
 const GRAVE = /(?<!non[- ]?|not |no |nothing )\b(blocking|blocker|critical)\b/i;
 const BULLET = /^\s*(?:[-*•]|\d+[.)])\s+(.+)/;
 
-/** The first verdict word decides, so that "SOUND: nothing here can fail" is for. */
+/** Undefined where the words are in doubt. "SOUND: nothing here can fail" is for. */
 function isFor(words: string): boolean | undefined {
 	if (/^\W*(yes|true|no|false)\W*$/i.test(words)) return /yes|true/i.test(words);
-	const claim = words.replace(/\b(cannot|can't|could not|couldn't|unable to|failed to) refute\b/i, "sound");
-	const [against, inFavour] = [claim.search(AGAINST), claim.search(FOR)];
-	if (against < 0) return inFavour < 0 ? undefined : true;
-	return inFavour >= 0 && inFavour < against && !/\b(but|however|or)\b/i.test(claim.slice(inFavour, against));
+	const lead = FOR.exec(words)?.[0];
+	if (!lead) return AGAINST.test(words) ? false : undefined;
+	const reservation = RESERVATION.exec(words.slice(lead.length))?.[0];
+	if (!reservation) return true;
+	if (AGAINST.test(reservation) || GRAVE.test(reservation)) return false;
+	return /^\W*[A-Z]+$/.test(lead) || undefined;
 }
 
 function isBlocking(issue: unknown): boolean {
@@ -26,12 +30,12 @@ function isBlocking(issue: unknown): boolean {
 }
 
 export function readVote(lens: string, reply: string): Vote {
-	const json = findObject(reply, ["verdict", "sound"]);
+	const json = findObject(reply, ["verdict", "sound", "refuted"]);
 	const lines = reply.split(/\r?\n/).filter((line) => line.trim());
 	const ends = [lines[0] ?? "", lines.at(-1) ?? ""];
 	const labelled = /\bverdict\W+(.+)/i.exec(reply)?.[1] ?? "";
 	const candidates = json
-		? [asText(json.verdict), asText(json.sound)]
+		? [asText(json.verdict), asText(json.sound), { true: "no", false: "yes" }[asText(json.refuted)] ?? ""]
 		: [labelled, ...ends.filter((line) => !BULLET.test(line))];
 	const sound = candidates.map(isFor).find((each) => each !== undefined);
 	if (sound === undefined) throw new Unusable('it has no "verdict" of SOUND or NEEDS_REVISION');
