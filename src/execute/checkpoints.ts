@@ -52,6 +52,19 @@ function stamp(stat: Stats | undefined): string {
 
 export type IndexedGit = (args: string[], input?: string) => Promise<string>;
 
+/** Reads the raw output of a git diff made with `-z`. */
+export function readChanges(raw: string): Change[] {
+	const entry = (mode?: string, blob?: string): string | undefined =>
+		mode === "000000" ? undefined : `${mode} ${blob}`;
+	return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
+		([, oldMode, mode, oldBlob, blob, name = ""]): Change => ({
+			path: name,
+			from: entry(oldMode, oldBlob),
+			to: entry(mode, blob),
+		}),
+	);
+}
+
 /** The changes of `earlier` followed by `later`. */
 export function joinChanges(earlier: Change[], later: Change[]): Change[] {
 	const joined = new Map(earlier.map((change) => [change.path, change]));
@@ -134,19 +147,10 @@ export class Checkpoints {
 		const raw = await git(this.top, ["diff-tree", "-r", "-z", "--ignore-submodules", before.tree, after.tree], {
 			env: this.#env,
 		});
-		const entry = (mode?: string, blob?: string): string | undefined =>
-			mode === "000000" ? undefined : `${mode} ${blob}`;
-		const changes = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
-			([, oldMode, mode, oldBlob, blob, name = ""]): Change => ({
-				path: name,
-				from: entry(oldMode, oldBlob),
-				to: entry(mode, blob),
-			}),
-		);
 		// An edit to .gitignore makes files appear and vanish that nobody touched. Undo must not delete those.
 		const untouched = ({ path: name }: Change): boolean =>
 			(this.#stat(name)?.ctimeMs ?? Infinity) < before.at - CLOCK_SLACK_MS;
-		return changes.filter((change) => (change.from && change.to) || !untouched(change));
+		return readChanges(raw).filter((change) => (change.from && change.to) || !untouched(change));
 	}
 
 	async patch(changes: Change[], ...flags: string[]): Promise<string> {

@@ -19,6 +19,8 @@ export interface StepRecord {
 	failures?: number;
 	/** What the agent said when it finished, for the sessions of later steps. */
 	summary?: string;
+	/** In a worktree: a reply whose claims were still being checked. */
+	unjudged?: string;
 	/** The file of the Pi session that is focused on it; empty if Pi stores no sessions. */
 	session?: string;
 }

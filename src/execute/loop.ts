@@ -36,6 +36,8 @@ export interface LoopOptions {
 	step?: string;
 	/** Whether a person is shown that step's work, which then takes in all that the agent does until they accept it. */
 	shown?: boolean;
+	/** A command to run after the plan's own verification. */
+	finalCheck?: string;
 	/** Called before checks run, and again with their results. */
 	onCheck?(check: CheckReport): void;
 }
@@ -261,7 +263,8 @@ export class StepLoop {
 	}
 
 	async #verify(approved: Plan, signal?: AbortSignal): Promise<void> {
-		const verification = await this.#run(approved.verification.checks, {}, signal);
+		const checks = approved.verification.checks.concat(this.#options.finalCheck ?? []);
+		const verification = await this.#run(checks, {}, signal);
 		await this.#recorded();
 		const { problems } = await this.#note((journal) => Object.assign(journal, { verification }));
 		const failed = verification.find(({ passed }) => !passed);

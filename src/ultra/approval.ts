@@ -2,26 +2,30 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { startingCommit } from "../execute/worktree/worktree.ts";
-import { readPlan, readSteps } from "../plan/file.ts";
-import { createPlan, planName } from "../plan/folder.ts";
+import { planStore, readPlan, readSteps } from "../plan/file.ts";
+import { createPlan, listPlans, planName, planPaths } from "../plan/folder.ts";
 import { openQuestions, type Plan, parsePlan } from "../plan/parse.ts";
 import { approvalOf, approvePlan } from "../plan/revisions.ts";
+import { isRevision } from "../plan/rewrite.ts";
 import { planTerms } from "../plan/terms.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
-import { writeAtomic } from "../workspace/records.ts";
+import { readRecord, writeAtomic, writeRecord } from "../workspace/records.ts";
 import { count } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Config } from "./config.ts";
-import type { Run } from "./run.ts";
+import { type Config, readConfig } from "./config.ts";
 import { shortId } from "./store/locations.ts";
 import type { RunLog } from "./store/log.ts";
 
 /** Why the verdict on a run's plan bars its execution, if it does. */
-export function unsoundness({ verification }: Run, { allowUnsound }: Config): string | undefined {
-	if (verification?.sound || allowUnsound) return undefined;
-	return `its plan is ${verification?.verdict}. Set PI_ALLOW_UNSOUND_EXEC=1 to execute it anyway.`;
+export function unsoundness(verdict: string | undefined, { allowUnsound }: Config): string | undefined {
+	if (verdict === "sound" || allowUnsound) return undefined;
+	return `its plan is ${verdict}. Set PI_ALLOW_UNSOUND_EXEC=1 to execute it anyway.`;
 }
+
+/** The panel's verdict stays with the plan file, for as long as that asks for the same work. */
+const verdictFile = (workspace: Workspace, file: string): string =>
+	path.join(planStore(workspace, file), "verdict.json");
 
 /** Gives an approved run's plan file, making it and its exported copy if a crash or a full disk came between. */
 export async function keepPlan(workspace: Workspace, log: RunLog, config: Config, by: string): Promise<string> {
@@ -30,6 +34,7 @@ export async function keepPlan(workspace: Workspace, log: RunLog, config: Config
 	let file = run.planFile;
 	if (!file) {
 		try {
+			if (!existsSync(workspace.root)) throw new Error(`the project's folder, ${workspace.root}, is gone.`);
 			file = createPlan(workspace, text);
 		} catch (error) {
 			const id = shortId(log.id);
@@ -41,7 +46,9 @@ export async function keepPlan(workspace: Workspace, log: RunLog, config: Config
 		}
 		log.append({ type: "saved", by, planFile: file });
 		const plan = readPlan(workspace, file);
-		if (openQuestions(plan).length === 0 && !unsoundness(run, config)) await approvePlan(workspace, file, plan);
+		const verdict = run.verification?.verdict;
+		writeRecord(verdictFile(workspace, file), { version: 1, terms: terms(plan), verdict });
+		if (openQuestions(plan).length === 0 && !unsoundness(verdict, config)) await approvePlan(workspace, file, plan);
 	}
 	if (run.exportFile) return file;
 	const exportFile = path.join(
@@ -58,7 +65,12 @@ export async function keepPlan(workspace: Workspace, log: RunLog, config: Config
 }
 
 /** Throws unless `text`, the content of `file`, can go to a worktree. */
-export async function checkExecutable(workspace: Workspace, file: string, text: string): Promise<Plan> {
+export async function checkExecutable(
+	workspace: Workspace,
+	file: string,
+	text: string,
+	{ isUnderWay = false } = {},
+): Promise<Plan> {
 	const plan = parsePlan(text);
 	const name = displayPath(workspace.root, file);
 	const open = openQuestions(plan).length;
@@ -68,6 +80,9 @@ export async function checkExecutable(workspace: Workspace, file: string, text: 
 	}
 	if (plan.steps.every(({ state }) => state === "done"))
 		throw new GroundworkError("invalid", `${name} has no step left to do.`);
+	const judged = readRecord(verdictFile(workspace, file), { version: 1, terms: "", verdict: "" });
+	const objection = !isUnderWay && judged.terms === terms(plan) && unsoundness(judged.verdict, readConfig());
+	if (objection) throw new GroundworkError("conflict", `${name} comes from a background run, and ${objection}`);
 	await startingCommit(workspace.root);
 	return plan;
 }
@@ -76,21 +91,36 @@ function terms(plan: Plan): string {
 	return JSON.stringify([planTerms(plan), [...plan.steps, plan.verification].map(({ checks }) => checks)]);
 }
 
+/** A run's plan file, if that now asks for other work than a person has approved. */
+export function revisedPlan(workspace: Workspace, { state: { run, execution } }: RunLog): Plan | undefined {
+	const file = run.planFile;
+	if (!file || !existsSync(file)) return undefined;
+	const plan = readSteps(workspace, file);
+	const isSame = terms(plan) === terms(parsePlan(execution?.text ?? run.plan?.text ?? ""));
+	return isSame || approvalOf(workspace, file, plan).kind === "approved" ? undefined : plan;
+}
+
 /** The text to execute for a run: its plan file, as long as that asks for what a person approved. */
 export async function approvedText(workspace: Workspace, log: RunLog, config: Config, by: string): Promise<string> {
 	const { run, execution } = log.state;
 	const id = shortId(log.id);
 	const refusal = (reason: string) => new GroundworkError("conflict", `Cannot execute run ${id}: ${reason}`);
-	if (execution) return execution.text;
-	if (run.status !== "approved") throw refusal(`it is not approved, but ${log.status.replace("_", " ")}.`);
-	const objection = unsoundness(run, config);
+	if (!execution && run.status !== "approved")
+		throw refusal(`it is not approved, but ${log.status.replace("_", " ")}.`);
+	const objection = !execution && unsoundness(run.verification?.verdict, config);
 	if (objection) throw refusal(objection);
-	const file = await keepPlan(workspace, log, config, by);
-	const atGate = parsePlan(run.plan?.text ?? "");
-	const plan = existsSync(file) ? readSteps(workspace, file) : atGate;
-	if (terms(plan) !== terms(atGate) && approvalOf(workspace, file, plan).kind !== "approved") {
-		const name = displayPath(workspace.root, file);
-		throw refusal(`${name} has changed since it was approved. \`groundwork execute ${name}\` shows it and asks again.`);
-	}
-	return (await checkExecutable(workspace, file, plan.text)).text;
+	const file = execution && run.planFile ? run.planFile : await keepPlan(workspace, log, config, by);
+	const name = displayPath(workspace.root, file);
+	if (revisedPlan(workspace, log))
+		throw refusal(`${name} has changed since it was approved. \`groundwork execute ${id}\` shows it and asks again.`);
+	const approved = parsePlan(execution?.text ?? run.plan?.text ?? "");
+	const plan = existsSync(file) ? readSteps(workspace, file) : approved;
+	const namesakes = planPaths(workspace).filter(
+		(each) => each.archived && planName(each.file).startsWith(planName(file)),
+	);
+	const archived =
+		plan === approved && listPlans(workspace, namesakes).find((each) => each.plan && isRevision(plan, each.plan));
+	if (archived)
+		throw refusal(`its plan was finished or rejected, and is in ${displayPath(workspace.root, archived.file)}.`);
+	return (await checkExecutable(workspace, file, plan.text, { isUnderWay: !!execution })).text;
 }

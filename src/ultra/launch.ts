@@ -41,6 +41,8 @@ function isSame(a: RunRequest, b: RunRequest): boolean {
 async function admit({ workspace, pi }: Launcher, begin: () => RunLog, request?: RunRequest): Promise<RunLog> {
 	const { root, settings } = workspace;
 	const config = readConfig();
+	// Listing comes first because it names what is wrong with a folder that cannot hold runs.
+	runIds(root, ".open");
 	return withLock(path.join(sessionFolder(), ".locks", storeName(root)), async () => {
 		const working = atWork(root);
 		const twin = request && working.find(({ state }) => isSame(state.request, request));

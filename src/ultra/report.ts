@@ -37,7 +37,7 @@ export function describeGate({ verification, planWarnings, cost }: Run): string[
 }
 
 export function describeResult({ branch, worktree, patchPath, prUrl, testGate, note }: ExecResult): string[] {
-	const checks = testGate.ran ? (testGate.passed ? "all passed" : "not all passed") : "none ran";
+	const checks = testGate.ran ? (testGate.passed ? "all passed" : "not all have run and passed") : "none ran";
 	const fields = {
 		Branch: branch,
 		Patch: patchPath,

@@ -33,6 +33,7 @@ export function newRequest({ root, settings }: Workspace, config: Config, option
 		mode: evaluate ? "eval" : "plan",
 		repoRoot: root,
 		onEndpoint: !!endpoint,
+		envModel: config.model,
 		timeoutMs: settings.runTimeoutMinutes * 60_000,
 		...{ prompt, seedPlan, model, thinking, panel, ceiling, prices, ...evaluate },
 	};

@@ -5,15 +5,17 @@ import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { userInfo } from "node:os";
 import path from "node:path";
+import type { Plan } from "../plan/parse.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { load } from "../workspace/load.ts";
+import { resolvePath } from "../workspace/paths.ts";
 import { markProcess } from "../workspace/processes.ts";
 import { findRoot, openWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { readConfig } from "./config.ts";
 import type { ExecuteOpts } from "./provider.ts";
 import { redactLikelyKeys } from "./redact.ts";
 import type { StartOptions } from "./request.ts";
-import { type AuditEntry, isUnfinished, type Run, type RunSummary, type RunUpdate } from "./run.ts";
+import { type AuditEntry, isResumable, isUnfinished, type Run, type RunSummary, type RunUpdate } from "./run.ts";
 import type { Decision, FileExecution } from "./store/events.ts";
 import { follow, settled } from "./store/follow.ts";
 import { addToIndex, findRunId, runIds, shortId } from "./store/locations.ts";
@@ -40,6 +42,12 @@ function userName(): string {
 	}
 }
 
+/** Pi takes the folder that it was started in for the project, so one that has runs of its own is one here too. */
+function projectAround(cwd: string): string {
+	const root = findRoot(cwd);
+	return root !== cwd && runIds(cwd).length > 0 ? cwd : root;
+}
+
 function decide(log: RunLog, decision: Decision, verb: string): void {
 	if (log.append(decision)) return;
 	const status = log.status === "killed" ? "stopped" : log.status.replace("_", " ");
@@ -59,7 +67,8 @@ export class Runs {
 
 	/** The runs of the project in `folder`; by default the one in PI_REPO_ROOT, else the one that this process is in. */
 	static async open(folder?: string, options: RunsOptions = { via: "library" }): Promise<Runs> {
-		const root = folder ?? (process.env.PI_REPO_ROOT || findRoot(process.cwd()));
+		const named = process.env.PI_REPO_ROOT;
+		const root = folder ?? (named ? resolvePath(process.cwd(), named) : projectAround(process.cwd()));
 		if (statSync(root, { throwIfNoEntry: false })?.isDirectory()) return new Runs(await openWorkspace(root), options);
 		throw new GroundworkError("not-found", `${folder ? "repoRoot" : "PI_REPO_ROOT"} names no folder: ${root}`);
 	}
@@ -137,19 +146,22 @@ export class Runs {
 	}
 
 	/** Goes on with an interrupted or failed run, or a stopped execution. */
-	resume(id: string): Promise<Run> {
+	async resume(id: string): Promise<Run> {
 		const log = this.#log(id);
-		return this.#restart(log, "resume", (claim) => ({ type: "resumed", ...claim }));
+		const before = isResumable(log.view()) ? log.state.execution : undefined;
+		const execution = before && { ...before, text: await this.#approvedText(log) };
+		return this.#restart(log, "resume", (claim) => ({ type: "resumed", ...claim, execution }));
+	}
+
+	/** The run's plan file, if it has changed so that a person must approve it again. */
+	async revisedPlan(id: string): Promise<Plan | undefined> {
+		return (await load(() => import("./approval.ts"))).revisedPlan(this.workspace, this.#log(id));
 	}
 
 	/** Starts executing an approved run in a worktree. `settled` gives the result. */
 	async execute(id: string, options: ExecuteOpts = {}): Promise<Run> {
-		const [log, config] = [this.#log(id), readConfig()];
-		const { approvedText } = await load(() => import("./approval.ts"));
-		const text = await approvedText(this.workspace, log, config, this.#by).catch((error: unknown) => {
-			log.append({ type: "refused", by: this.#by, reason: describeError(error) });
-			throw error;
-		});
+		const log = this.#log(id);
+		const text = await this.#approvedText(log);
 		const override = log.state.run.verification?.sound === false ? "PI_ALLOW_UNSOUND_EXEC=1" : undefined;
 		const execution = { ...options, testCmd: options.testCmd ?? log.state.execution?.testCmd, text };
 		return this.#restart(log, "execute", (claim) => ({ type: "executing", ...claim, execution, override }));
@@ -163,6 +175,14 @@ export class Runs {
 
 	#log(id: string): RunLog {
 		return new RunLog(findRunId(id, this.workspace.root));
+	}
+
+	async #approvedText(log: RunLog): Promise<string> {
+		const { approvedText } = await load(() => import("./approval.ts"));
+		return approvedText(this.workspace, log, readConfig(), this.#by).catch((error: unknown) => {
+			log.append({ type: "refused", by: this.#by, reason: describeError(error) });
+			throw error;
+		});
 	}
 
 	async #launch(options: StartOptions, execution?: FileExecution): Promise<Run> {

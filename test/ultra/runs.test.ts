@@ -193,3 +193,31 @@ describe("eval", () => {
 		expect(stdout).toMatch(/version-flag +0\.80 +pass/);
 	});
 });
+
+it("takes a corrected PI_MODEL on resume", async () => {
+	const plan = ({ body }) => (body.model === "typo" ? { status: 404 } : undefined);
+	const { project, json, ...run } = await setUp({ plan }, { PI_MODEL: "typo" });
+	const { id, status } = await run.plan();
+	project.env.PI_MODEL = "good";
+	expect([status, (await json("resume", id, "--wait")).status]).toEqual(["failed", "awaiting_approval"]);
+});
+
+it("lists the runs of a subfolder that was planned for, and names a PI_SESSION_DIR that is no folder", async () => {
+	const { project, cli } = await setUp();
+	await groundwork(project, ["plan", "Below", "--wait"], { env: { PI_REPO_ROOT: "~/../project/src" } });
+	expect((await groundwork(project, ["status"], { cwd: project.path("src") })).stdout).toContain("Below");
+	project.env.PI_SESSION_DIR = project.path(".gitignore");
+	expect((await cli("plan", "x")).stderr).toContain("PI_SESSION_DIR must name a folder");
+});
+
+it("repairs a slip in a path even where the step creates something", async () => {
+	const step = (file) => `# Plan: P\n\n1. Create the limiter\n   - Files: \`${file}\`\n`;
+	for (const [file, repaired] of [
+		["src/lgoin.js", true],
+		["src/limiter.js", false],
+	]) {
+		const { model, plan } = await setUp({ plan: step(file) }, { PI_PLANNERS: "1" });
+		await plan();
+		expect(model.at("repair").length > 0).toBe(repaired);
+	}
+});

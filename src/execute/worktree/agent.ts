@@ -13,6 +13,8 @@ import { agentFolder, isInside, realPath, resolvePath } from "../../workspace/pa
 export interface Agent {
 	/** Runs the agent until it stops, and gives all that it said. */
 	prompt(message: string): Promise<string>;
+	/** The files that it has written with its file tools. */
+	written: string[];
 	dispose(): void;
 }
 
@@ -27,12 +29,15 @@ export interface AgentOptions extends Pick<CreateAgentSessionOptions, "model" | 
 const WATCHDOG = `( (while kill -0 $$; do kill -0 ${process.pid} || kill -KILL 0; sleep 1; done) </dev/null >/dev/null 2>&1 & )`;
 
 export async function startAgent({ cwd, top, signal, ...models }: AgentOptions): Promise<Agent> {
+	const written: string[] = [];
 	const confine = (pi: ExtensionAPI): void => {
 		pi.on("tool_call", ({ toolName, input }) => {
 			if (toolName === "bash" && process.platform !== "win32") input.command = `${WATCHDOG}\n${input.command}`;
 			if ((toolName !== "edit" && toolName !== "write") || !("path" in input)) return undefined;
-			if (isInside(top, realPath(resolvePath(cwd, String(input.path).replace(/^@/, ""))))) return undefined;
-			return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
+			const file = realPath(resolvePath(cwd, String(input.path).replace(/^@/, "")));
+			if (!isInside(top, file)) return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
+			written.push(file);
+			return undefined;
 		});
 	};
 	const agentDir = agentFolder();
@@ -53,6 +58,7 @@ export async function startAgent({ cwd, top, signal, ...models }: AgentOptions):
 			said.push(...event.message.content.flatMap((part) => (part.type === "text" ? [part.text] : [])));
 	});
 	return {
+		written,
 		async prompt(message) {
 			signal.throwIfAborted();
 			said = [];

@@ -2,18 +2,18 @@
 // verification. Progress is kept in a copy of the plan beside the worktree, so the user's checkout is never written.
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { setStepState } from "../../plan/edit.ts";
 import { editPlan, readSteps } from "../../plan/file.ts";
 import { carryOver } from "../../plan/ids.ts";
-import type { Plan, Step } from "../../plan/parse.ts";
+import { findStep, type Plan, parsePlan, type Step } from "../../plan/parse.ts";
 import { approvePlan } from "../../plan/revisions.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
-import { git } from "../../workspace/git.ts";
+import { git, splitNul } from "../../workspace/git.ts";
 import { displayPath, realPath } from "../../workspace/paths.ts";
 import { writeAtomic } from "../../workspace/records.ts";
+import { oneLine } from "../../workspace/text.ts";
 import { openWorkspace, type Workspace } from "../../workspace/workspace.ts";
 import { type CheckResult, runCheck } from "../check.ts";
-import { changeJournal, readJournal } from "../journal.ts";
+import { changeJournal, noteStep, readJournal } from "../journal.ts";
 import { StepLoop } from "../loop.ts";
 import { readMarkers } from "../markers.ts";
 import { focusedStep, stepKickoff, UNATTENDED_RULES } from "../prompts.ts";
@@ -28,8 +28,6 @@ export interface ExecutionOptions {
 	/** A folder of this execution's own, outside the checkout. */
 	folder: string;
 	branch: string;
-	/** Whether a person has asked to go on, which gives blocked steps another try. */
-	isResumed: boolean;
 	testCmd?: string;
 	openPullRequest?: boolean;
 	signal: AbortSignal;
@@ -93,8 +91,13 @@ class Execution {
 			const prUrl = await this.#tree.openPullRequest(title || this.#tree.branch, text, signal);
 			Object.assign(this.#result, { mode: "pr", prUrl });
 		}
-		await this.#tree.remove();
-		onResult({ ...this.#result, worktree: undefined });
+		const ignored = await this.#tree.ignoredWork(
+			this.#plan.steps.flatMap(({ files }) => files.map((file) => file.path)),
+		);
+		await (ignored.length ? this.#tree.detach() : this.#tree.remove());
+		const kept = ignored.length ? `Git ignores ${ignored.join(", ")}, so that work is only in the worktree.` : "";
+		const note = [this.#result.note, kept].filter(Boolean).join(" ") || undefined;
+		onResult({ ...this.#result, note, worktree: kept ? this.#tree.top : undefined });
 	}
 
 	get #plan(): Plan {
@@ -105,17 +108,12 @@ class Execution {
 		return this.#plan.steps.find(({ state }) => state === "open");
 	}
 
-	/** Makes the copy of the plan, or brings it back to the approved text, keeping its progress. */
+	/** Makes the copy of the plan, or brings it back to the approved text, keeping its ticks: what the loop blocked gets another try. */
 	async #takePlan(): Promise<void> {
-		const { testCmd, isResumed } = this.#options;
+		const { text } = this.#options;
 		const [workspace, file] = [this.#workspace, this.#file];
-		const text = this.#options.text + (testCmd ? `\n\n## Verification\n\n~~~sh\n${testCmd}\n~~~\n` : "");
 		if (existsSync(file)) await editPlan(workspace, file, (now) => carryOver(now, text, true));
 		else writeAtomic(file, text);
-		if (isResumed)
-			await editPlan(workspace, file, (now) =>
-				now.steps.flatMap((step) => (step.state === "blocked" ? setStepState(now, step, "open") : [])),
-			);
 		await approvePlan(workspace, file, this.#plan);
 		this.#result.testGate.ran = Object.values(readJournal(workspace, file).steps).some(
 			({ results }) => results?.length,
@@ -127,27 +125,34 @@ class Execution {
 		const { signal, startAgent } = this.#options;
 		const loop = new StepLoop(this.#workspace, this.#file, {
 			step: step?.id,
+			finalCheck: this.#options.testCmd || undefined,
 			onCheck: ({ results }) => this.#note(results),
 		});
 		await loop.begin();
 		let agent: Agent | undefined;
-		const tell = async (message: string): Promise<string> => {
-			const brief = agent ? [] : [UNWATCHED, UNATTENDED_RULES];
+		const tell = async (message = ""): Promise<string> => {
+			const parts = agent ? [message] : [step && this.#kickoff(step), message, UNWATCHED, UNATTENDED_RULES];
 			agent ??= await startAgent(this.#tree.root, this.#tree.top);
 			await loop.beforeTools();
-			const text = await agent.prompt([message, ...brief].join("\n\n"));
+			const text = await agent.prompt(parts.filter(Boolean).join("\n\n"));
 			loop.tracker.record();
+			this.#tree.noteWritten(agent.written);
 			return text;
 		};
 		try {
-			for (let text = step ? await tell(this.#kickoff(step)) : ""; ; ) {
+			// A reply that was paid for is judged again after a crash, and not asked for again.
+			const earlier = readJournal(this.#workspace, this.#file).steps[step?.id ?? ""]?.unjudged;
+			for (let text = step ? (earlier ?? (await tell())) : ""; ; ) {
+				await this.#keepReply(step, text);
 				await loop.judge({ text: step ? await this.#withClaim(step, text) : text, last: true, signal });
+				await this.#keepReply(step, undefined);
 				const decision = loop.decide();
 				if (decision.kind === "step-done" || decision.kind === "complete") return text;
 				if (decision.kind !== "continue") {
-					const reason =
-						decision.kind === "approval" ? "the agent changed the plan's steps or checks" : decision.reason;
-					throw new GroundworkError("invalid", `The execution stopped: ${reason}.${this.#failure}`);
+					const reason = decision.kind === "approval" ? "the agent changed the plan" : decision.reason;
+					const where = step && !reason.startsWith("step") ? ` at step ${step.number}` : "";
+					const detail = this.#failure || (text && `\nThe agent said: ${oneLine(text).slice(-400)}`);
+					throw new GroundworkError("invalid", `The execution stopped${where}: ${reason}.${detail}`);
 				}
 				text = await tell(decision.message);
 			}
@@ -157,16 +162,22 @@ class Execution {
 		}
 	}
 
+	async #keepReply(step: Step | undefined, unjudged: string | undefined): Promise<void> {
+		const id = step?.id;
+		if (id) await changeJournal(this.#workspace, this.#file, (journal) => noteStep(journal, id, { unjudged }));
+	}
+
 	#kickoff(step: Step): string {
 		const name = displayPath(this.#tree.root, this.#file);
 		const journal = readJournal(this.#workspace, this.#file);
 		return `${stepKickoff(name, this.#plan, step, journal)}\n\n${focusedStep(step, "act")}`;
 	}
 
-	/** An agent that was given one step, changed files and stopped without any marker has in effect claimed it. */
+	/** An agent that was given one step, changed files and stopped without a marker that fits has in effect claimed it. */
 	async #withClaim(step: Step, text: string): Promise<string> {
 		const { done, blocked, replan, asks } = readMarkers(text);
-		const saysOtherwise = done.length > 0 || blocked.length > 0 || replan || asks;
+		const claimsOpenStep = done.some((name) => findStep(this.#plan, name)?.state === "open");
+		const saysOtherwise = claimsOpenStep || blocked.length > 0 || replan || asks;
 		return saysOtherwise || !(await this.#tree.hasChanges()) ? text : `[DONE:${step.number}]\n${text}`;
 	}
 
@@ -197,13 +208,30 @@ class Execution {
 	}
 }
 
+/** What the user's checkout has and a worktree lacks. */
+async function describeLacks(
+	{ workspace: { root, settings }, text }: ExecutionOptions,
+	top: string,
+): Promise<string | undefined> {
+	const [dirty, others] = await Promise.all([
+		git(root, ["status", "--porcelain", "--untracked-files=no"]),
+		git(root, ["ls-files", "-z", "--others", "--exclude-standard"]),
+	]);
+	const named = new Set(parsePlan(text).steps.flatMap(({ files }) => files.map((file) => file.path)));
+	const untracked = splitNul(others).filter((file) => named.has(file));
+	const lacks = [
+		dirty && "your uncommitted changes",
+		untracked.length && `the untracked ${untracked.join(", ")}`,
+		!settings.worktreeSetup && existsSync(path.join(top, ".gitmodules")) && "submodules, which worktreeSetup can fetch",
+	].filter(Boolean);
+	return lacks.length ? `The worktree starts from your last commit, without ${lacks.join(", or ")}.` : undefined;
+}
+
 /** Throws if the plan cannot be finished. The worktree is then kept, and the same call goes on from there. */
 export async function executeInWorktree(options: ExecutionOptions): Promise<void> {
 	const { root: source, settings } = options.workspace;
 	const folder = realPath(options.folder);
 	const tree = await Worktree.open({ source, folder, branch: options.branch, setUp: (root) => setUp(root, options) });
 	const workspace = { ...(await openWorkspace(tree.root)), settings, store: folder };
-	const dirty = await git(source, ["status", "--porcelain", "--untracked-files=no"]);
-	const note = dirty ? "The worktree starts from your last commit, without your uncommitted changes." : undefined;
-	await new Execution(options, tree, workspace, note).run();
+	await new Execution(options, tree, workspace, await describeLacks(options, tree.top)).run();
 }

@@ -1,19 +1,25 @@
 // A git worktree and branch for one execution, outside the user's checkout. Opening it again, after a failure or a
 // crash, finds the work as it was left.
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { errorCode, GroundworkError } from "../../workspace/errors.ts";
 import { git, gitTop, splitNul } from "../../workspace/git.ts";
+import { isInside } from "../../workspace/paths.ts";
 import { readRecord, writeRecord } from "../../workspace/records.ts";
+import { type Change, readChanges } from "../checkpoints.ts";
 
 /** Written once the worktree is ready for the first step. */
 interface Prepared {
 	version: 1;
 	base: string;
-	/** What the set-up command left that git does not ignore. It is no part of the work. */
-	leftOut: string[];
+	/** The branch that the user was on. */
+	baseBranch: string;
+	/** What the set-up command changed. A file is no part of the work while it stays as that left it. */
+	setUp: Change[];
+	/** The files that the agent wrote with its file tools. */
+	written: string[];
 }
 
 export interface WorktreeOptions {
@@ -42,7 +48,8 @@ export class Worktree {
 	readonly branch: string;
 	readonly patch: string;
 	readonly #source: string;
-	#prepared: Prepared = { version: 1, base: "HEAD", leftOut: [] };
+	readonly #record: string;
+	#prepared: Prepared = { version: 1, base: "HEAD", baseBranch: "", setUp: [], written: [] };
 
 	private constructor({ source, folder, branch }: WorktreeOptions, prefix: string) {
 		this.top = path.join(folder, "worktree");
@@ -50,13 +57,13 @@ export class Worktree {
 		this.branch = branch;
 		this.patch = path.join(folder, "changes.patch");
 		this.#source = source;
+		this.#record = path.join(folder, "worktree.json");
 	}
 
 	static async open(options: WorktreeOptions): Promise<Worktree> {
-		const { source, folder, branch, setUp } = options;
+		const { source, branch, setUp } = options;
 		const tree = new Worktree(options, (await git(source, ["rev-parse", "--show-prefix"])).replace(/\n$/, ""));
-		const record = path.join(folder, "worktree.json");
-		const before = existsSync(record) ? readRecord(record, tree.#prepared) : undefined;
+		const before = existsSync(tree.#record) ? readRecord(tree.#record, tree.#prepared) : undefined;
 		if (before && existsSync(path.join(tree.top, ".git"))) {
 			tree.#prepared = before;
 			// Only this execution uses this index, so a lock on it was left by a killed process.
@@ -75,9 +82,10 @@ export class Worktree {
 		]);
 		mkdirSync(tree.root, { recursive: true });
 		await setUp(tree.root);
-		const untracked = await git(tree.top, ["ls-files", "-z", "--others", "--exclude-standard", "--directory"]);
-		tree.#prepared = { version: 1, base, leftOut: splitNul(untracked).filter((name) => !tree.#isOwnFolder(name)) };
-		writeRecord(record, tree.#prepared);
+		const baseBranch = before?.baseBranch ?? (await git(source, ["branch", "--show-current"])).trim();
+		tree.#prepared = { version: 1, base, baseBranch, setUp: await tree.#stageAll(), written: [] };
+		await tree.#unstage(tree.#prepared.setUp);
+		writeRecord(tree.#record, tree.#prepared);
 		return tree;
 	}
 
@@ -119,13 +127,39 @@ export class Worktree {
 		const remote = remotes.includes("origin") ? "origin" : remotes[0];
 		if (!remote) throw new GroundworkError("invalid", "There is no git remote to open a pull request on.");
 		await git(this.#source, ["push", "--quiet", "--set-upstream", remote, this.branch], { signal });
-		const args = ["pr", "create", "--head", this.branch, "--title", title, "--body", body.slice(0, 30_000)];
+		const { baseBranch } = this.#prepared;
+		const isShared = baseBranch && (await git(this.top, ["branch", "--remotes", "--list", `${remote}/${baseBranch}`]));
+		const base = isShared ? ["--base", baseBranch] : [];
+		const args = ["pr", "create", "--head", this.branch, ...base, "--title", title, "--body", body.slice(0, 30_000)];
 		try {
 			return (await promisify(execFile)("gh", args, { cwd: this.top, signal })).stdout.trim();
 		} catch (error) {
 			const reason = errorCode(error) === "ENOENT" ? "gh is not installed" : (error as { stderr?: string }).stderr;
 			throw new GroundworkError("invalid", `${this.branch} is pushed, but no pull request was opened: ${reason}`);
 		}
+	}
+
+	/** `files` are absolute. */
+	noteWritten(files: string[]): void {
+		this.#prepared.written = [...new Set([...this.#prepared.written, ...files])];
+		writeRecord(this.#record, this.#prepared);
+	}
+
+	/** Of the files that were written and those `named`, the ones that git ignores, and that so are on no branch. */
+	async ignoredWork(named: string[]): Promise<string[]> {
+		const files = [...new Set([...this.#prepared.written, ...named.map((name) => path.resolve(this.root, name))])];
+		const present = files.filter(
+			(file) => isInside(this.top, file) && lstatSync(file, { throwIfNoEntry: false })?.isFile(),
+		);
+		if (!present.length) return [];
+		return splitNul(
+			await git(this.root, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ...present]),
+		);
+	}
+
+	/** Frees the branch to be checked out, and keeps the files. */
+	async detach(): Promise<void> {
+		await git(this.top, ["checkout", "--quiet", "--detach"]);
 	}
 
 	/** Removes the worktree, which frees its branch to be checked out. */
@@ -135,14 +169,21 @@ export class Worktree {
 		await git(this.#source, ["worktree", "remove", "--force", "--force", this.top]).catch(() => {});
 	}
 
-	/** A project whose folder was never committed starts empty in the worktree. */
-	#isOwnFolder(name: string): boolean {
-		return `${this.root}${path.sep}`.startsWith(path.join(this.top, name));
+	/** The work goes on our branch even if the agent has switched to another. */
+	async #stageAll(): Promise<Change[]> {
+		await git(this.top, ["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
+		await git(this.top, ["add", "--all"]);
+		return readChanges(await git(this.top, ["diff-index", "--cached", "-z", "HEAD"]));
+	}
+
+	async #unstage(changes: Change[]): Promise<void> {
+		const removed = `0 ${"0".repeat(this.#prepared.base.length)}`;
+		const input = changes.map(({ path: name, from = removed }) => `${from}\t${name}\0`).join("");
+		if (input) await git(this.top, ["update-index", "-z", "--index-info"], { input });
 	}
 
 	async #stage(): Promise<void> {
-		await git(this.top, ["add", "--all"]);
-		const input = this.#prepared.leftOut.join("\0");
-		if (input) await git(this.top, ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
+		const left = new Set(this.#prepared.setUp.map(({ path: name, to }) => `${to} ${name}`));
+		await this.#unstage((await this.#stageAll()).filter(({ path: name, to }) => left.has(`${to} ${name}`)));
 	}
 }

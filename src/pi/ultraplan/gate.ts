@@ -85,7 +85,7 @@ export async function offerGate(session: Session, ctx: ExtensionContext, run: Ru
 			ctx,
 			`${saved}\n/plan:review ${name} executes it here, \`groundwork execute ${id}\` in a worktree.`,
 		);
-	const objection = unsoundness(run, readConfig());
+	const objection = unsoundness(run.verification?.verdict, readConfig());
 	if (objection) return session.tell(ctx, `${saved}\nIt was not executed: ${objection}`, "warning");
 	await session.tell(ctx, saved);
 	const plan = readSteps(workspace, planFile);

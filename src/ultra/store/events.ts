@@ -12,6 +12,8 @@ export interface RunRequest extends Pick<Run, "mode" | "prompt" | "repoRoot"> {
 	/** The model to use, and whether that is a name at the endpoint rather than one of Pi's. */
 	model?: string;
 	onEndpoint: boolean;
+	/** The model that the environment named at the start. If it names another later, that is a correction. */
+	envModel?: string;
 	thinking?: string;
 	panel: Config["panel"];
 	ceiling?: number;
@@ -44,7 +46,7 @@ export type Decision = { by: string } & (
 	  }
 	| { type: "approved" | "stopped" }
 	| { type: "rejected"; note?: string }
-	| { type: "resumed"; attempt: number; process: ProcessMark }
+	| { type: "resumed"; attempt: number; process: ProcessMark; execution?: ExecutionRequest }
 	| { type: "executing"; attempt: number; process: ProcessMark; execution: ExecutionRequest; override?: string }
 	| { type: "refused"; reason: string }
 	| { type: "saved"; planFile?: string; exportFile?: string; warning?: string }

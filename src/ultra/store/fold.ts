@@ -92,7 +92,7 @@ function change(state: RunState, event: RunEvent): void {
 			break;
 		case "executing":
 		case "resumed":
-			if (event.type === "executing") state.execution = event.execution;
+			state.execution = event.execution ?? state.execution;
 			// Failures at the end get another try. An earlier one stands, since later replies were made without it.
 			if (run.status === "failed" && !state.execution)
 				run.tasks.length = run.tasks.findLastIndex((each) => each.state !== "failed") + 1;

@@ -36,7 +36,8 @@ function names(index = ""): string[] {
 		return readdirSync(path.join(sessionFolder(), index));
 	} catch (error) {
 		if (errorCode(error) === "ENOENT") return [];
-		throw error;
+		if (errorCode(error) !== "ENOTDIR") throw error;
+		throw new GroundworkError("invalid", `PI_SESSION_DIR must name a folder, and ${sessionFolder()} is not one.`);
 	}
 }
 

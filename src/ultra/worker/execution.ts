@@ -40,8 +40,10 @@ export async function execute(job: Job, caller: Caller, request: ExecutionReques
 	const model = modelRuntime.getModel(STAND_IN, name);
 	const halted = AbortSignal.any([signal, failure.signal]);
 	await executeInWorktree({
-		...{ ...request, workspace, signal: halted, folder: log.folder, isResumed: !!log.state.run.execResult },
-		branch: `groundwork/${slugify(parsePlan(request.text).title || log.state.run.prompt)}-${shortId(log.id)}`,
+		...{ ...request, workspace, signal: halted, folder: log.folder },
+		branch:
+			log.state.run.execResult?.branch ??
+			`groundwork/${slugify(parsePlan(request.text).title || log.state.run.prompt)}-${shortId(log.id)}`,
 		startAgent: (cwd, top) => startAgent({ cwd, top, modelRuntime, model, signal: halted }),
 		task(label, work) {
 			task = `execute:${label}`;

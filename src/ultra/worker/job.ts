@@ -18,12 +18,13 @@ export interface Job {
 	report(event: Report): void;
 }
 
-/** What was asked for at the start holds, unless the present environment sets a ceiling or a price of its own. */
+/** What was asked for at the start holds, unless the present environment sets a model, a ceiling or a price of its own. */
 function configFor(request: RunRequest): Config {
 	const now = readConfig();
+	const isCorrected = !!process.env.PI_MODEL && now.model !== request.envModel;
 	return {
 		...now,
-		model: (request.onEndpoint === !!now.endpoint && request.model) || now.model,
+		model: (!isCorrected && request.onEndpoint === !!now.endpoint && request.model) || now.model,
 		panel: request.panel,
 		ceiling: now.ceiling ?? request.ceiling,
 		prices: { ...request.prices, ...now.prices },

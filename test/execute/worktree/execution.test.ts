@@ -6,6 +6,7 @@ import { bash, write } from "../../../harness/model.ts";
 import { useModel } from "../../../harness/pi.ts";
 import { scratchFolder, snapshot, writeFiles } from "../../../harness/project.ts";
 import { until } from "../../../harness/wait.ts";
+import { archivePlan } from "../../../src/plan/folder.ts";
 import { isAlive } from "../../../src/workspace/processes.ts";
 import { DRAFT, executor, KEY, setUp } from "../../ultra/panel-model.ts";
 
@@ -125,6 +126,72 @@ describe("execution in a worktree", () => {
 		expect(project.git("show", `${execResult.branch}:half.txt`)).toBe("kept\n");
 	});
 
+	it("loses no work to another branch, to the set-up's folder or to .gitignore", async () => {
+		const calls = [
+			...bash("git checkout -qb other; echo mine > tools/mine.js").calls,
+			...write("build/kept.js", "kept").calls,
+		];
+		const { project, json } = await setUp(
+			{
+				execute: (request) =>
+					request.fresh.includes("Run step 1") ? { calls: [...calls, ...executor(request).calls] } : undefined,
+			},
+			{},
+			{ settings: { worktreeSetup: "mkdir tools; touch tools/dep; echo churn >> src/users.js" } },
+		);
+		project.write({ "todo.md": DRAFT });
+		const { execResult } = await json("execute", "todo.md", "--yes");
+		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe(
+			"src/limiter.js\nsrc/login.js\ntools/mine.js\n",
+		);
+		expect(execResult.note).toContain("Git ignores build/kept.js");
+		expect(readFileSync(path.join(execResult.worktree, "build/kept.js"), "utf8")).toBe("kept");
+		project.git("checkout", "-q", execResult.branch);
+	});
+
+	it("runs --test-cmd however the plan ends, and says which named files the worktree lacks", async () => {
+		const { project, json } = await setUp();
+		project.write({ "todo.md": `${DRAFT.replace("login.js`", "login.js`, `new.js`")}\n\`\`\`js\nopen`, "new.js": "" });
+		expect(await json("execute", "todo.md", "--yes", "--test-cmd", "exit 7")).toMatchObject({
+			error: expect.stringContaining("verification failed 3 times: exit 7"),
+			execResult: { note: expect.stringContaining("untracked new.js") },
+		});
+	});
+
+	it("goes on with a corrected plan once that is approved, and never does a step that the user blocked", async () => {
+		const { model, project, cli, json } = await setUp();
+		const blocked = DRAFT.replace("\n\n## Verification", "\n3. [~] Tell legal$&");
+		project.write({ "todo.md": blocked.replace("grep -q limiter", "grep -q typo") });
+		const { id } = await json("execute", "todo.md", "--yes");
+		project.write({ "todo.md": blocked });
+		expect((await cli("resume", id)).stderr).toContain("has changed since it was approved");
+		expect((await cli("execute", id)).stderr).toMatch(/\$ grep -q limiter[\s\S]*--yes/);
+		const { error, execResult } = await json("execute", id, "--yes");
+		expect([error, (await json("resume", id)).error]).toEqual([expect.stringContaining("are blocked"), error]);
+		expect(subjects(project, execResult.branch)).toEqual(["Add a limiter", "Use it"]);
+		expect(model.requests.filter(({ fresh }) => /Run step [13]/.test(fresh))).toHaveLength(1);
+	});
+
+	it("after a stop in a check, runs the check again and not the agent", async () => {
+		const began = path.join(scratchFolder(), "began");
+		const { model, project, cli, json } = await setUp();
+		const check = `test -f ${began} || { touch ${began}; sleep 60; }`;
+		project.write({ "todo.md": DRAFT.replace("grep -q limiter src/login.js", check) });
+		const executing = json("execute", "todo.md", "--yes");
+		await until(() => existsSync(began));
+		const { id } = (await json("status")).runs[0];
+		await cli("stop", id);
+		await executing;
+		expect([(await json("resume", id)).status, model.requests.length]).toEqual(["done", 4]);
+	});
+
+	it("refuses a run whose plan has gone to the archive", async () => {
+		const { project, plan, cli, json } = await setUp();
+		const { id, planFile } = await json("approve", (await plan()).id);
+		archivePlan(await project.workspace(), planFile);
+		expect((await cli("execute", id)).stderr).toContain("finished or rejected");
+	});
+
 	it("stops at the cost ceiling", async () => {
 		const env = { PI_COST_JSON: '{"default": {"inPer1k": 0.01, "outPer1k": 0.01}}', PI_COST_CEILING_USD: "0.2" };
 		const { project, json } = await setUp({ execute: bash("true") }, env);
@@ -154,6 +221,7 @@ describe("execution in a worktree", () => {
 		expect(await refusal("asks.md", "--yes")).toContain("1 open question");
 		const { id, planFile } = await json("approve", (await plan()).id);
 		expect(await refusal(id)).toContain("PI_ALLOW_UNSOUND_EXEC=1");
+		expect(await refusal(planFile, "--yes")).toContain("PI_ALLOW_UNSOUND_EXEC=1");
 		project.env.PI_ALLOW_UNSOUND_EXEC = "1";
 		writeFiles("/", { [planFile]: readFileSync(planFile, "utf8").replace("grep -q", "grep -v") });
 		expect(await refusal(id)).toContain("changed since it was approved");
