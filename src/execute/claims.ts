@@ -20,7 +20,7 @@ export class Claims {
 	readonly pending = new Map<string, "said" | "ticked">();
 	/** The plan as the agent knows it, which is what its step numbers mean. */
 	#known: Plan;
-	#textBeforeTools?: string;
+	#isSeen = false;
 	#plansAtStart = new Set<string>();
 
 	constructor(workspace: Workspace, file: string) {
@@ -42,8 +42,9 @@ export class Claims {
 		this.#plansAtStart = new Set(planPaths(workspace).map((each) => each.file));
 	}
 
-	beforeTools(): void {
-		this.#textBeforeTools = existsSync(this.#file) ? readPlan(this.#workspace, this.#file).text : undefined;
+	/** The agent has just read or written the file. */
+	seenByAgent(): void {
+		this.#isSeen = true;
 	}
 
 	/** The step that the agent means by a number or an id. */
@@ -88,12 +89,11 @@ export class Claims {
 		const wasGone = !existsSync(file);
 		if (wasGone && !fetchBack(workspace, file, previous, this.#plansAtStart)) writeAtomic(file, previous.text);
 		this.plan = readPlan(workspace, file);
-		const isAgentsEdit = (this.#textBeforeTools ?? this.plan.text) !== this.plan.text;
-		this.#textBeforeTools = undefined;
 		const ids = new Set(previous.steps.map(({ id }) => id));
 		if (this.plan.steps.some(({ id }) => !id || !ids.has(id)))
 			this.plan = await editPlan(workspace, file, ({ text }) => carryOver(previous, text, false));
-		if (isAgentsEdit) this.#known = this.plan;
+		if (this.#isSeen) this.#known = this.plan;
+		this.#isSeen = false;
 		return wasGone;
 	}
 }

@@ -97,17 +97,24 @@ export function doneLabel(journal: Journal, { id, state }: Step): string | undef
 	return by === "check" ? "check passed" : by === "word" ? "unchecked: the agent's word" : "ticked by hand";
 }
 
+/** Throws if another process works on the plan. */
+export function requireUnheld(
+	workspace: Workspace,
+	file: string,
+	{ owner }: Journal = readJournal(workspace, file),
+): void {
+	if (!owner || owner.pid === process.pid || !isAlive(owner)) return;
+	const name = displayPath(workspace.root, file);
+	throw new GroundworkError(
+		"conflict",
+		`${name} is already running in another process (${owner.pid}). Stop it there first.`,
+	);
+}
+
 /** Makes this process the only one that works on the plan, until it lets go or dies. */
 export function holdPlan(workspace: Workspace, file: string): Promise<Journal> {
 	return changeJournal(workspace, file, (journal) => {
-		const { owner } = journal;
-		if (owner && owner.pid !== process.pid && isAlive(owner)) {
-			const name = displayPath(workspace.root, file);
-			throw new GroundworkError(
-				"conflict",
-				`${name} is already running in another process (${owner.pid}). Stop it there first.`,
-			);
-		}
+		requireUnheld(workspace, file, journal);
 		journal.owner = markProcess();
 	});
 }

@@ -71,6 +71,7 @@ export class StepLoop {
 	#verdict?: Decision;
 	#asks = false;
 	#awaitsAnswer = false;
+	#isHeld = false;
 	#progressed = false;
 	#stalls = 0;
 	#verificationFailures = 0;
@@ -93,6 +94,7 @@ export class StepLoop {
 		this.#verdict = undefined;
 		this.#stalls = 0;
 		this.#verificationFailures = 0;
+		this.#isHeld = false;
 		if (problems) return;
 		this.#baseline = validateProject(this.#workspace)
 			.then((found) => this.#note((journal) => Object.assign(journal, { problems: found })))
@@ -102,7 +104,6 @@ export class StepLoop {
 	/** Wait for this before the agent's tools run, and call `tracker.record` after them. */
 	async beforeTools(): Promise<void> {
 		this.tracker.start();
-		this.#claims.beforeTools();
 		await this.#recorded();
 	}
 
@@ -147,8 +148,14 @@ export class StepLoop {
 		return this.decide();
 	}
 
-	/** The user has spoken, so what the agent did before is no reason to keep it going. */
-	hearUser(): void {
+	/** One of the agent's tools has read or written the plan, so its step numbers are now the file's. */
+	planSeen(): void {
+		this.#claims.seenByAgent();
+	}
+
+	/** What the agent did before the user spoke is no reason to keep it going. With `hold`, nor is what it does next. */
+	hearUser({ hold }: { hold: boolean }): void {
+		this.#isHeld = hold;
 		this.#progressed = false;
 		this.tracker.workedOnPlan = false;
 	}
@@ -166,7 +173,9 @@ export class StepLoop {
 		this.#verdict = undefined;
 		this.#progressed = false;
 		this.#stalls = progressed ? 0 : this.#stalls + 1;
-		if (verdict) return verdict;
+		const isHeld = this.#isHeld && !this.#feedback.length;
+		this.#isHeld &&= !isHeld;
+		if (verdict || isHeld) return verdict ?? WAITING;
 		if (this.#own?.state === "done") return progressed || push ? { kind: "step-done" } : WAITING;
 		if (this.#asks) return { kind: "pause", reason: "the agent has a question" };
 		if (!progressed && !push && !actedOnAnswer) return WAITING;

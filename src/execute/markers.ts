@@ -13,24 +13,21 @@ export interface Markers {
 
 const MARKER =
 	/[[【]\s*\**(done|blocked|replan)\b\**\s*[:：#]?\s*((?:[^[\]【】\n]|\[[^[\]\n]*\]){0,2000}?)\\?[\]】](?!\()/gi;
-const STEP = String.raw`(?:steps?[ -]*)?#?(?:p_\w+|\d+(?: *(?:[–-]|to) *\d+)?)(?!\w|\.\d)`;
-/** A remark may follow the steps, as in `[DONE:2 - 14 tests pass]` or `[DONE:2, 14 tests pass]`. */
-const STEP_LIST = new RegExp(
-	String.raw`^[*\s]*${STEP}(?:(?:[\s,，;&*]|and)+${STEP}(?! +(?!and |steps? |done|complete|finished)\p{L}))*`,
-	"iu",
-);
-const SAYING = String.raw`(?:writ|say|emit|mark|claim|output|report|send)\w*(?: (?:it|this|that|step \d+|as|with|the|a|marker|done))*`;
+/** A number that counts something in a remark, as in `[DONE:2 - 14 tests pass]` or `[DONE:2, 3/3 green]`. */
+const COUNTS = String.raw`(?!\d| ?/| +(?:of|new|more|pass\w*|fail\w*|(?!steps )\w{2,}s)\b)`;
+const STEP = String.raw`(?:steps?[ -]*)?#?(?:p_\w+|\d+(?:(?:[–-]| to | through )\d+${COUNTS}| [–-] \d+(?=$|,))?)(?!\w|\.\d)`;
+const STEP_LIST = new RegExp(String.raw`^[*\s]*${STEP}(?:(?:[\s,，;&*]|and)+${STEP}${COUNTS})*`, "i");
+const SAYING = String.raw`(?:writ|say|emit|mark|claim|report|send|repl)\w*(?: (?:it|this|that|step \d+|as|with|the|a|marker|done))*`;
 /** What stands before a marker that is spoken of and not meant: "I am not writing [DONE:1]". */
-const DENIED = new RegExp(String.raw`(?:\b(?:(?:can)?not|never|before|without)|n['’]t)(?: yet| to)? ${SAYING}$`, "i");
-const PROMISED = new RegExp(String.raw`(?:\bwill|['’]ll)(?: then| only)? ${SAYING}$`, "i");
-const CONDITION = /^[`*"']* (?:only )?(?:when|once|after|as soon as|if)\b/i;
+const DENIED = new RegExp(String.raw`(?:\b(?:(?:can)?not|never|before)|n['’]t)(?: yet| to)?(?: ${SAYING})?$`, "i");
+const PROMISED = new RegExp(String.raw`(?:\bwill|['’]ll)\b[^.]* ${SAYING}$`, "i");
+const CONDITION = /\b(?:when|once|after|as soon as|if|next|then)\b/i;
 const AFTER_QUESTION = /^[*_(]*(?:(?:option )?[A-Z][:.)]|(?:please |just )?(?:let me know|tell me))/i;
 const MAX_RANGE = 5000;
 
 function stepsIn(list: string): string[] {
-	const [all = ""] = STEP_LIST.exec(list) ?? [];
-	const steps = /^ +\p{L}/u.test(list.slice(all.length)) ? all.replace(/ [–-] \d+$/, "") : all;
-	return [...steps.matchAll(/(p_\w+)|(\d+)(?: *(?:[–-]|to) *(\d+))?/g)].flatMap(([, id, from, to = from]) => {
+	const [steps = ""] = STEP_LIST.exec(list) ?? [];
+	return [...steps.matchAll(/(p_\w+)|(\d+)(?: *(?:[–-]|to|through) *(\d+))?/g)].flatMap(([, id, from, to = from]) => {
 		const length = Math.min(Number(to) - Number(from) + 1, MAX_RANGE);
 		return id ?? Array.from({ length }, (_, offset) => String(Number(from) + offset));
 	});
@@ -43,8 +40,10 @@ function markersIn(line: string): RegExpExecArray[] {
 	);
 	return [...text.matchAll(MARKER)].flatMap((match) => {
 		const before = text.slice(Math.max(match.index - 80, 0), match.index).replace(/[\s`*"']+$/, "");
-		const isPromise = PROMISED.test(before) && CONDITION.test(text.slice(match.index + match[0].length));
-		const isNoun = !match[2] && /\b(?:to|an?|the|no|not|or)$/i.test(before);
+		const isPromise =
+			PROMISED.test(before) &&
+			CONDITION.test(before.replace(/.*\. /, "") + text.slice(match.index).replace(/\. .*/, ""));
+		const isNoun = !match[2] && /(?:\b(?:no|not|n['’]t) need to|\b(?:an?|the|no|or))$/i.test(before);
 		return DENIED.test(before) || isPromise || isNoun ? [] : [match];
 	});
 }

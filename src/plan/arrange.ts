@@ -1,5 +1,5 @@
 // Puts steps, a plan's own or another text's, into a plan in the style that it has. What stays in place keeps its bytes.
-import { lineEnd, type Splice } from "./edit.ts";
+import { lineEnd, MARKS, type Splice } from "./edit.ts";
 import { numbering } from "./headings.ts";
 import { checkbox, type Line } from "./lines.ts";
 import type { Plan, Step } from "./parse.ts";
@@ -41,7 +41,8 @@ function write({ head, details }: Placed, like: Step, number: number, eol: strin
 	const own = partsOf(head);
 	const renumber = (text: string): string =>
 		text.replace(/\d+/, (written) => (Number(written) === like.number ? String(number) : written));
-	const first = renumber(marker) + (box ? own.box || "[ ] " : "") + renumber(label) + own.rest;
+	const hasBox = box || (head !== like && head.state !== "open");
+	const first = renumber(marker) + (hasBox ? own.box || `[${MARKS[head.state]}] ` : "") + renumber(label) + own.rest;
 	return [first, ...details.flatMap((group) => indented(group, like))].join(eol);
 }
 

@@ -33,27 +33,39 @@ const CODE_SPAN = /(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/g;
 const PROGRAM =
 	/^(?:\w+=\S* +)*(?:! +)?(?:\.{0,2}\/\S+|\S+\.sh|np[mx]|pnpm|yarn|bunx?|deno|node|tsc|tsx|vitest|jest|eslint|biome|python3?|pytest|ruff|mypy|uv|poetry|tox|go|cargo|make|just|cmake|ctest|mvn|gradle|dotnet|swift|bundle|rake|rspec|ruby|php|composer|mix|flutter|dart|docker|git|grep|rg|diff|cmp|cat|ls|curl|jq|bash|sh|cd|echo|touch|sleep|exit|true|false|groundwork|test(?= [-!"$])|\[\[?|[a-z][\w-]*(?= (?:\S+ )?--?[a-z]))(?: |$)/;
 
-/** What stands before a command that is named in order not to be run. */
-const FORBIDS =
-	/(?:\b(?:not|never|avoid|without|skip|no need|instead of|rather than)|n['’]t)(?: (?:to )?(?:run|execut|us|call|invok)\w*)?:? *(?:`[^`]*`(?:,| n?or| and)* *)*$/i;
-const NEEDLESS = /^`+[^`]*`+ (?:is|must|should)(?: not|n['’]t) (?:needed|necessary|required|be (?:run|used))/i;
-/** A server or a watcher never ends, so prose that names one describes a look by hand. */
-const SERVES = /^(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch)$/;
+/** Words before a command, in its sentence, which say that it is not to be run now, or not by us. */
+const NOT_NOW = new RegExp(
+	[
+		String.raw`(?:\b(?:not|never|avoid|no need)\b|n['’]t)(?!.*\b(?:forget|without)\b).*\b(?:run(?:ning)?|execut\w+|use|call|invoke)\W*(?:§\W*(?:n?or|and)?\W*)*$`,
+		String.raw`(?:\b(?:no|not|never|avoid|instead of|rather than)|(?<!not |n['’]t )\bskip)\W*$`,
+		String.raw`(?<!(?:check|see|verify|test) )\bif\b|\b(?:otherwise|in case|roll(?:ing)? ?back|to (?:revert|undo)|users? (?:\w+ )?runs?)\b`,
+	].join("|"),
+	"i",
+);
+const NEEDLESS = /^ (?:is|must|should)(?: not| never|n['’]t) (?:needed|necessary|required|be (?:run|used))/i;
+/** Prose names these for other reasons than to have them checked: they change things, or never end. */
+const NO_CHECK =
+	/^(?:rm|git (?:push|pull|commit|add|reset|revert|restore|checkout|switch|clean|stash|merge|rebase|tag))(?: |$)|^\S+(?: run)? (?:dev|start|serve|watch|publish|deploy)$|\brunserver\b|^docker[ -]compose up$|^npx vite$/;
 
 /** The commands in a line. Prose is never run: "`curl …` answers `200`" holds one command, "looks right" none. */
 export function commandsIn(value: string): string[] {
-	const spans = [...value.matchAll(CODE_SPAN)].map((match) => ({ span: (match[2] ?? "").trim(), at: match.index }));
+	const spans = [...value.matchAll(CODE_SPAN)];
 	if (!spans.length)
 		return PROGRAM.test(value) && !/^(make sure|go to|just \w+ \w+)|[a-z]\.$/.test(value) ? [value] : [];
-	const around = value
-		.replace(CODE_SPAN, "")
-		.replace(/\([^()]*\)|\b(run|and|then|pass(es)?|succeeds?)\b|[\s,;.&:+]/gi, "");
-	const isCommand = (span: string, at: number): boolean =>
-		(PROGRAM.test(span) || (at === 0 && /^[a-z][\w./-]* \S/.test(span))) &&
-		!SERVES.test(span) &&
-		!NEEDLESS.test(value.slice(at)) &&
-		!FORBIDS.test(value.slice(Math.max(at - 300, 0), at));
-	return spans.flatMap(({ span, at }) => (span && (!around || isCommand(span, at)) ? [span] : []));
+	const isProse = /[^\s,;.&:+]/.test(
+		value.replace(CODE_SPAN, "").replace(/\([^()]*\)|\b(run|and|then|pass(es)?|succeeds?)\b/gi, ""),
+	);
+	return spans.flatMap(({ 0: whole, 2: inner = "", index }) => {
+		const span = inner.trim();
+		const before = value
+			.slice(0, index)
+			.replace(CODE_SPAN, "§")
+			.slice(-200)
+			.replace(/.*[.;] /, "");
+		if (!span || NOT_NOW.test(before) || NEEDLESS.test(value.slice(index + whole.length))) return [];
+		const isCommand = PROGRAM.test(span) || (index === 0 && /^[a-z][\w./-]* \S/.test(span));
+		return !isProse || (isCommand && !NO_CHECK.test(span)) ? [span] : [];
+	});
 }
 
 /** The commands in a run of lines, a fenced shell block being one script. */

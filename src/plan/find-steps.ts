@@ -166,7 +166,7 @@ function* guesses(document: Outline, named: Section[]): Generator<Extent[]> {
 	);
 	const plain = work.filter(({ section }) => !isProse(section));
 	if (!hasEmptyPlan) yield ofLists(document, numberedLists(plain, new Set()));
-	const titled = sections.filter(({ heading }) => heading === title && /^plan\b/i.test(wording(heading)));
+	const titled = sections.filter(({ heading }) => heading === title && /^(plan|to-?do)\b/i.test(wording(heading)));
 	yield stepsWithin(document, titled, true).filter(({ first }) => first.kind === "item");
 }
 

@@ -7,9 +7,9 @@ import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planStore, readPlan } from "./file.ts";
 import { carryOver } from "./ids.ts";
+import { isRevision } from "./match.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 import { isRedirected } from "./places.ts";
-import { isRevision } from "./rewrite.ts";
 
 export type PlanEntry = { file: string; name: string; archived: boolean; modified: number } & (
 	| { plan: Plan; error?: undefined }

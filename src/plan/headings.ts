@@ -19,10 +19,13 @@ const ROLES: [Role, RegExp][] = [
 	["questions", /^discussion queue\b/],
 	["verification", /^(final |overall )?verification( (steps|plan|method|commands|checklist))?$/],
 	["aside", /^(test|testing|rollback|backup|fallback|contingency|qa|validation) plan$|\bto reproduce$|^repro/],
-	["steps", /^(\S+ ){0,2}(steps|tasks|work items|workstreams|task list|phases|milestones|task breakdown)$|^plan\b/],
+	[
+		"steps",
+		/^(\S+ ){0,2}(steps|tasks|work items|workstreams|task list|phases|milestones|task breakdown|procedure)$|^plan\b/,
+	],
 	[
 		"aside",
-		/\b(risks?|questions?|criteria|out of scope|non-goals|alternatives?|options|notes?|examples?|references|caveats|assumptions|mitigations?|trade-?offs|considerations|concerns|definition of done|done when|completion checklist)( \w+)?$|^(risks?|future|out of scope|not in scope|open questions|alternatives)\b|リスク|위험|风险|riesgos|riscos|risques|risiken|риски/,
+		/\b(risks?|questions?|criteria|out of scope|non-goals|alternatives?|options|notes?|examples?|references|caveats|assumptions|mitigations?|trade-?offs|considerations|concerns|definition of done|done when|completion checklist)( \w+)?$|^(risks?|future|out of scope|not in scope|open questions|alternatives|prerequisites|preconditions)\b|^(criterios|critérios|critères|preguntas|perguntas|offene fragen|критерии|проверка|вопросы|验收|検証$|검증$)|kriterien$|リスク|위험|风险|riesgos|riscos|risques|risiken|риски/,
 	],
 	[
 		"steps",
@@ -34,7 +37,7 @@ const ROLES: [Role, RegExp][] = [
 	],
 	[
 		"prose",
-		/^why\b|\b(context|background|problems?|issues|analysis|goals?|objectives?|overview|summary|decisions?|requirements|current \w+|findings|benefits|flow|causes?|architecture|constraints|scope|testing|dependencies|prerequisites|usage)\b/,
+		/^why\b|\b(context|background|problems?|issues|analysis|goals?|objectives?|overview|summary|decisions?|requirements|current \w+|findings|benefits|flow|causes?|architecture|constraints|scope|testing|dependencies|usage)\b/,
 	],
 ];
 

@@ -1,12 +1,12 @@
 // Step ids. Groundwork mints them and the model never does; they outlive a rewrite that forgets them.
 import { randomBytes } from "node:crypto";
 import { applySplices, type Splice, setStepState } from "./edit.ts";
+import { matchSteps } from "./match.ts";
 import { idOf } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
 import { stepTerms } from "./terms.ts";
 
 const MINTED_COMMENT = / ?<!-- id: [\w.-]+ -->/g;
-const MAX_COMPARISONS = 250_000;
 
 function setId({ lines: [line] }: Step, id: string = `p_${randomBytes(4).toString("hex")}`): Splice {
 	const written = idOf(line);
@@ -24,48 +24,6 @@ export function mendRepeatedIds(plan: Plan): Splice[] {
 		plan,
 		plan.steps.filter(({ lines: [line] }) => idOf(line)),
 	);
-}
-
-export function words(title: string): Set<string> {
-	return new Set(
-		title
-			.toLowerCase()
-			.replace(/\b(?:the|an?|and|to|of|for|in)\b/g, "")
-			.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu),
-	);
-}
-
-export function likeness(a: Set<string>, b: Set<string>): number {
-	let shared = 0;
-	for (const word of a) if (b.has(word)) shared++;
-	return (2 * shared) / (a.size + b.size || 1);
-}
-
-/** For each step of `next`, the step of `previous` that it is: by id, else by title, else by a like title. */
-export function matchSteps(previous: Plan, next: Plan): Map<Step, Step> {
-	const matches = new Map<Step, Step>();
-	const free = new Set(previous.steps);
-	const pair = (step: Step, old: Step | undefined): void => {
-		if (old && !matches.has(step) && free.delete(old)) matches.set(step, old);
-	};
-	const unmatched = (): Step[] => next.steps.filter((step) => !matches.has(step));
-	for (const key of [({ id }: Step) => id, ({ title }: Step) => title.toLowerCase()]) {
-		const byKey = Map.groupBy([...free].reverse(), key);
-		for (const step of unmatched()) if (key(step)) pair(step, byKey.get(key(step))?.pop());
-	}
-	if (free.size * unmatched().length > MAX_COMPARISONS) return matches;
-	const olds = [...free].map((old) => ({ old, words: words(old.title) }));
-	const scored = unmatched().flatMap((step) => {
-		const own = words(step.title);
-		// A like title may be new work, which must not pass for a finished step.
-		const isInPlace = (old: Step): boolean => old.number === step.number && previous.steps.length === next.steps.length;
-		return olds
-			.filter(({ old }) => old.state !== "done" || step.state === "done" || isInPlace(old))
-			.map((each) => ({ step, old: each.old, score: likeness(own, each.words) }));
-	});
-	for (const { step, old } of scored.filter(({ score }) => score >= 0.6).sort((a, b) => b.score - a.score))
-		pair(step, old);
-	return matches;
 }
 
 /**

@@ -2,11 +2,11 @@
 import { arrangeSteps, type Placed, whole } from "./arrange.ts";
 import { applySplices, lineEnd, type Splice } from "./edit.ts";
 import { readField } from "./fields.ts";
-import { matchSteps } from "./ids.ts";
-import { type Line, scanLines, wording } from "./lines.ts";
-import { outline, type Section } from "./outline.ts";
+import { checkbox, type Line, scanLines, wording } from "./lines.ts";
+import { isSameWork, matchSteps } from "./match.ts";
+import { outline } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
-import { rewritePlan } from "./rewrite.ts";
+import { restates, rewritePlan } from "./rewrite.ts";
 
 /** Each of the least indented lines, with what stands under it. */
 function entries(lines: Line[]): [Line, ...Line[]][] {
@@ -20,67 +20,66 @@ function entries(lines: Line[]): [Line, ...Line[]][] {
 }
 
 function reviseStep(step: Step, old: Step | undefined): Placed {
-	if (!old) return whole(step);
-	if (step.lines.length === 1)
-		return { ...whole(old, old), head: old.state === "done" || old.title === step.title ? old : step };
-	const unsaid = [step.checks.length ? "" : "check", step.files.length ? "" : "files"];
-	const kept = entries(old.lines.slice(1)).filter(([line]) => unsaid.includes(readField(line)?.name ?? "none"));
-	return { head: step, details: [...whole(step).details, { step: old, lines: kept.flat() }], replaces: old };
+	if (!old || !isSameWork(old, step)) return whole(step, old);
+	if (restates(step, old)) return whole(old, old);
+	const head = old.title === step.title ? old : step;
+	const lacks = { check: !step.checks.length, files: !step.files.length };
+	const isUnsaid = ([line]: Line[]): boolean =>
+		!!line && (checkbox(line) ? !step.subtasks.length : lacks[readField(line)?.name as keyof typeof lacks]);
+	const rest = old.lines.slice(1);
+	const kept = step.lines.length === 1 && !step.checks.length ? rest : entries(rest).filter(isUnsaid).flat();
+	return { head, details: [...whole(step).details, { step: old, lines: kept }], replaces: old };
 }
 
-/** The questions, verification and asides of a plan. */
-function sideSections({ text, steps }: Plan): (Section & { name: string; body: Line[] })[] {
-	const { sections, lines } = outline(scanLines(text));
+interface Parts {
+	/** The prose straight under the title. */
+	intro?: { title: Line; lines: Line[] };
+	/** The questions, the verification and the asides. */
+	sides: { name: string; heading: Line; body: Line[] }[];
+}
+
+function partsOf({ text, steps }: Plan): Parts {
+	const { sections, lines, title } = outline(scanLines(text));
 	const inSteps = new Set(steps.flatMap((step) => step.lines.map(({ index }) => index)));
-	return sections.flatMap((section) => {
-		const { role = "", heading, end } = section;
+	const sides = sections.flatMap(({ role = "", heading, end }) => {
 		const body = lines.slice(heading.index + 1, end);
 		if (!/questions|verification|aside/.test(role) || [heading, ...body].some(({ index }) => inSteps.has(index)))
 			return [];
 		const name = role === "aside" ? wording(heading).toLowerCase().replace(/\P{L}/gu, "") : role;
-		return [{ ...section, name, body: entries(body).flat() }];
+		return [{ name, heading, body }];
 	});
+	if (!title) return { sides };
+	const end = lines.find(({ index, kind }) => index > title.index && (kind === "heading" || inSteps.has(index)));
+	return { sides, intro: { title, lines: entries(lines.slice(title.index + 1, end?.index)).flat() } };
 }
 
-/** Takes the side sections of `other` into `plan`: a verification replaces its own, questions and risks are added. */
-function takeSections(plan: Plan, other: Plan, { onlyMissing }: { onlyMissing: boolean }): Splice[] {
+/** A reply's prose under its title replaces the plan's. Its questions, verification and risks are added. */
+function takeParts(plan: Plan, reply: Plan): Splice[] {
 	const eol = lineEnd(plan.text);
-	const own = sideSections(plan);
-	const textOf = (lines: Line[]): string => lines.map(({ start, to }) => other.text.slice(start, to)).join(eol);
-	return sideSections(other).flatMap(({ name, heading, body }): Splice[] => {
-		const old = own.find((section) => section.name === name);
-		const known = new Set(old?.body.map(wording));
-		const added = entries(body).filter(([line]) => line.kind === "item" && !known.has(wording(line)));
-		if (!old) {
-			const at = plan.text.trimEnd().length;
-			const title = wording(heading).replace(/[:：]$/, "");
-			return body.length ? [{ from: at, to: at, insert: `${eol}${eol}## ${title}${eol}${eol}${textOf(body)}` }] : [];
-		}
-		if (onlyMissing) return [];
-		const { to } = old.body.at(-1) ?? old.heading;
-		if (name === "verification" && old.body[0] && other.verification.checks.length)
-			return [{ from: old.body[0].start, to, insert: textOf(body) }];
-		return added.length ? [{ from: to, to, insert: eol + textOf(added.flat()) }] : [];
+	const [own, said] = [partsOf(plan), partsOf(reply)];
+	const textOf = (lines: Line[]): string => reply.text.slice(lines[0]?.start, lines.at(-1)?.to).replace(/\r?\n/g, eol);
+	const wordsOf = (lines: Line[]): string =>
+		lines.map((line) => (line === lines[0] || line.kind === "code" ? wording(line) : "")).join("");
+	const sides = said.sides.flatMap(({ name, heading, body }): Splice[] => {
+		const old = own.sides.find((side) => side.name === name);
+		const there = entries(old?.body ?? []);
+		const known = new Set(there.map(wordsOf));
+		// Paragraphs there are mostly the reply's closing words.
+		const added = entries(body).filter((entry) => /item|code/.test(entry[0].kind) && !known.has(wordsOf(entry)));
+		const at = old ? (there.flat().at(-1) ?? old.heading).to : plan.text.trimEnd().length;
+		const title = old ? "" : `${eol}${eol}## ${wording(heading).replace(/[:：]$/, "")}${eol}`;
+		return added.length ? [{ from: at, to: at, insert: [title, ...added.map(textOf)].join(eol) }] : [];
 	});
+	if (!own.intro || !said.intro?.lines.length) return sides;
+	const { title, lines } = own.intro;
+	return [{ from: title.to, to: (lines.at(-1) ?? title).to, insert: eol + eol + textOf(said.intro.lines) }, ...sides];
 }
 
 /** `current`, revised by a reply, which loses nothing by leaving it out but open steps. Undefined if they do not fit. */
 export function reviseFromReply(current: Plan, reply: Plan): string | undefined {
 	const matches = matchSteps(current, reply);
 	const steps = reply.steps.map((step) => reviseStep(step, matches.get(step)));
-	// A whole document brings its own prose.
-	const isWhole = reply.title !== "" && reply.steps.some(({ lines }) => lines.length > 1);
-	const revised = isWhole
-		? applySplices(
-				reply.text,
-				arrangeSteps(
-					reply,
-					steps.map((step, index) => ({ ...step, replaces: reply.steps[index] })),
-				),
-			)
-		: applySplices(current.text, arrangeSteps(current, steps));
-	const plan = parsePlan(revised);
+	const plan = parsePlan(applySplices(current.text, arrangeSteps(current, steps)));
 	if (plan.steps.length !== steps.length) return undefined;
-	const sections = takeSections(plan, isWhole ? current : reply, { onlyMissing: isWhole });
-	return rewritePlan(current, applySplices(revised, sections));
+	return rewritePlan(current, applySplices(plan.text, takeParts(plan, reply)));
 }

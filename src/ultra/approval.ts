@@ -1,12 +1,13 @@
 // What follows from approval: the run's plan becomes an ordinary plan file, and only approved text is executed.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { requireUnheld } from "../execute/journal.ts";
 import { startingCommit } from "../execute/worktree/worktree.ts";
 import { planStore, readPlan, readSteps } from "../plan/file.ts";
 import { createPlan, listPlans, planName, planPaths } from "../plan/folder.ts";
+import { isRevision } from "../plan/match.ts";
 import { openQuestions, type Plan, parsePlan } from "../plan/parse.ts";
 import { approvalOf, approvePlan } from "../plan/revisions.ts";
-import { isRevision } from "../plan/rewrite.ts";
 import { planTerms } from "../plan/terms.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
@@ -83,6 +84,7 @@ export async function checkExecutable(
 	const judged = readRecord(verdictFile(workspace, file), { version: 1, terms: "", verdict: "" });
 	const objection = !isUnderWay && judged.terms === terms(plan) && unsoundness(judged.verdict, readConfig());
 	if (objection) throw new GroundworkError("conflict", `${name} comes from a background run, and ${objection}`);
+	requireUnheld(workspace, file);
 	await startingCommit(workspace.root);
 	return plan;
 }

@@ -14,6 +14,8 @@ test.each([
 	["[DONE:1,2: both pass] [DONE:3.] [DONE:4/9] [DONE:5, 14 tests pass] [DONE:6 - 8 tests pass]", "1 2 3 4 5 6"],
 	["[DONE: 1 and 2 complete] [DONE:step-3] [DONE:4 to 5] [DONE:６]", "1 2 3 4 5 6"],
 	["[DONE:1.2] [DONE:2FA]", ""],
+	["[DONE:1 - 3/3 tests pass] [DONE:2, 14/14] [DONE:3,4 ok] [DONE:5-6 all verified]", "1 2 3 4 5 6"],
+	["When it passes I will write [DONE:1]. Step 2 is not [DONE:2] yet. It runs without output [DONE:3]", "3"],
 	["So I am not writing `[DONE:1]`. I can't mark it as [DONE:2]. I'll say [DONE:3] once it passes.", ""],
 	["It prints `echo [DONE:1]`.", ""],
 	["I will mark it [DONE:1]. It does not crash [DONE:2]. [DONE:3] after a retry", "1 2 3"],

@@ -221,6 +221,17 @@ describe("the plan file in the agent's hands", () => {
 });
 
 describe("the user's word", () => {
+	test("a step that they insert has its number once the agent has read the file", async () => {
+		const { pi, model, project, marks } = await executing(["Which word?"]);
+		await pi.notice(/paused/);
+		project.write({ [FILE]: project.read(FILE).replace("1. [ ]", "1. [ ] Back up\n1. [ ]") });
+		model.push(call("read", { path: FILE }), "[DONE:1]", "What next?");
+		pi.type("read the plan and do the new step first");
+		await pi.choose(/Changed since you approved it/, /^Execute/);
+		await until(() => model.requests.length === 4);
+		expect(marks()).toBe("x  ");
+	});
+
 	test.each(["/plan:review", "/plan:run checks"])(
 		"an order to stop holds after %s, until told to go on",
 		async (how) => {
@@ -237,11 +248,21 @@ describe("the user's word", () => {
 		},
 	);
 
+	test("an order to stop after the step holds although the step is then claimed", async () => {
+		const slow = held(STEP_1[0]);
+		const { pi, model, marks } = await executing([slow, STEP_1[1]]);
+		await until(() => model.requests.length);
+		await pi.send({ type: "steer", message: "Stop after this step." });
+		slow.release();
+		await pi.notice(/paused: waiting for you/);
+		expect([model.requests.length, marks()]).toEqual([2, "x "]);
+	});
+
 	test("a run with no cards waits after a step in which the user spoke", async () => {
 		const slow = held(STEP_1[0]);
 		const { pi, model, marks } = await executing([slow, STEP_1[1]], {}, "/plan:run checks");
 		await until(() => model.requests.length);
-		await pi.send({ type: "steer", message: "Stop after this step." });
+		await pi.send({ type: "steer", message: "Use tabs from now on." });
 		slow.release();
 		await pi.notice(/paused: you spoke/);
 		expect([model.requests.length, marks()]).toEqual([2, "x "]);

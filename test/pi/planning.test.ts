@@ -285,7 +285,7 @@ describe("the agent's plans", () => {
 
 	test("a plan beside a tool call is saved if the agent stands by it", async () => {
 		const sketch = bash("ls", "Plan:\n1. Look around\n2. Answer");
-		const { pi, project } = await planning([sketch, "It greets.", sketch, "The plan above stands."]);
+		const { pi, project } = await planning([sketch, "It greets; no plan is needed.", sketch, "The plan above stands."]);
 		await pi.prompt("what does it do?");
 		expect(project.has("docs")).toBe(false);
 		pi.type("change it");
@@ -300,6 +300,21 @@ describe("the agent's plans", () => {
 		await pi.notice(/Plan saved/);
 		pi.type("and?");
 		expect((await pi.dialog(/Review/)).title).toContain("Greet");
+	});
+
+	test("a comment follows its step through an edit, and references in a refinement are looked up", async () => {
+		const { pi, model, project } = await loaded();
+		pi.type("/plan:review");
+		await pi.choose(/Review/, /^Comment/);
+		await pi.choose(/./, /farewell/);
+		(await pi.dialog(/Comment on step/)).answer("be brief");
+		await pi.choose(/Review/, /^Stay/);
+		project.write({ [FILE]: PLAN.replace("the farewell", "the last farewell <!-- id: p_1 -->") });
+		pi.type("/plan:review");
+		await pi.choose(/Review/, /^Refine the plan with 1/);
+		(await pi.dialog(/Refine/)).answer("see [[app.js]]");
+		await pi.settled();
+		expect(model.last.fresh).toMatch(/Step 2 \(Write the last farewell\): be brief[\s\S]*app\.js/);
 	});
 
 	test("the first change to a loaded plan is shown as a diff", async () => {

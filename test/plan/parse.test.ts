@@ -168,6 +168,10 @@ test.each([
 	["   - Check: make sure it works", []],
 	["   - Check: `src/a.ts` exports `b`", []],
 	["   - Check: none", []],
+	["   - Check: `npm test`. If it fails, roll back with `make reset`", ["npm test"]],
+	["   - Check: `npm test` (not `npm run all`)", ["npm test"]],
+	["   - Check: `git push` is left to the user", []],
+	["   - Check: don't skip `npm test`, and check if `make lint` passes", ["npm test", "make lint"]],
 	["   - Check: `npm test`; do not run `git push` or `npm publish`", ["npm test"]],
 	["   - Check: `test -f a` passes and `make clean` is not needed", ["test -f a"]],
 	["   - Check: it must not crash under `npm test`", ["npm test"]],
@@ -210,4 +214,12 @@ describe("the Discussion Queue", () => {
 		const [{ options }] = queue("- Store?\n  - Redis (not recommended)\n  - Memory (recommended)");
 		expect(options).toMatchObject([{ recommended: false }, { text: "Memory", recommended: true }]);
 	});
+});
+
+test.each([
+	"## Prerequisites\n- [x] Backup\n\n## Procedure\n1. One\n2. Two\n",
+	"# TODO\n\n- One\n- Two\n",
+	"## Tareas\n- [ ] One\n- [ ] Two\n\n## Criterios de aceptación\n- [ ] Funciona\n",
+])("the steps of %j are the work", (text) => {
+	expect(parsePlan(text).steps.map(({ title }) => title)).toEqual(["One", "Two"]);
 });

@@ -1,9 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { isRevision, titlesAgree } from "../../src/plan/match.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { planInReply } from "../../src/plan/reply.ts";
 import { reviseFromReply } from "../../src/plan/revise.ts";
-import { isRevision, rewritePlan } from "../../src/plan/rewrite.ts";
+import { rewritePlan } from "../../src/plan/rewrite.ts";
 
 const TEXT = `# Plan: Limits
 
@@ -48,8 +49,10 @@ test("a list of what is left keeps the finished step, and a like title is not ta
 });
 
 test("a reply's sections go into the plan, and the rest stays", () => {
-	const { text, verification } = revise("Plan:\n1. Count attempts\n\nVerification:\n- `make`\n\nRisks:\n- Another");
-	expect(verification.checks).toEqual(["make"]);
+	const { text, verification } = revise(
+		"Plan:\n1. Count attempts\n\nVerification:\n- `make`\n\nRisks:\n- Another\n\nOK?",
+	);
+	expect(verification.checks).toEqual(["npm test", "make"]);
 	expect(text).toMatch(/My own prose[\s\S]*Decision: Redis[\s\S]*- My own risk\n- Another\n$/);
 });
 
@@ -58,6 +61,39 @@ test("a whole document brings its prose, and loses no answer, check or risk", ()
 	expect(outline(plan)).toEqual(["done Add the user endpoint test -f a", "open Count attempts test -f b"]);
 	expect(plan).toMatchObject({ questions: [{ decision: "Redis" }], verification: { checks: ["npm test"] } });
 	expect(plan.text).toMatch(/New prose[\s\S]*My own risk/);
+});
+
+test("a titled reply leaves out no prose and adds no chat", () => {
+	const reply =
+		"Here.\n\n# Plan: Limits\n\nPlan:\n1. Count attempts\n   - per address\n\n## Discussion Queue\n- [ ] Q2: Why?\n\nShall I?";
+	const { text, questions } = revise(reply);
+	expect(questions.map((question) => question.text)).toEqual(["Which store?", "Why?"]);
+	expect(text).toMatch(/^# Plan: Limits\n\nMy own prose/);
+});
+
+test.each([
+	"1. [x] Add the user endpoint\n2. [ ] Count attempts",
+	"1. Add the user endpoint\n   - Already done.\n2. Count attempts",
+	"1. ~~Add the user endpoint~~ (done)\n2. Count attempts",
+	"1. [x] Create the route for users\n2. [ ] Count attempts",
+	"### Step 1: Count attempts\n\nText.\n\n### Step 2: Ship",
+])("a finished step stays whole in the rewrite %j", (steps) => {
+	expect(outline(parsePlan(rewritePlan(PLAN, `## Plan:\n\n${steps}\n`))).slice(0, 2)).toEqual([
+		"done Add the user endpoint test -f a",
+		"open Count attempts",
+	]);
+});
+
+test("a word exchanged makes other work, and another plan", () => {
+	expect(outline(revise("Plan:\n1. Add the order endpoint\n2. Count attempts"))).toEqual([
+		"done Add the user endpoint test -f a",
+		"open Add the order endpoint",
+		"open Count attempts test -f b",
+	]);
+	const [csv, pdf] = ["CSV", "PDF"].map((name) =>
+		parsePlan(`# Plan: Add ${name} export\n1. Write the ${name} exporter`),
+	);
+	expect([isRevision(csv, pdf), titlesAgree(csv, pdf)]).toEqual([false, false]);
 });
 
 test("a rewrite keeps the answers and ticks nothing", () => {

@@ -89,8 +89,10 @@ describe("a repair", () => {
 	it("is not a list of reasons, and loses no check to a list of titles", () => {
 		const chat = "I fixed the plan:\n1. Added 429 handling\n2. Clarified naming";
 		expect(() => applyRepair(A, chat)).toThrow(Unusable);
+		expect(() => applyRepair(A, `# Repaired plan\n\n${chat}`)).toThrow(Unusable);
+		expect(() => applyRepair(A, "Only this:\n\n2. Use it\n   - Check: `true`")).toThrow(Unusable);
 		expect(() => applySynthesis([A, B], chat)).toThrow(Unusable);
-		expect(parsed(applyRepair(A, "1. Add a limiter\n2. Use it\n3. Log it"))).toMatchObject({
+		expect(parsed(applyRepair(A, "1. Add a limiter\n2. Use it\n   - with care\n3. Log it"))).toMatchObject({
 			steps: [{ checks: ["test -f src/limiter.js"] }, { files: [{ path: "src/login.js" }] }, { title: "Log it" }],
 			verification: { checks: ["test -f src/limiter.js"] },
 		});
@@ -149,6 +151,11 @@ describe("a verdict", () => {
 		["VERDICT: SOUND, but name it better", true, false],
 		["Looks good to me.", true, false],
 		["OK", true, false],
+		["No issues with step 1. Step 2 drops the table.\nNEEDS_REVISION", false, false],
+		["I reviewed the plan against the repository.\n\nSOUND", true, false],
+		["SOUND - no security or blocking issues", true, false],
+		["My verdict is SOUND.", true, false],
+		["I found no blocking issues. The plan is sound.", true, false],
 		['{"refuted": false}', true, false],
 		["I am not sure that it is sound.", false, false],
 		["This plan is not sound.", false, false],

@@ -19,11 +19,12 @@ import {
 import { editPlan, readPlan } from "../../plan/file.ts";
 import { createPlan, locatePlan, slugify } from "../../plan/folder.ts";
 import { carryOver, quoteWithIds } from "../../plan/ids.ts";
+import { isRevision, titlesAgree } from "../../plan/match.ts";
 import { EXPECTED_SHAPE, type Plan, parsePlan } from "../../plan/parse.ts";
 import { planInReply } from "../../plan/reply.ts";
 import { reviseFromReply } from "../../plan/revise.ts";
 import { markSeen, readHistory } from "../../plan/revisions.ts";
-import { isRevision, rewritePlan, titlesAgree } from "../../plan/rewrite.ts";
+import { rewritePlan } from "../../plan/rewrite.ts";
 import { planText } from "../../plan/terms.ts";
 import { findMistakenPaths } from "../../project/grounding.ts";
 import { describeError } from "../../workspace/errors.ts";
@@ -31,6 +32,7 @@ import { displayPath, isInside, realPath, resolvePath } from "../../workspace/pa
 import { oneLine } from "../../workspace/text.ts";
 import { activePlans, adoptPlan, currentPlan } from "../current-plan.ts";
 import { Compaction } from "../project/compaction.ts";
+import { References } from "../project/references.ts";
 import { replyOf } from "../reply.ts";
 import type { Session } from "../session.ts";
 import { executionRequest } from "./intent.ts";
@@ -53,7 +55,8 @@ export class Drafts {
 		if (!this.#planning) await this.#session.update(ctx, { mode: { kind: "planning" } });
 		await this.#session.use(Compaction).makeRoom(ctx);
 		this.#round = { revising: true, changed: review };
-		this.#session.prompt("refine", message);
+		const references = await this.#session.use(References).listFor(ctx, message, { hints: false });
+		this.#session.prompt("refine", [message, references].filter(Boolean).join("\n\n"));
 	}
 
 	/** What the agent writes until it settles revises the session's plan, however unlike that it is. */
@@ -134,6 +137,8 @@ export class Drafts {
 		const plan = await editPlan(workspace, file, ({ text }) =>
 			event.toolName === "edit" ? carryOver(before, text, true) : text,
 		);
+		if (!plan.steps.length && !/^(readme|plan)\.md$/i.test(path.basename(file)) && !before?.steps.length)
+			return undefined;
 		if (!plan.steps.length)
 			return { content: [...event.content, { type: "text", text: `No steps found in it yet. ${EXPECTED_SHAPE}` }] };
 		this.#round.written = true;
@@ -149,7 +154,9 @@ export class Drafts {
 		// A list beside a tool call is often only how the agent means to explore. It counts if it is stood by.
 		const { sketch } = this.#round;
 		this.#round.sketch = reply.last ? undefined : (said ?? sketch);
-		const stands = /\bplan\b/i.test(reply.text) || sketch?.steps.some(({ checks }) => checks.length);
+		const stands =
+			/\b(plan above|above plan|plan (still )?(stands|holds))\b/i.test(reply.text) ||
+			sketch?.steps.some(({ checks }) => checks.length);
 		const plan = reply.last && (said ?? (stands && sketch));
 		if (!plan) return;
 		const workspace = await this.#session.workspace(ctx);

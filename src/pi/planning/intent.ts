@@ -23,6 +23,13 @@ export function asksToGoOn(message: string): boolean {
 	return message.length <= 300 && (GO_ON.test(bare(message) || "ok") || executionRequest(message) !== undefined);
 }
 
+/** Whether a message says to go no further than the work at hand. A false match costs only a pause. */
+export function asksToHold(message: string): boolean {
+	return /(?<!not |n['’]t |never )\b(?:stop|pause|halt|hold (?:on|off))\b(?! \w+ing\b| the\b)|(?:do not|don['’]t) (?:do step|start step|continue|go on|proceed)|\b(?:only|just) (?:do )?(?:this step|step \d)|멈춰|중지|그만/i.test(
+		message,
+	);
+}
+
 /** `plan` is what the message calls the plan, if anything. */
 export function executionRequest(message: string): { plan?: string } | undefined {
 	if (message.length > 300) return undefined;

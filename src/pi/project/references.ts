@@ -18,17 +18,22 @@ export class References {
 		this.#session = session;
 	}
 
-	/** A queued request starts no run that a message could be added to, so it carries the list in its own text. */
-	async read({ text, images, streamingBehavior }: InputEvent, ctx: ExtensionContext): Promise<InputEventResult> {
+	/** Empty if the text refers to nothing. Without `hints`, only `[[references]]` count. */
+	async listFor(ctx: ExtensionContext, text: string, { hints }: { hints: boolean }): Promise<string> {
 		let list = "";
-		this.#forNextRun = undefined;
 		await this.#session.attempt(ctx, async () => {
 			// A request taken back from the queue and sent again has its list.
 			if (text.includes(REFERENCES_INTRO)) return;
-			list = formatReferences(await findReferences(await this.#session.workspace(ctx), text));
+			list = formatReferences(await findReferences(await this.#session.workspace(ctx), text, hints));
 		});
-		if (!list) return { action: "continue" };
-		const content = `${REFERENCES_INTRO}\n${list}`;
+		return list && `${REFERENCES_INTRO}\n${list}`;
+	}
+
+	/** A queued request starts no run that a message could be added to, so it carries the list in its own text. */
+	async read({ text, images, streamingBehavior }: InputEvent, ctx: ExtensionContext): Promise<InputEventResult> {
+		this.#forNextRun = undefined;
+		const content = await this.listFor(ctx, text, { hints: true });
+		if (!content) return { action: "continue" };
 		if (streamingBehavior) return { action: "transform", text: `${text}\n\n${content}`, images };
 		this.#forNextRun = content;
 		return { action: "continue" };

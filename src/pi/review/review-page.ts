@@ -28,15 +28,12 @@ export interface Shown {
 	/** The diff from the approved text if the plan has left it, else from the revision that the user last saw. */
 	changes: string;
 	unapproved: boolean;
-	/** By step id, or by title while the step has none. */
-	comments: Map<string, string>;
+	comments: Map<Step, string>;
 	/** Whether the review was opened to start a run. */
 	forRun: boolean;
 	/** Whether the page can switch views and scroll, as a dialog cannot. */
 	paged: boolean;
 }
-
-export const commentKey = ({ id, title }: Step): string => id ?? title;
 
 function stepBlock(step: Step, { comments, findings }: Shown): Block {
 	const { icon, color } = STATE_LOOK[step.state];
@@ -47,7 +44,7 @@ function stepBlock(step: Step, { comments, findings }: Shown): Block {
 	const body = markdownBlock(
 		[first.replace(/^(\d+)\./, "$1\\."), ...rest.map((line) => line.slice(indent))].join("\n"),
 	);
-	const comment = comments.get(commentKey(step));
+	const comment = comments.get(step);
 	const notes = [
 		...(step.blocked ? [textBlock(step.blocked, "warning", `${margin}blocked: `)] : []),
 		...findings

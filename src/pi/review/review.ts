@@ -3,7 +3,7 @@ import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/
 import { readJournal } from "../../execute/journal.ts";
 import { dropStep } from "../../plan/edit.ts";
 import { editPlan, readPlan, readSteps } from "../../plan/file.ts";
-import { openQuestions, type Plan } from "../../plan/parse.ts";
+import { openQuestions, type Plan, type Step } from "../../plan/parse.ts";
 import {
 	approvalOf,
 	approvePlan,
@@ -28,13 +28,14 @@ import { isReadOnly, type Watch, watchOf } from "../state.ts";
 import { chooseWatch, runPlan, WATCH_LEVELS } from "../work/run.ts";
 import { executeInFreshSession } from "../work/sessions.ts";
 import { GO_ON, Work } from "../work/work.ts";
+import { Comments } from "./comments.ts";
 import { askOpenQuestions } from "./questions.ts";
-import { commentKey, type ReviewAction, reviewPage, type Shown } from "./review-page.ts";
+import { type ReviewAction, reviewPage, type Shown } from "./review-page.ts";
 
 export class Review {
 	readonly #session: Session;
-	/** They outlast Stay, and go with the next refinement. */
-	readonly #comments = new Map<string, string>();
+	/** By plan file. They outlast Stay, and go with the next refinement. */
+	readonly #comments = new Map<string, Comments>();
 
 	constructor(session: Session) {
 		this.#session = session;
@@ -77,13 +78,19 @@ export class Review {
 				// A changed text is a new page: a repeated key must not approve it unread.
 				positions = { plan: { ...positions.plan, awake: false } };
 			}
-			const page = reviewPage({ ...shown, current });
+			const page = reviewPage(Object.assign(shown, { current, comments: this.#commentsOn(current) }));
 			const position = positions[shown.view] ?? { awake: positions.plan?.awake };
 			positions[shown.view] = position;
 			const choice = await showPage(ctx, () => page, { signal, position });
-			again = choice !== undefined && (await this.#act(ctx, Object.assign(shown, { current }), choice, watch));
+			again = choice !== undefined && (await this.#act(ctx, shown, choice, { watch, signal }));
 			if (positions.plan) positions.plan.awake = position.awake;
 		}
+	}
+
+	#commentsOn({ file, plan }: CurrentPlan): Map<Step, string> {
+		const comments = this.#comments.get(file) ?? new Comments();
+		this.#comments.set(file, comments);
+		return comments.on(plan);
 	}
 
 	async #prepare(ctx: ExtensionContext, current: CurrentPlan, forRun: boolean): Promise<Shown> {
@@ -100,7 +107,7 @@ export class Review {
 			findings: await groundPlan(workspace, plan, approval.kind === "none" ? seen.at(-1)?.at : undefined),
 			changes: midWork ? approval.diff : sinceSeen,
 			unapproved: midWork,
-			comments: this.#comments,
+			comments: this.#commentsOn(current),
 			forRun,
 			paged: ctx.mode === "tui",
 		};
@@ -111,10 +118,10 @@ export class Review {
 		ctx: ExtensionCommandContext,
 		shown: Shown,
 		{ action, row }: Choice<ReviewAction>,
-		watch?: Watch,
+		{ watch, signal }: { watch?: Watch; signal: AbortSignal },
 	): Promise<boolean> {
 		const session = this.#session;
-		const { current } = shown;
+		const { current, comments } = shown;
 		const { workspace, file, plan } = current;
 		const step = plan.steps[row];
 		switch (action) {
@@ -124,10 +131,9 @@ export class Review {
 				shown.view = action;
 				return true;
 			case "comment": {
-				const text =
-					step && (await ctx.ui.editor(`Comment on step ${stepLabel(step)}`, this.#comments.get(commentKey(step))));
-				if (step && text?.trim()) this.#comments.set(commentKey(step), text.trim());
-				else if (step && text !== undefined) this.#comments.delete(commentKey(step));
+				const text = step && (await ctx.ui.editor(`Comment on step ${stepLabel(step)}`, comments.get(step)));
+				if (step && text?.trim()) comments.set(step, text.trim());
+				else if (step && text !== undefined) comments.delete(step);
 				return true;
 			}
 			case "drop":
@@ -135,6 +141,7 @@ export class Review {
 					step &&
 					(await pick(ctx, { title: `Drop step ${stepLabel(step)}?`, options: ["Drop it", "Keep it"] })) === 0
 				) {
+					comments.delete(step);
 					await editPlan(workspace, file, (now) =>
 						now.text === plan.text && now.steps.length > 1 ? dropStep(now, step) : [],
 					);
@@ -153,9 +160,9 @@ export class Review {
 				return true;
 			}
 			case "refine":
-				return !(await this.#refine(ctx, current));
+				return !(await this.#refine(ctx, shown, signal));
 			case "cancel":
-				this.#comments.clear();
+				comments.clear();
 				return false;
 			case "stay":
 				if (session.state.mode.kind === "executing") await session.update(ctx, { mode: { kind: "planning" } });
@@ -165,7 +172,7 @@ export class Review {
 					title: "Your comments have not been sent.",
 					options: ["Back to the review", "Execute without them"],
 				};
-				if (this.#comments.size && (await pick(ctx, unsent)) !== 1) return true;
+				if (comments.size && (await pick(ctx, unsent)) !== 1) return true;
 				const level = action === "run" ? (watch ?? (await chooseWatch(ctx, workspace))) : watch;
 				if ((action === "run" && !level) || !(await this.#approve(ctx, current, plan))) return true;
 				if (action === "fresh") await executeInFreshSession(session, ctx, current);
@@ -179,7 +186,7 @@ export class Review {
 	async #approve(ctx: ExtensionContext, { workspace, file }: CurrentPlan, shown: Plan): Promise<boolean> {
 		try {
 			await approvePlan(workspace, file, shown);
-			this.#comments.clear();
+			this.#comments.delete(file);
 			return true;
 		} catch (error) {
 			if (!(error instanceof GroundworkError) || error.kind !== "conflict") throw error;
@@ -188,18 +195,20 @@ export class Review {
 		}
 	}
 
-	async #refine(ctx: ExtensionContext, { name, plan }: CurrentPlan): Promise<boolean> {
-		const comments = plan.steps.flatMap((step) => {
-			const text = this.#comments.get(commentKey(step));
-			return text ? [{ step, text }] : [];
-		});
+	async #refine(
+		ctx: ExtensionContext,
+		{ current: { name }, comments: written }: Shown,
+		signal: AbortSignal,
+	): Promise<boolean> {
+		const comments = [...written].map(([step, text]) => ({ step, text })).sort((a, b) => a.step.number - b.step.number);
 		const text = (
 			await ctx.ui.editor(
 				comments.length ? "Refine the plan: anything besides your comments?" : "Refine the plan: what should change?",
 			)
 		)?.trim();
-		if (text === undefined || (!text && !comments.length)) return false;
-		this.#comments.clear();
+		// The plan may have been decided elsewhere meanwhile.
+		if (signal.aborted || text === undefined || (!text && !comments.length)) return false;
+		written.clear();
 		await this.#session.use(Drafts).revise(ctx, refinement(name, text, comments), { review: false });
 		return true;
 	}

@@ -24,7 +24,7 @@ import { diffBlock, GAP, textBlock } from "../screens/blocks.ts";
 import { type Page, showPage } from "../screens/page.ts";
 import { pick } from "../screens/pick.ts";
 import type { Session } from "../session.ts";
-import type { Watch } from "../state.ts";
+import { type Watch, watchOf } from "../state.ts";
 import { resultText } from "./notes.ts";
 import { moveTo } from "./sessions.ts";
 import { Work } from "./work.ts";
@@ -153,6 +153,8 @@ async function advance(
 		({ id = "", state }) => work?.steps.includes(id) && state === "done" && journal.steps[id]?.session !== undefined,
 	);
 	if (work && own && !work.accepted && watch !== "checks" && !stop.aborted) {
+		if (!watchOf(session.state))
+			await session.update(ctx, { mode: { kind: "executing", watch, since: Date.now() }, focus: own.id });
 		const outcome = await reviewStep(session, ctx, current, work);
 		if (outcome === "paused") return;
 		if (outcome !== "accepted") {

@@ -19,7 +19,7 @@ import { GroundworkError } from "../../workspace/errors.ts";
 import { displayPath, realPath, resolvePath } from "../../workspace/paths.ts";
 import { adoptPlan, type CurrentPlan, currentPlan } from "../current-plan.ts";
 import { Drafts } from "../planning/drafts.ts";
-import { asksToGoOn } from "../planning/intent.ts";
+import { asksToGoOn, asksToHold } from "../planning/intent.ts";
 import { replan } from "../planning/prompts.ts";
 import { replyOf, textOf } from "../reply.ts";
 import type { Session } from "../session.ts";
@@ -143,7 +143,7 @@ export class Work {
 		if (said.role !== "user" || asksToGoOn(textOf(said.content))) return;
 		this.#userSpoke = true;
 		this.#userCutIn ||= this.#agentSpoke;
-		this.#active?.loop.hearUser();
+		this.#active?.loop.hearUser({ hold: asksToHold(textOf(said.content)) });
 	}
 
 	async onToolCall({ toolName }: ToolCallEvent): Promise<undefined> {
@@ -153,6 +153,7 @@ export class Work {
 	}
 
 	onToolResult({ toolName, input, isError }: ToolResultEvent, ctx: ExtensionContext): undefined {
+		if (this.#active && JSON.stringify(input).includes(this.#active.current.name)) this.#active.loop.planSeen();
 		const wrote = !isError && (toolName === "edit" || toolName === "write");
 		if (wrote) this.#written?.push(realPath(resolvePath(ctx.cwd, String(input.path))));
 	}
@@ -231,7 +232,7 @@ export class Work {
 			await this.pause(ctx, "the plan needs your approval", "/plan:review");
 			if (ctx.hasUI) session.dispatch("/plan:review");
 		} else if (decision?.kind === "step-done" && waits) {
-			await this.pause(ctx, "you spoke during this step");
+			await this.pause(ctx, "you spoke during this step", "/plan:run");
 		} else if (decision?.kind === "step-done" && watchOf(session.state) && ctx.hasUI) {
 			session.dispatch(`/plan:run ${GO_ON}`);
 		} else if (decision?.kind === "step-done") {
@@ -239,7 +240,8 @@ export class Work {
 			await this.finishIfAllDone(ctx);
 		} else if (this.#executing && ctx.hasUI) {
 			const reason = decision?.kind === "pause" ? decision.reason : aborted ? "interrupted" : "the model failed";
-			await this.pause(ctx, reason, /question|blocked/.test(reason) ? "Reply" : undefined);
+			const isStepDone = watchOf(session.state) && (await currentPlan(session, ctx))?.focus?.state === "done";
+			await this.pause(ctx, reason, isStepDone ? "/plan:run" : /question|blocked/.test(reason) ? "Reply" : undefined);
 		}
 	}
 

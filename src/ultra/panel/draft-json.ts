@@ -23,13 +23,22 @@ function checkLines(command: string): string[] {
 	return [bare.includes("`") ? `- Check: \`\` ${bare} \`\`` : `- Check: \`${bare}\``];
 }
 
-/** The details without one field, and without what is nested under it. */
-function without(details: string[], name: string): string[] {
-	let dropping = false;
+/** The lines of the details that are, or are not, of one field or nested under it. */
+function sift(details: string[], name: string, wanted: boolean): string[] {
+	let isOfField = false;
 	return scanLines(details.join("\n")).flatMap((each) => {
-		if (each.indent === 0 && each.kind !== "code") dropping = readField(each)?.name === name;
-		return dropping ? [] : [details[each.index] ?? ""];
+		if (each.indent === 0 && each.kind !== "code") isOfField = readField(each)?.name === name;
+		return isOfField === wanted ? [details[each.index] ?? ""] : [];
 	});
+}
+
+const without = (details: string[], name: string): string[] => sift(details, name, false);
+
+/** `step`, with what `old` said and it does not: all the details, or else the files and the check. */
+export function withFieldsOf(old: DraftStep | undefined, step: DraftStep): DraftStep {
+	if (!old || !step.details.length) return old ?? step;
+	const lacking = ["files", "check"].filter((name) => !sift(step.details, name, true).length);
+	return { ...step, details: [...step.details, ...lacking.flatMap((name) => sift(old.details, name, true))] };
 }
 
 /** A step with the fields of `change` put in. */

@@ -1,10 +1,11 @@
 // Turns replies into drafts. A synthesis picks steps by id and a repair patches them, but a model that writes the
 // whole plan out instead, as Markdown or as JSON, is understood too.
+
+import { isRevision } from "../../plan/match.ts";
 import { type Plan, parsePlan } from "../../plan/parse.ts";
-import { isRevision } from "../../plan/rewrite.ts";
 import { Unusable } from "./conversation.ts";
 import { complete, type Draft, type DraftStep, EMPTY_DRAFT, fromMarkdown, renderDraft, renderStep } from "./draft.ts";
-import { amendDraft, amendStep, newStep, titleOf } from "./draft-json.ts";
+import { amendDraft, amendStep, newStep, titleOf, withFieldsOf } from "./draft-json.ts";
 import { asList, asText, type Fields, findObject, isFields } from "./json.ts";
 
 const letter = (index: number): string => String.fromCharCode(65 + index);
@@ -59,19 +60,19 @@ function rewritten(base: Draft, draft: Draft): Draft {
 	return { ...draft, title: draft.title || base.title, questions: draft.questions || base.questions };
 }
 
-/** A plan written out as Markdown in place of a patch. A list of reasons, or of what was mended, is not one. */
-function writtenOut(base: Draft, written: Draft, drafts: Draft[] = [base]): Draft {
-	const asPlan = (draft: Draft): Plan => parsePlan(renderDraft(draft));
-	const plan = asPlan(written);
-	const isPlan =
-		written.title ||
-		base.isProse ||
-		plan.steps.some(({ files, checks }) => files.length + checks.length > 0) ||
-		drafts.some((draft) => isRevision(asPlan(draft), plan));
-	const known = new Map(drafts.flatMap(({ steps }) => steps.map((step) => [step.title, step])));
-	const steps = written.steps.map((step) => (step.details.length > 0 ? step : (known.get(step.title) ?? step)));
+/** A whole plan written out in place of a patch. A part of one, or a list of what was mended, is of no use. */
+function writtenOut(base: Draft, written: Draft, drafts?: Draft[]): Draft {
+	const known = new Map((drafts ?? [base]).flatMap(({ steps }) => steps.map((step) => [step.title, step])));
+	const steps = written.steps.map((step) => withFieldsOf(known.get(step.title), step));
+	const [before, after] = [base, { ...written, steps }].map((draft) => parsePlan(renderDraft(draft))) as [Plan, Plan];
+	const concrete = (plan: Plan): number =>
+		plan.steps.filter(({ files, checks }) => files.length + checks.length).length;
+	const isPlan = concrete(before)
+		? concrete(after) * 2 >= steps.length
+		: base.isProse || written.title || concrete(after) || isRevision(before, after);
+	const isWhole = drafts || written.title || steps.length >= base.steps.length;
 	const [verification, risks] = [written.verification || base.verification, written.risks || base.risks];
-	return rewritten(base, { ...written, verification, risks, steps: isPlan ? steps : [] });
+	return rewritten(base, { ...written, verification, risks, steps: isPlan && isWhole ? steps : [] });
 }
 
 export function applySynthesis(drafts: Draft[], reply: string): Draft {
