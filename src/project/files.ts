@@ -1,7 +1,7 @@
 // The project's files that a model may see: nothing that git ignores, no secret file, no link that leads elsewhere.
 // Everything in this folder finds its files here. Paths are relative to the project, with forward slashes.
 
-import { closeSync, constants, lstatSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, existsSync, lstatSync, openSync, readSync } from "node:fs";
 import path from "node:path";
 import { git, gitTop, splitNul } from "../workspace/git.ts";
 import { load } from "../workspace/load.ts";
@@ -94,7 +94,7 @@ export async function isVisible(workspace: Workspace, file: string): Promise<boo
 
 /** The project's name for a path that a user or a model gave; undefined if it leads outside. It need not exist. */
 export function projectPath({ root }: Workspace, file: string): string | undefined {
-	return resolveInside(root, file.replace(/^@(?=[^/]*$|\.{0,2}\/)/, ""));
+	return resolveInside(root, existsSync(path.join(root, file.replace(/\/.*/s, ""))) ? file : file.replace(/^@/, ""));
 }
 
 /** The start of a listed file, at most a megabyte of it. Empty if it is binary or cannot be read. */

@@ -79,7 +79,10 @@ export class Dispatcher extends EventEmitter<{ [Name in keyof DispatcherEvents]:
 			this.#channels.delete(channel);
 			return handle;
 		}
-		const timer = setTimeout(() => this.#abandon(job, `The job timed out after ${timeoutMs / 1000} s.`), timeoutMs);
+		const timer = setTimeout(
+			() => this.#abandon(job, `The job timed out after ${timeoutMs / 1000} s.`),
+			Math.min(timeoutMs, 2 ** 31 - 1),
+		);
 		const job: Job = { sessionId, channel, controller, timer, last: { phase: "launching" } };
 		this.#jobs.set(sessionId, job);
 		this.#watch(job, handle).catch((error: unknown) => this.#abandon(job, describeError(error)));

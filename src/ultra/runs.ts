@@ -163,7 +163,8 @@ export class Runs {
 		const log = this.#log(id);
 		const text = await this.#approvedText(log);
 		const override = log.state.run.verification?.sound === false ? "PI_ALLOW_UNSOUND_EXEC=1" : undefined;
-		const execution = { ...options, testCmd: options.testCmd ?? log.state.execution?.testCmd, text };
+		const { testCmd = log.state.execution?.testCmd, openPullRequest = log.state.execution?.openPullRequest } = options;
+		const execution = { testCmd, openPullRequest, text };
 		return this.#restart(log, "execute", (claim) => ({ type: "executing", ...claim, execution, override }));
 	}
 

@@ -92,6 +92,37 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		expect(project.git("log", "--format=%s", "--branches=groundwork/*")).toBe("Use it\nAdd a limiter\nStart\n");
 	});
 
+	it("shows a worktree's check results on the plan's steps, and resumes its run from there", async () => {
+		let able = false;
+		const { project } = await setUp({
+			execute: ({ text }) => (text.includes("Run step 2") && !able ? "[DONE:2]" : undefined),
+		});
+		const { page } = await openPlan(DRAFT, project);
+		const planUrl = page.url();
+		await page.press("Run in a worktree");
+		await page.shows("check failed 3 times");
+		await page.goto(planUrl);
+		expect(await page.locator(".step .check").allInnerTexts()).toEqual([
+			expect.stringContaining("✓ passed"),
+			expect.stringContaining("✗ exit 1"),
+		]);
+		able = true;
+		await page.press("Resume its run");
+		await page.shows(/^Done$/);
+	});
+
+	it("drops a choice whose option has changed, and keeps a comment whose step has", async () => {
+		const queue = "\n## Discussion Queue\n\n- [ ] Q1: Which language?\n  - Options:\n    - A: Dutch\n";
+		const { page, project } = await openPlan(PLAN + queue);
+		await page.getByLabel("A: Dutch").check();
+		await page.getByText("Comment", { exact: true }).first().click();
+		await page.getByLabel("Comment on step 1").fill("Be warm");
+		project.write({ [FILE]: (PLAN + queue).replace("Dutch", "Welsh").replace("Write the greeting", "Knock") });
+		await page.shows("Your comment is now in the note");
+		expect(await page.getByLabel("A: Welsh").isChecked()).toBe(false);
+		expect(await page.locator("#refine-note").inputValue()).toBe("Be warm\n");
+	});
+
 	it("saves an edit but never over a newer file, shows the diff, and tells when the server is gone", async () => {
 		const { project, page, server } = await openPlan();
 		const source = page.getByLabel("The plan's text");

@@ -88,6 +88,10 @@ describe("/plan:board", () => {
 		await page.shows("What step 1 changed");
 		await page.shows("Drift: the plan does not name extra.txt");
 		await page.shows(/✓ passed/);
+		await page.press("Stop");
+		await pi.notice(/loop has stopped/);
+		pi.notices.length = 0;
+		await page.press("Run step by step");
 		await page.press("Accept and go on");
 		await until(() => model.requests.length === 4);
 		await page.shows("Executing in Pi");

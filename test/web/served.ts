@@ -85,7 +85,9 @@ export async function openPage(browser: Browser, link: string, options: BrowserC
 	await page.goto(link);
 	return Object.assign(page, {
 		faults,
-		press: (name: string | RegExp) => page.getByRole("button", { name, exact: true }).click(),
+		/** The page takes no second decision while one is being sent. */
+		press: (name: string | RegExp) =>
+			page.locator("body:not([aria-busy])").getByRole("button", { name, exact: true }).click(),
 		follow: (name: string | RegExp) => page.getByRole("link", { name }).first().click(),
 		shows: (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor(),
 	});

@@ -2,6 +2,7 @@
 // verification. Progress is kept in a copy of the plan beside the worktree, so the user's checkout is never written.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { setStepState } from "../../plan/edit.ts";
 import { editPlan, readSteps } from "../../plan/file.ts";
 import { carryOver } from "../../plan/ids.ts";
 import { findStep, type Plan, parsePlan, type Step } from "../../plan/parse.ts";
@@ -18,7 +19,7 @@ import { StepLoop } from "../loop.ts";
 import { readMarkers } from "../markers.ts";
 import { focusedStep, stepKickoff, UNATTENDED_RULES } from "../prompts.ts";
 import type { Agent } from "./agent.ts";
-import type { ExecResult } from "./result.ts";
+import { type ExecResult, planCopy } from "./result.ts";
 import { Worktree } from "./worktree.ts";
 
 export interface ExecutionOptions {
@@ -64,7 +65,7 @@ class Execution {
 		this.#options = options;
 		this.#tree = tree;
 		this.#workspace = workspace;
-		this.#file = path.join(workspace.store, "plan.md");
+		this.#file = planCopy(workspace.store);
 		const testGate = { ran: false, passed: false, output: "" };
 		this.#result = { mode: "patch", branch: tree.branch, worktree: tree.top, testGate, repairs: 0, note };
 	}
@@ -78,6 +79,7 @@ class Execution {
 				onProgress(`step ${step.number}/${this.#plan.steps.length}: ${step.title}`);
 				await task(`step ${step.number}`, () => this.#drive(step));
 			}
+			await this.#tree.commit("Keep what an earlier, unfinished try changed");
 			onProgress("verifying");
 			await task("verification", () => this.#drive());
 			await this.#tree.commit("Make the plan's verification pass");
@@ -114,6 +116,11 @@ class Execution {
 		const [workspace, file] = [this.#workspace, this.#file];
 		if (existsSync(file)) await editPlan(workspace, file, (now) => carryOver(now, text, true));
 		else writeAtomic(file, text);
+		// The text is the user's, and so are its ticks.
+		const ticked = parsePlan(text).steps.map(({ state }) => state === "done");
+		await editPlan(workspace, file, (now) =>
+			now.steps.flatMap((step, index) => (ticked[index] ? setStepState(now, step, "done") : [])),
+		);
 		await approvePlan(workspace, file, this.#plan);
 		this.#result.testGate.ran = Object.values(readJournal(workspace, file).steps).some(
 			({ results }) => results?.length,

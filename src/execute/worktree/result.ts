@@ -1,3 +1,8 @@
+import path from "node:path";
+import { realPath } from "../../workspace/paths.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Journal, readJournal } from "../journal.ts";
+
 /** What an execution in a worktree has left so far. */
 export interface ExecResult {
 	mode: "pr" | "patch";
@@ -11,4 +16,13 @@ export interface ExecResult {
 	/** How many checks failed on the way. */
 	repairs: number;
 	note?: string;
+}
+
+/** The copy of the plan that keeps the progress of the execution in `folder`. */
+export const planCopy = (folder: string): string => path.join(folder, "plan.md");
+
+/** The check results and the drift of the execution in `folder`. */
+export function executionJournal(workspace: Workspace, folder: string): Journal {
+	const store = realPath(folder);
+	return readJournal({ ...workspace, store }, planCopy(store));
 }

@@ -1,12 +1,12 @@
 // A git worktree and branch for one execution, outside the user's checkout. Opening it again, after a failure or a
 // crash, finds the work as it was left.
 import { execFile } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { errorCode, GroundworkError } from "../../workspace/errors.ts";
 import { git, gitTop, splitNul } from "../../workspace/git.ts";
-import { isInside } from "../../workspace/paths.ts";
+import { displayPath, isInside } from "../../workspace/paths.ts";
 import { readRecord, writeRecord } from "../../workspace/records.ts";
 import { type Change, readChanges } from "../checkpoints.ts";
 
@@ -49,6 +49,7 @@ export class Worktree {
 	readonly patch: string;
 	readonly #source: string;
 	readonly #record: string;
+	#tip = "";
 	#prepared: Prepared = { version: 1, base: "HEAD", baseBranch: "", setUp: [], written: [] };
 
 	private constructor({ source, folder, branch }: WorktreeOptions, prefix: string) {
@@ -106,6 +107,7 @@ export class Worktree {
 			GIT_COMMITTER_EMAIL: email,
 		};
 		await git(this.top, ["commit", "--quiet", "--file=-"], { input: message, env: known ? {} : env });
+		this.#tip = await this.#commitOf("HEAD");
 	}
 
 	/** Writes all the work so far, committed or not, as one patch for `git apply`. */
@@ -145,16 +147,19 @@ export class Worktree {
 		writeRecord(this.#record, this.#prepared);
 	}
 
-	/** Of the files that were written and those `named`, the ones that git ignores, and that so are on no branch. */
+	/** Of the files that were written and the paths `named`, the ones that git ignores, and that so are on no branch. */
 	async ignoredWork(named: string[]): Promise<string[]> {
 		const files = [...new Set([...this.#prepared.written, ...named.map((name) => path.resolve(this.root, name))])];
-		const present = files.filter(
-			(file) => isInside(this.top, file) && lstatSync(file, { throwIfNoEntry: false })?.isFile(),
-		);
+		const present = files.filter((file) => isInside(this.top, file) && existsSync(file));
 		if (!present.length) return [];
-		return splitNul(
-			await git(this.root, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ...present]),
-		);
+		const list = async (...flags: string[]): Promise<string[]> =>
+			splitNul(await git(this.root, ["ls-files", "-z", ...flags, "--", ...present]));
+		const [tracked, ignored] = await Promise.all([list(), list("--others", "--ignored", "--exclude-standard")]);
+		const holds = (names: string[], name: string): boolean => names.some((each) => `${each}/`.startsWith(`${name}/`));
+		// A folder with tracked files often has ignored ones too, which are no work.
+		return present
+			.map((file) => displayPath(this.root, file))
+			.filter((name) => holds(ignored, name) && !holds(tracked, name));
 	}
 
 	/** Frees the branch to be checked out, and keeps the files. */
@@ -169,11 +174,22 @@ export class Worktree {
 		await git(this.#source, ["worktree", "remove", "--force", "--force", this.top]).catch(() => {});
 	}
 
-	/** The work goes on our branch even if the agent has switched to another. */
+	/** The work goes on our branch, after our last commit, whatever the agent has switched to or committed. */
 	async #stageAll(): Promise<Change[]> {
-		await git(this.top, ["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
+		const ref = `refs/heads/${this.branch}`;
+		this.#tip ||= await this.#commitOf(ref);
+		await git(this.top, ["merge-base", "--is-ancestor", this.#tip, "HEAD"]).catch(() => {
+			const advice = `Run \`git switch --merge ${this.branch}\` in the worktree, and resume.`;
+			throw new GroundworkError("conflict", `The agent moved to a commit that lacks the earlier steps. ${advice}`);
+		});
+		await git(this.top, ["symbolic-ref", "HEAD", ref]);
+		await git(this.top, ["update-ref", ref, this.#tip]);
 		await git(this.top, ["add", "--all"]);
 		return readChanges(await git(this.top, ["diff-index", "--cached", "-z", "HEAD"]));
+	}
+
+	async #commitOf(ref: string): Promise<string> {
+		return (await git(this.top, ["rev-parse", "--verify", ref])).trim();
 	}
 
 	async #unstage(changes: Change[]): Promise<void> {

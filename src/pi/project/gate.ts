@@ -1,6 +1,8 @@
 // The commit gate. Files that the agent changed are pending until it has been shown their impact. The gate only
 // informs: its refusal is the showing, and when it fails itself, the command runs.
 
+import { existsSync } from "node:fs";
+import path from "node:path";
 import type {
 	ExtensionContext,
 	ToolCallEvent,
@@ -58,7 +60,16 @@ export class Gate {
 	/** The impact of the given files, or else of all that is pending or uncommitted. */
 	async report(ctx: ExtensionContext, given: string[]): Promise<string> {
 		const uncommitted = async () => uncommittedFiles(await this.#session.workspace(ctx));
-		const files = given.length ? given : [...this.#pending.files, ...(await uncommitted())];
+		// Models also give the list as one string, with commas or as JSON.
+		const named = given.flatMap((each) =>
+			existsSync(path.resolve(ctx.cwd, each))
+				? each
+				: each
+						.replace(/^\[(.*)\]$/s, "$1")
+						.split(/\s*[",\n]\s*/)
+						.filter(Boolean),
+		);
+		const files = named.length ? named : [...this.#pending.files, ...(await uncommitted())];
 		return files.length ? (await this.#show(ctx, files)).yaml : NOTHING_CHANGED;
 	}
 

@@ -58,6 +58,8 @@ export class Monitor {
 			await offerGate(this.#session, ctx, run);
 		} finally {
 			this.#isOffering = false;
+			// A gate that went with its session was not put off.
+			if (this.#session.closed) offered.delete(run.sessionId);
 		}
 	}
 

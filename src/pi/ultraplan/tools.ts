@@ -24,6 +24,8 @@ interface Args {
 	sessionId?: string;
 	prompt?: string;
 	note?: string;
+	/** What models often call the note. */
+	reason?: string;
 	limit?: number;
 	openPullRequest?: boolean;
 	testCmd?: string;
@@ -60,7 +62,8 @@ const TOOLS: Record<ToolName, Tool> = {
 	},
 
 	status: ({ runs }, { sessionId }) => (sessionId ? describeRun(runs.get(sessionId)) : describePage(runs.list())),
-	reject: ({ runs }, { sessionId = "", note }) => describeRun(runs.reject(sessionId, note), { withPlan: false }),
+	reject: ({ runs }, { sessionId = "", note, reason }) =>
+		describeRun(runs.reject(sessionId, note ?? reason), { withPlan: false }),
 	stop: ({ runs }, { sessionId = "" }) => describeRun(runs.stop(sessionId), { withPlan: false }),
 	audit: ({ runs }, { limit }) => describeAudit(runs.audit(limit)),
 

@@ -6,7 +6,21 @@ const toast = document.getElementById("toast");
 const commentBoxes = () => [...document.querySelectorAll("[data-step]")];
 const draftKey = (box) => `${location.pathname} ${box.id}`;
 
+/** A comment whose step is gone or reworded goes into the note of the refinement. */
+function rescueComments() {
+	const note = document.querySelector("#refine [name=note]");
+	const present = commentBoxes().map(draftKey);
+	for (const [key, text] of note && present.length ? Object.entries(sessionStorage) : []) {
+		if (!key.startsWith(`${location.pathname} `) || present.includes(key)) continue;
+		sessionStorage.removeItem(key);
+		if (!text.trim()) continue;
+		note.value += `${text}\n`;
+		toast.textContent = "A step that you commented on has changed. Your comment is now in the note under Refine.";
+	}
+}
+
 function showComments() {
+	rescueComments();
 	for (const box of commentBoxes()) {
 		box.value ||= sessionStorage.getItem(draftKey(box)) ?? "";
 		if (box.value) box.closest("details").open = true;

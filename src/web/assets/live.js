@@ -67,6 +67,8 @@ function listen(url) {
 		offline.hidden = false;
 		source.close();
 		sources.delete(subjectOf(url));
+		// A server that is back with another token says so on the page.
+		refresh();
 		setTimeout(connect, RETRY_MS);
 	};
 	return source;

@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { type LastWork, lastWork } from "../../execute/by-hand.ts";
 import { openQuestions, type Plan } from "../../plan/parse.ts";
-import { isWorking, type Run } from "../../ultra/run.ts";
+import { isResumable, isWorking, type Run } from "../../ultra/run.ts";
 import { isAlive } from "../../workspace/processes.ts";
 import { count } from "../../workspace/text.ts";
 import type { Board } from "../board.ts";
@@ -64,7 +64,7 @@ export function planBar(board: Board, detail: PlanDetail, standing: Standing): H
 		case "elsewhere":
 			return actionBar("Another Pi is executing this plan. Stop it there.", []);
 		case "agent-busy":
-			return actionBar(html`<span class="pulse"></span>The agent is working in Pi…`, []);
+			return actionBar(html`<span class="pulse"></span>The agent is working in Pi…`, [feedback(board, detail)]);
 		case "in-pi":
 			return actionBar(html`<span class="pulse"></span>Executing in Pi…`, stop);
 		case "in-worktree": {
@@ -88,9 +88,16 @@ export function planBar(board: Board, detail: PlanDetail, standing: Standing): H
 		case "review": {
 			const checks = checksToRun(plan).length;
 			const isApproved = approval.kind === "approved";
+			const run = runOfPlan(board, detail.file);
+			const resume =
+				run?.execResult && isResumable(run) && action("Resume its run", `/resume/${run.sessionId}`, {}, "primary");
 			const buttons: Content = board.pi
 				? [post("Run step by step", "run"), post(isApproved ? "Execute" : "Approve and execute", "approve", "primary")]
-				: [!isApproved && post("Approve", "approve"), post("Run in a worktree", "run", "primary")];
+				: [
+						!isApproved && post("Approve", "approve"),
+						post("Run in a worktree", "run", resume ? undefined : "primary"),
+						resume,
+					];
 			const words =
 				checks === 0
 					? "This plan has no checks."

@@ -1,8 +1,12 @@
 // The page of one plan: its text, its changes or its editor, beside what the repo and the work say about it.
+import nodePath from "node:path";
 import { html } from "hono/html";
 import { diffOfWork } from "../../execute/by-hand.ts";
+import { executionJournal } from "../../execute/worktree/result.ts";
 import { planTitle } from "../../plan/folder.ts";
 import { EXPECTED_SHAPE } from "../../plan/parse.ts";
+import type { Run } from "../../ultra/run.ts";
+import { logFile } from "../../ultra/store/locations.ts";
 import { count } from "../../workspace/text.ts";
 import type { Board } from "../board.ts";
 import { changesSince, type PlanDetail, revisionOf, runOfPlan } from "../plans.ts";
@@ -72,21 +76,31 @@ function aside(board: Board, detail: PlanDetail, standing: Standing): parts.Html
 	]}</aside>`;
 }
 
+/** The run whose worktree has the work on this plan, unless there is work in the checkout. */
+function executionOf(board: Board, { file, journal }: PlanDetail): Run | undefined {
+	const run = Object.keys(journal.steps).length ? undefined : runOfPlan(board, file);
+	return run?.execResult && run;
+}
+
 async function textView(board: Board, detail: PlanDetail, standing: Standing): Promise<parts.Html> {
-	const { plan, journal, findings, approval, archived } = detail;
+	const { plan, findings, approval, archived } = detail;
 	const { kind } = standing;
+	const run = kind === "in-worktree" ? standing.run : executionOf(board, detail);
+	const journal = run
+		? executionJournal(board.runs.workspace, nodePath.dirname(logFile(run.sessionId)))
+		: detail.journal;
 	const stepDiff = kind === "step-waits" && (await diffOfWork(board.runs.workspace, standing.work));
 	const next = kind === "in-pi" && plan.steps.find(({ state }) => state === "open");
 	const text = planText(plan, {
 		...{ journal, findings, comments: kind === "review" || kind === "questions" || kind === "agent-busy" },
-		states: kind === "in-worktree" ? statesInRun(standing.run) : new Map(next ? [[next.number, "working"]] : []),
-		asking: kind === "questions" ? { hasAgent: board.pi !== undefined } : undefined,
+		states: run ? statesInRun(run) : new Map(next ? [[next.number, "working"]] : []),
+		asking: kind === "questions" || kind === "agent-busy" ? { hasAgent: board.pi !== undefined } : undefined,
 	});
 	return html`<div class="columns"><div>${[
 		approval.kind === "changed" && !archived && [html`<h2>Changed since you approved it</h2>`, diffView(approval.diff)],
 		stepDiff && [html`<h2>What ${standing.work.name} changed</h2>`, diffView(stepDiff)],
 		kind === "no-steps" && notice("warn", html`<pre>${EXPECTED_SHAPE}</pre>`),
-	]}${text}</div>${aside(board, detail, standing)}</div>`;
+	]}${text}</div>${aside(board, { ...detail, journal }, standing)}</div>`;
 }
 
 function changesView(detail: PlanDetail, from?: string): parts.Html {

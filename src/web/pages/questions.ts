@@ -26,7 +26,7 @@ function notesOf({ text }: Plan, { lines: [, ...lines], options }: Question, isF
 
 export function questionCard(plan: Plan, question: Question, asking?: Asking): Html {
 	const { id, text, options, resolved, decision, status } = question;
-	const key = `question-${revisionOf({ text: `${id} ${text}` })}`;
+	const key = `question-${revisionOf({ text: JSON.stringify([id, text, options]) })}`;
 	const title = html`<span class="muted">${id}</span> ${inlineMarkdown(text)}`;
 	if (resolved || !asking) {
 		const outcome = resolved && decision ? decision : status.replaceAll("_", " ");

@@ -128,7 +128,7 @@ describe("execution in a worktree", () => {
 
 	it("loses no work to another branch, to the set-up's folder or to .gitignore", async () => {
 		const calls = [
-			...bash("git checkout -qb other; echo mine > tools/mine.js").calls,
+			...bash("git checkout -qb other; echo mine > tools/mine.js; git add -A; git commit -qm own").calls,
 			...write("build/kept.js", "kept").calls,
 		];
 		const { project, json } = await setUp(
@@ -146,7 +146,38 @@ describe("execution in a worktree", () => {
 		);
 		expect(execResult.note).toContain("Git ignores build/kept.js");
 		expect(readFileSync(path.join(execResult.worktree, "build/kept.js"), "utf8")).toBe("kept");
+		expect(subjects(project, execResult.branch)).toEqual(["Add a limiter", "Use it"]);
 		project.git("checkout", "-q", execResult.branch);
+	});
+
+	it("keeps an ignored folder that the plan names, and stops if the agent leaves the earlier steps behind", async () => {
+		const wander = bash("git checkout -qb other main; echo // limiter >> src/login.js");
+		const { project, json } = await setUp({
+			execute: ({ fresh }) =>
+				fresh.includes("Run step 1")
+					? bash("mkdir -p build/conf; touch build/conf/a src/limiter.js")
+					: fresh.includes("Run step 2")
+						? wander
+						: undefined,
+		});
+		project.write({ "todo.md": DRAFT.replace("(new)", "(new), `build/conf/` (new)") });
+		const { id, error, execResult } = await json("execute", "todo.md", "--yes");
+		expect(error).toContain("lacks the earlier steps");
+		project.git("-C", execResult.worktree, "switch", "-q", "--merge", execResult.branch);
+		expect((await json("resume", id)).execResult.note).toContain("Git ignores build/conf");
+		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
+	});
+
+	it("counts a tick by hand on resume, and still opens the pull request that was asked for", async () => {
+		const { model, project, json } = await setUp();
+		const ghCall = addRemote(project);
+		project.git("push", "-q", "origin", "main");
+		project.write({ "todo.md": DRAFT.replace("grep -q limiter", "grep -q typo") });
+		const { id } = await json("execute", "todo.md", "--yes", "--pr");
+		const before = model.requests.length;
+		project.write({ "todo.md": project.read("todo.md").replace("2. Use", "2. [x] Use") });
+		expect([(await json("execute", id)).status, model.requests.length]).toEqual(["done", before]);
+		expect(ghCall()).toContain("--base main");
 	});
 
 	it("runs --test-cmd however the plan ends, and says which named files the worktree lacks", async () => {
