@@ -36,16 +36,19 @@ const PROGRAM =
 /** Words before a command, in its sentence, which say that it is not to be run now, or not by us. */
 const NOT_NOW = new RegExp(
 	[
-		String.raw`(?:\b(?:not|never|avoid|no need)\b|n['’]t)(?!.*\b(?:forget|without)\b).*\b(?:run(?:ning)?|execut\w+|use|call|invoke)\W*(?:§\W*(?:n?or|and)?\W*)*$`,
+		String.raw`(?:\b(?:not|never|avoid|no need)\b|n['’]t)(?!.*\b(?:forget|without)\b).*\b(?:run(?:ning)?|execut\w+|use|call|invoke)(?:\W|\b(?:n?or|and)\b)*$`,
 		String.raw`(?:\b(?:no|not|never|avoid|instead of|rather than)|(?<!not |n['’]t )\bskip)\W*$`,
 		String.raw`(?<!(?:check|see|verify|test) )\bif\b|\b(?:otherwise|in case|roll(?:ing)? ?back|to (?:revert|undo)|users? (?:\w+ )?runs?)\b`,
 	].join("|"),
 	"i",
 );
 const NEEDLESS = /^ (?:is|must|should)(?: not| never|n['’]t) (?:needed|necessary|required|be (?:run|used))/i;
-/** Prose names these for other reasons than to have them checked: they change things, or never end. */
+/** Prose names these for other reasons than to have them checked: they change things. */
 const NO_CHECK =
-	/^(?:rm|git (?:push|pull|commit|add|reset|revert|restore|checkout|switch|clean|stash|merge|rebase|tag))(?: |$)|^\S+(?: run)? (?:dev|start|serve|watch|publish|deploy)$|\brunserver\b|^docker[ -]compose up$|^npx vite$/;
+	/^(?:rm|git (?:push|pull|commit|add|reset|revert|restore|checkout|switch|clean|stash|merge|rebase|tag))(?: |$)|^\S+(?: run)? (?:publish|deploy)$/;
+
+const SERVES = /^\S+(?: run)? (?:dev|start|serve|watch)$|\brunserver\b|^docker[ -]compose up$|^npx vite$/;
+const BY_HAND = /^\W*manual|\bmanually\b|\bby hand\b/i;
 
 /** The commands in a line. Prose is never run: "`curl …` answers `200`" holds one command, "looks right" none. */
 export function commandsIn(value: string): string[] {
@@ -55,6 +58,9 @@ export function commandsIn(value: string): string[] {
 	const isProse = /[^\s,;.&:+]/.test(
 		value.replace(CODE_SPAN, "").replace(/\([^()]*\)|\b(run|and|then|pass(es)?|succeeds?)\b/gi, ""),
 	);
+	// What follows a server in a line needs that server, and so is done by hand too.
+	if (isProse && (BY_HAND.test(value.replace(CODE_SPAN, "")) || spans.some((span) => SERVES.test(span[2] ?? ""))))
+		return [];
 	return spans.flatMap(({ 0: whole, 2: inner = "", index }) => {
 		const span = inner.trim();
 		const before = value
@@ -72,7 +78,13 @@ export function commandsIn(value: string): string[] {
 export function commandsInLines(lines: Line[], source: string): string[] {
 	const commands: string[] = [];
 	let fence: { opener: Line; script: string[] } | undefined;
+	/** The heading or item under which the checks are by hand. */
+	let manual: Line | undefined;
 	for (const line of lines) {
+		const isOutside = manual?.kind === "heading" ? line.kind === "heading" : line.indent <= (manual?.indent ?? 0);
+		if (line.kind !== "blank" && line.kind !== "code" && (!manual || isOutside))
+			manual = /^\W*manual/i.test(wording(line)) ? line : undefined;
+		if (manual) continue;
 		if (line.kind !== "code") {
 			commands.push(...commandsIn(readField(line)?.name === "check" ? (readField(line)?.value ?? "") : wording(line)));
 		} else if (!/^(```|~~~)/.test(line.text)) {

@@ -26,6 +26,17 @@ export function mendRepeatedIds(plan: Plan): Splice[] {
 	);
 }
 
+/** A line that an edit puts in straight after a title takes that title's id along. */
+function strayIds(previous: Plan | undefined, { steps }: Plan): Splice[] {
+	const ids = new Set(previous?.steps.map(({ id }) => id));
+	return steps.flatMap(({ lines }) =>
+		lines.slice(1).flatMap(({ kind, text, from, to }) => {
+			const comment = kind === "code" ? null : / ?<!-- id: (p_\w+) -->$/.exec(text);
+			return comment && ids.has(comment[1]) ? [{ from: from + comment.index, to, insert: "" }] : [];
+		}),
+	);
+}
+
 /**
  * A model's text of a plan, with the ids that `previous` had and new ones for the rest. With `keepProgress`, the
  * model can neither tick a step nor lose the tick of a step that it left as it was.
@@ -42,7 +53,7 @@ export function carryOver(previous: Plan | undefined, text: string, keepProgress
 		const stillDone = stepTerms(old) === stepTerms(step) || (step.state === "done" && sameChecks);
 		return [...id, ...setStepState(next, step, stillDone ? "done" : "open")];
 	});
-	return applySplices(text, splices);
+	return applySplices(text, [...splices, ...strayIds(previous, next)]);
 }
 
 /** The part of `text` that a model means by `quote`, when it quotes the plan as it was before ids were minted. */

@@ -2,13 +2,21 @@
 import { wording } from "./lines.ts";
 import type { Plan, Step } from "./parse.ts";
 
+const LIKE = 0.6;
 const MAX_COMPARISONS = 250_000;
+
+/** Words that models exchange freely when they say a title again. */
+const FILLER =
+	/^(?:add|write|create|implement|use|wire|update|make|build|document)\b|\b(?:the|an?|and|to|of|for|in|into)\b/g;
+
+/** A title without the remark that may follow it. */
+const headline = ({ title }: Step): string => title.toLowerCase().replace(/(?: [—–-] | \().*/, "");
 
 function words(title: string): Set<string> {
 	return new Set(
 		title
 			.toLowerCase()
-			.replace(/\b(?:the|an?|and|to|of|for|in)\b/g, "")
+			.replace(FILLER, "")
 			.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu),
 	);
 }
@@ -20,7 +28,13 @@ function likeness(a: Set<string>, b: Set<string>): number {
 }
 
 const isWithin = (a: Set<string>, b: Set<string>): boolean => [...a].every((word) => b.has(word));
-const areNested = (a: string, b: string): boolean => isWithin(words(a), words(b)) || isWithin(words(b), words(a));
+const areNested = (a: Set<string>, b: Set<string>): boolean =>
+	a.size > 0 && b.size > 0 && (isWithin(a, b) || isWithin(b, a));
+
+/** Whether the title of `step` says nothing that the title of `old` does not. */
+export function saysNoMore(old: Step, step: Step): boolean {
+	return isWithin(words(step.title.replace(/\b(?:unchanged|as before|same)\b/gi, "")), words(old.title));
+}
 
 /** Whether a model writes of a step as of one that is finished, with a tick or without. */
 export function looksDone({ state, title, lines }: Step): boolean {
@@ -50,9 +64,16 @@ export function matchSteps(previous: Plan, next: Plan): Map<Step, Step> {
 			old.number === step.number && previous.steps.length === next.steps.length && isSameWork(old, step);
 		return olds
 			.filter(({ old }) => old.state !== "done" || isDone || isInPlace(old))
-			.map((each) => ({ step, old: each.old, score: likeness(own, each.words) }));
+			.map(({ old, words: other }) => {
+				const isClose = areNested(own, other) || headline(old) === headline(step);
+				return {
+					step,
+					old,
+					score: likeness(own, other) + (isClose ? LIKE : 0) - Math.abs(old.number - step.number) / 1e6,
+				};
+			});
 	});
-	for (const { step, old } of scored.filter(({ score }) => score >= 0.6).sort((a, b) => b.score - a.score))
+	for (const { step, old } of scored.filter(({ score }) => score >= LIKE - 0.01).sort((a, b) => b.score - a.score))
 		pair(step, old);
 	return matches;
 }
@@ -65,18 +86,24 @@ const ROUTINE = words(
 
 /** Of two matched steps, whether they are the same work: words were added or left out, but none was exchanged. */
 export function isSameWork(old: Step, step: Step): boolean {
-	return (old.id !== undefined && old.id === step.id) || areNested(old.title, step.title);
+	const isNamedAlike = headline(old) === headline(step) || areNested(words(old.title), words(step.title));
+	return (old.id !== undefined && old.id === step.id) || isNamedAlike;
 }
 
 /** Whether the steps of `next` are recognisably those of `previous` again, and not another plan's. */
 export function isRevision(previous: Plan, next: Plan): boolean {
-	const telling = previous.steps.filter(({ title }) => !isWithin(words(title), ROUTINE));
+	const isTelling = ({ title }: Step): boolean => !isWithin(words(title), ROUTINE);
+	const telling = previous.steps.filter(isTelling);
 	const counted = telling.length ? telling : previous.steps;
-	const kept = new Set([...matchSteps(previous, next)].flatMap(([step, old]) => (isSameWork(old, step) ? [old] : [])));
+	const kept = new Set(
+		[...matchSteps(previous, next)].flatMap(([step, old]) =>
+			isSameWork(old, step) && isTelling(old) === isTelling(step) ? [old] : [],
+		),
+	);
 	return counted.filter((step) => kept.has(step)).length * 2 >= Math.max(counted.length, 1);
 }
 
 /** Undefined unless both have a title. */
 export function titlesAgree(a: Plan, b: Plan): boolean | undefined {
-	return a.title && b.title ? areNested(a.title, b.title) : undefined;
+	return a.title && b.title ? a.title === b.title || areNested(words(a.title), words(b.title)) : undefined;
 }

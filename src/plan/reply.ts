@@ -3,6 +3,10 @@ import { applySplices, type Splice } from "./edit.ts";
 import { checkbox } from "./lines.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 
+/** A last paragraph that speaks to the user and is no part of the plan. */
+const CLOSING =
+	/\r?\n\r?\n(?:(?:please |just )?let me know|shall I|should I (?:go|proceed|start)|would you like|want me to|ready to)\b.*$/i;
+
 /** The reply as a plan, with a box for each step; undefined unless it presents steps as a plan. */
 export function planInReply(reply: string): Plan | undefined {
 	// A fenced plan is an example, unless it is a whole document with its title, as asked for, and the only plan there is.
@@ -18,5 +22,5 @@ export function planInReply(reply: string): Plan | undefined {
 	const boxes = plan.steps.flatMap(({ lines: [line] }): Splice[] =>
 		line.kind === "item" && !checkbox(line) ? [{ from: line.from, to: line.from, insert: "[ ] " }] : [],
 	);
-	return parsePlan(`${applySplices(plan.text, boxes).trimEnd()}\n`);
+	return parsePlan(`${applySplices(plan.text, boxes).trimEnd().replace(CLOSING, "")}\n`);
 }

@@ -3,8 +3,8 @@ import { arrangeSteps, type Placed, whole } from "./arrange.ts";
 import { applySplices, lineEnd, type Splice } from "./edit.ts";
 import { readField } from "./fields.ts";
 import { checkbox, type Line, scanLines, wording } from "./lines.ts";
-import { isSameWork, matchSteps } from "./match.ts";
-import { outline } from "./outline.ts";
+import { isSameWork, matchSteps, saysNoMore } from "./match.ts";
+import { lineage, outline, type Section } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
 import { restates, rewritePlan } from "./rewrite.ts";
 
@@ -22,7 +22,7 @@ function entries(lines: Line[]): [Line, ...Line[]][] {
 function reviseStep(step: Step, old: Step | undefined): Placed {
 	if (!old || !isSameWork(old, step)) return whole(step, old);
 	if (restates(step, old)) return whole(old, old);
-	const head = old.title === step.title ? old : step;
+	const head = saysNoMore(old, step) ? old : step;
 	const lacks = { check: !step.checks.length, files: !step.files.length };
 	const isUnsaid = ([line]: Line[]): boolean =>
 		!!line && (checkbox(line) ? !step.subtasks.length : lacks[readField(line)?.name as keyof typeof lacks]);
@@ -31,41 +31,75 @@ function reviseStep(step: Step, old: Step | undefined): Placed {
 	return { head, details: [...whole(step).details, { step: old, lines: kept }], replaces: old };
 }
 
+const REST_STAYS =
+	/\b(?:steps?|others?|rest|else)\b[^.\n]{0,40}\b(?:(?:are|is|remains?|stays?) (?:unchanged|the same)|as (?:they are|it is))/i;
+
+/** A reply gives all the steps that are left, unless it skips an open one by number or says that the rest stays. */
+function placeSteps(current: Plan, reply: Plan): Placed[] {
+	const matches = matchSteps(current, reply);
+	const numberOf = ({ lines: [line], number }: Step): number => line.ordinal ?? number;
+	const taken = new Set(matches.values());
+	const skipped = current.steps.slice(0, (reply.steps.map(numberOf)[0] ?? 1) - 1);
+	const isPart =
+		reply.steps.length < current.steps.length &&
+		(REST_STAYS.test(reply.text) || skipped.some((old) => old.state !== "done" && !taken.has(old)));
+	if (!isPart) return reply.steps.map((step) => reviseStep(step, matches.get(step)));
+	const successors = new Map([...matches].map(([step, old]) => [old, step]));
+	const steps = current.steps.map((old) => {
+		const step = successors.get(old);
+		return step ? reviseStep(step, old) : whole(old, old);
+	});
+	for (const step of reply.steps.filter((each) => !matches.has(each))) steps.splice(numberOf(step) - 1, 0, whole(step));
+	return steps;
+}
+
 interface Parts {
 	/** The prose straight under the title. */
 	intro?: { title: Line; lines: Line[] };
-	/** The questions, the verification and the asides. */
-	sides: { name: string; heading: Line; body: Line[] }[];
+	/** The outermost sections that hold no step. */
+	sides: { name: string; isList: boolean; heading: Line; body: Line[] }[];
 }
 
 function partsOf({ text, steps }: Plan): Parts {
 	const { sections, lines, title } = outline(scanLines(text));
 	const inSteps = new Set(steps.flatMap((step) => step.lines.map(({ index }) => index)));
-	const sides = sections.flatMap(({ role = "", heading, end }) => {
-		const body = lines.slice(heading.index + 1, end);
-		if (!/questions|verification|aside/.test(role) || [heading, ...body].some(({ index }) => inSteps.has(index)))
-			return [];
-		const name = role === "aside" ? wording(heading).toLowerCase().replace(/\P{L}/gu, "") : role;
-		return [{ name, heading, body }];
+	const starts = steps.map(({ lines: [first] }) => first.index);
+	const isSide = ({ heading, end }: Section): boolean =>
+		heading !== title && !inSteps.has(heading.index) && !starts.some((index) => index > heading.index && index < end);
+	const outermost = sections.filter((section) => isSide(section) && !lineage(section.parent).some(isSide));
+	const sides = outermost.map(({ role = "", heading, end }) => {
+		const name = /questions|verification/.test(role) ? role : wording(heading).toLowerCase().replace(/\P{L}/gu, "");
+		return {
+			name,
+			isList: /questions|verification|aside/.test(role),
+			heading,
+			body: lines.slice(heading.index + 1, end),
+		};
 	});
 	if (!title) return { sides };
 	const end = lines.find(({ index, kind }) => index > title.index && (kind === "heading" || inSteps.has(index)));
 	return { sides, intro: { title, lines: entries(lines.slice(title.index + 1, end?.index)).flat() } };
 }
 
-/** A reply's prose under its title replaces the plan's. Its questions, verification and risks are added. */
+/** The parts of a reply with a title replace the plan's own. Of one without, new list items are added, as are questions. */
 function takeParts(plan: Plan, reply: Plan): Splice[] {
 	const eol = lineEnd(plan.text);
 	const [own, said] = [partsOf(plan), partsOf(reply)];
 	const textOf = (lines: Line[]): string => reply.text.slice(lines[0]?.start, lines.at(-1)?.to).replace(/\r?\n/g, eol);
 	const wordsOf = (lines: Line[]): string =>
 		lines.map((line) => (line === lines[0] || line.kind === "code" ? wording(line) : "")).join("");
-	const sides = said.sides.flatMap(({ name, heading, body }): Splice[] => {
+	const sides = said.sides.flatMap(({ name, isList, heading, body }): Splice[] => {
 		const old = own.sides.find((side) => side.name === name);
 		const there = entries(old?.body ?? []);
+		const [first, text] = [there[0]?.[0], entries(body).flat()];
+		if (said.intro && first && text.length && name !== "questions")
+			return [{ from: first.start, to: there.flat().at(-1)?.to ?? first.to, insert: textOf(text) }];
+		if (!isList && !said.intro) return [];
 		const known = new Set(there.map(wordsOf));
 		// Paragraphs there are mostly the reply's closing words.
-		const added = entries(body).filter((entry) => /item|code/.test(entry[0].kind) && !known.has(wordsOf(entry)));
+		const added = isList
+			? entries(body).filter((entry) => /item|code/.test(entry[0].kind) && !known.has(wordsOf(entry)))
+			: [text].filter(({ length }) => length);
 		const at = old ? (there.flat().at(-1) ?? old.heading).to : plan.text.trimEnd().length;
 		const title = old ? "" : `${eol}${eol}## ${wording(heading).replace(/[:：]$/, "")}${eol}`;
 		return added.length ? [{ from: at, to: at, insert: [title, ...added.map(textOf)].join(eol) }] : [];
@@ -75,10 +109,21 @@ function takeParts(plan: Plan, reply: Plan): Splice[] {
 	return [{ from: title.to, to: (lines.at(-1) ?? title).to, insert: eol + eol + textOf(said.intro.lines) }, ...sides];
 }
 
+/** `plan`, with the steps of a reply as a checklist under one of its own. */
+export function addSubSteps(plan: Plan, id: string, reply: Plan): Splice[] {
+	return plan.steps.flatMap((step) => {
+		const [first] = step.lines;
+		const { to } = step.lines.at(-1) ?? first;
+		const margin = first.kind === "item" ? " ".repeat(first.indent + first.from - first.markerAt) : "";
+		const added = reply.steps.filter(({ title }) => !step.subtasks.some((known) => known.title === title));
+		const insert = added.map(({ title }) => `${lineEnd(plan.text)}${margin}- [ ] ${title}`).join("");
+		return step.id === id ? [{ from: to, to, insert }] : [];
+	});
+}
+
 /** `current`, revised by a reply, which loses nothing by leaving it out but open steps. Undefined if they do not fit. */
 export function reviseFromReply(current: Plan, reply: Plan): string | undefined {
-	const matches = matchSteps(current, reply);
-	const steps = reply.steps.map((step) => reviseStep(step, matches.get(step)));
+	const steps = placeSteps(current, reply);
 	const plan = parsePlan(applySplices(current.text, arrangeSteps(current, steps)));
 	if (plan.steps.length !== steps.length) return undefined;
 	return rewritePlan(current, applySplices(plan.text, takeParts(plan, reply)));

@@ -1,6 +1,6 @@
 // A model's new text of a plan. It may change what is left to do, but not lose what was done or decided.
 import { arrangeSteps, whole } from "./arrange.ts";
-import { answerQuestion, applySplices, type Splice } from "./edit.ts";
+import { answerQuestion, applySplices, lineEnd, type Splice } from "./edit.ts";
 import { carryOver } from "./ids.ts";
 import { looksDone, matchSteps } from "./match.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
@@ -37,9 +37,28 @@ function keepAnswers(previous: Plan, next: Plan): Splice[] {
 	});
 }
 
+/** Puts back the decided questions that `next` leaves out. */
+function keepDecided(previous: Plan, next: Plan): Splice[] {
+	const eol = lineEnd(next.text);
+	const rows = previous.questions
+		.filter(
+			({ decision, text, id }) =>
+				decision && !next.questions.some((each) => each.text === text || (each.id === id && each.decision)),
+		)
+		.flatMap(({ lines }) => lines.map(({ start, to }) => previous.text.slice(start, to)));
+	const last = next.questions.at(-1)?.lines.at(-1);
+	const at = last?.to ?? next.text.trimEnd().length;
+	const heading = last ? [] : ["", "## Discussion Queue", ""];
+	return rows.length ? [{ from: at, to: at, insert: ["", ...heading, ...rows].join(eol) }] : [];
+}
+
 /** `text`, with the ids, the finished steps and the answers that `previous` had. */
 export function rewritePlan(previous: Plan | undefined, text: string): string {
 	if (!previous) return carryOver(undefined, text, true);
 	const next = keepFinished(previous, parsePlan(text));
-	return carryOver(previous, applySplices(next.text, keepAnswers(previous, next)), true);
+	return carryOver(
+		previous,
+		applySplices(next.text, [...keepAnswers(previous, next), ...keepDecided(previous, next)]),
+		true,
+	);
 }

@@ -1,9 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { applySplices } from "../../src/plan/edit.ts";
 import { isRevision, titlesAgree } from "../../src/plan/match.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { planInReply } from "../../src/plan/reply.ts";
-import { reviseFromReply } from "../../src/plan/revise.ts";
+import { addSubSteps, reviseFromReply } from "../../src/plan/revise.ts";
 import { rewritePlan } from "../../src/plan/rewrite.ts";
 
 const TEXT = `# Plan: Limits
@@ -94,6 +95,49 @@ test("a word exchanged makes other work, and another plan", () => {
 		parsePlan(`# Plan: Add ${name} export\n1. Write the ${name} exporter`),
 	);
 	expect([isRevision(csv, pdf), titlesAgree(csv, pdf)]).toEqual([false, false]);
+});
+
+const LONG = parsePlan(
+	`## Plan:\n${["Add an in-memory limiter", "Use the limiter in the login route", "Add tests for the limiter"]
+		.map((title, n) => `${n + 1}. [ ] ${title} <!-- id: p_${n} -->\n   - Check: \`ls ${n}\`\n`)
+		.join("")}`,
+);
+
+test("titles said again in other words change nothing", () => {
+	const recap =
+		"Plan:\n1. Add the limiter\n2. Wire the limiter into the login route (unchanged)\n3. Write limiter tests";
+	expect([isRevision(LONG, planInReply(recap)), revise(recap, LONG).text]).toEqual([true, LONG.text]);
+});
+
+test.each([
+	"Plan:\n1. Add the limiter\n2. Use the limiter in the login route — now 429 after ten tries, not five\n3. Add tests",
+	"Plan:\n2. Use the limiter in the login route\n   - now 429\n\nThe other steps are unchanged.",
+])("every step keeps its check through %j", (reply) => {
+	const { steps, text } = revise(reply, LONG);
+	expect([steps.flatMap(({ checks }) => checks), text]).toEqual([
+		["ls 0", "ls 1", "ls 2"],
+		expect.stringContaining("429"),
+	]);
+});
+
+test("a whole plan given again replaces the sections that it has", () => {
+	const reply = (word) =>
+		`# Plan: P\n\n## Context\n\nUse ${word}.\n\n## Plan\n\n1. Do it\n\n## Verification\n\n- \`make ${word}\`\n\nLet me know!`;
+	const bare = ({ text }) => text.replace(/ <!--.*-->/, "");
+	expect(bare(revise(reply("redis"), planInReply(reply("memory"))))).toBe(bare(planInReply(reply("redis"))));
+	expect(planInReply(reply("redis")).text).not.toContain("Let me know");
+});
+
+test("a pinned step takes a reply's steps as its checklist", () => {
+	const { steps } = parsePlan(applySplices(TEXT, addSubSteps(PLAN, "p_2", planInReply("Plan:\n1. One\n2. Two"))));
+	expect(steps.map(({ subtasks }) => subtasks.length)).toEqual([0, 2]);
+});
+
+test("a decision outlives its section, and an id does not stray onto a new line", () => {
+	const edited = TEXT.replace(/## Discussion[\s\S]*answered\n/, "").replace("Count attempts", "$&\n   - Per address");
+	const { questions, text } = parsePlan(rewritePlan(PLAN, edited));
+	expect(questions).toMatchObject([{ decision: "Redis" }]);
+	expect(text).toContain("Count attempts <!-- id: p_2 -->\n   - Per address\n");
 });
 
 test("a rewrite keeps the answers and ticks nothing", () => {

@@ -22,7 +22,7 @@ import { carryOver, quoteWithIds } from "../../plan/ids.ts";
 import { isRevision, titlesAgree } from "../../plan/match.ts";
 import { EXPECTED_SHAPE, type Plan, parsePlan } from "../../plan/parse.ts";
 import { planInReply } from "../../plan/reply.ts";
-import { reviseFromReply } from "../../plan/revise.ts";
+import { addSubSteps, reviseFromReply } from "../../plan/revise.ts";
 import { markSeen, readHistory } from "../../plan/revisions.ts";
 import { rewritePlan } from "../../plan/rewrite.ts";
 import { planText } from "../../plan/terms.ts";
@@ -165,6 +165,11 @@ export class Drafts {
 		const revises = (old: Plan): boolean => this.#round.revising || titlesAgree(old, plan) || isRevision(old, plan);
 		if (current && isActive && revises(current.plan) && reviseFromReply(current.plan, plan)) {
 			const revised = await editPlan(workspace, current.file, (now) => reviseFromReply(now, plan) ?? []);
+			return this.#saved(ctx, current.file, current.plan, revised);
+		}
+		const pinned = isActive && !plan.title && current.focus?.id;
+		if (current && pinned) {
+			const revised = await editPlan(workspace, current.file, (now) => addSubSteps(now, pinned, plan));
 			return this.#saved(ctx, current.file, current.plan, revised);
 		}
 		const title = oneLine(this.#request || (plan.steps[0]?.title ?? "")).replace(

@@ -4,7 +4,7 @@ import { Unusable } from "./conversation.ts";
 import { asList, asText, findObject, isFields } from "./json.ts";
 
 const AGAINST =
-	/\b(needs?[ _-](revision|repair|work|changes)|request.changes|unsound|(not|\w+n['’]t|cannot|never|hardly)([ _]\w+){0,4}[ _](sound|approved?|ok|good|pass|accept\w*)|refuted?|reject(ed)?|revise|fail(s|ed)?|unsafe|block(ed|er)?|must be (changed|fixed))\b|^\W*against\W*$/i;
+	/\b(needs?[ _-](revision|repair|work|changes)|request.changes|unsound|(not|\w+n['’]t|cannot|never|hardly)([ _][a-z\d]+){0,4}[ _](sound|approved?|ok|good|pass|accept\w*)|refuted?|reject(ed)?|revise|fail(s|ed)?|unsafe|block(ed|er)?|must be (changed|fixed))\b|^\W*against\W*$/i;
 /** All of a clause must be in favour: these words also occur in objections. */
 const FOR =
 	/(?:^\W*(?:overall |I )?|\b(?:plan|it|this|verdict) (?:is|looks|seems) (?:\w+ and )?)(?:sound(?:_\w+)?|approved?|lgtm|pass(?:es|ed)?|accept(?:ed)?|ok(?:ay)?|(?:looks )?(?:good|fine)(?: to me)?)(?: overall| as written)?\W*$/i;
