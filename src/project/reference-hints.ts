@@ -26,7 +26,7 @@ const TOKEN = /[\p{L}\p{M}\p{N}_./-]+/gu;
 /** Ends at its extension, since some languages join the next word on without a space. */
 const FILE = /^(.+\.[A-Za-z][A-Za-z\d]{0,7})(?![\w/])/;
 const NAME =
-	/\b(?:[A-Z][A-Z\d]{3,}|[A-Za-z][A-Za-z\d]*(?:_[A-Za-z\d]+)+|[A-Za-z][a-z\d]+(?:[A-Z][a-z\d]+)+)\b|^\p{Lu}+(?:_\p{Lu}+)+/gu;
+	/\b(?:[A-Z][A-Z\d]{3,}|[A-Za-z][A-Za-z\d]*(?:_[A-Za-z\d]+)+|[A-Za-z][a-z\d]+(?:[A-Z][a-z\d]+)+|[A-Z]{2,}(?:[A-Z][a-z\d]{2,})+)\b|^\p{Lu}+(?:_\p{Lu}+)+/gu;
 
 /** A name without its case, accents and separators: `PLAN_MODE`, `plan-mode` and "Plan mode" are one. */
 export function fold(name: string): string {

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { folderOf, listFiles, readText } from "../../project/files.ts";
 import { findImpact, type Related } from "../../project/impact/impact.ts";
 import { nameOf } from "../../project/kinds.ts";
+import { findReferences, type Match } from "../../project/references.ts";
 import { writeAtomic } from "../../workspace/records.ts";
 import { redactKeys } from "../redact.ts";
 import type { Job } from "../worker/job.ts";
@@ -20,7 +21,7 @@ const LAYOUT = 2500;
 const MAX_FILES = 10;
 const SEEDS = 3;
 /** The first index of a very large project takes longer than it is worth to a run. */
-const IMPACT_MS = 4000;
+const INDEX_MS = 4000;
 /** Of each group, the first that exists: the project's rules, and how it is built and tested. */
 const GUIDES = [
 	["AGENTS.md", "CLAUDE.md"],
@@ -38,22 +39,39 @@ function layout(files: string[]): string {
 	return text.slice(0, LAYOUT) || "(no files yet)";
 }
 
-function quote({ workspace }: Repo, file: string, limit: number): string {
-	const text = readText(workspace, file);
+/** The file, or as much as fits: from its start, or from just above `line` if that would be cut off. */
+function quote({ workspace }: Repo, file: string, limit: number, line = 1): string {
+	const lines = readText(workspace, file).split("\n");
+	const first =
+		lines.slice(0, line).join("\n").length > limit / 2 && lines.join("\n").length > limit ? Math.max(line - 10, 1) : 1;
+	const text = lines.slice(first - 1).join("\n");
 	const shown = text.slice(0, text.length > limit ? text.lastIndexOf("\n", limit) + 1 || limit : limit).trimEnd();
-	const rest = text.length > limit ? `\n(cut; the rest starts at line ${shown.split("\n").length + 1})` : "";
-	return `<file path="${file}">\n${shown}${rest}\n</file>`;
+	const rest = text.length > limit ? `\n(cut; the rest starts at line ${first + shown.split("\n").length})` : "";
+	return `<file path="${file}"${first > 1 ? ` from_line="${first}"` : ""}>\n${shown}${rest}\n</file>`;
+}
+
+function fromIndex<T>(answer: Promise<T>): Promise<T | undefined> {
+	return Promise.race([answer.catch(() => undefined), sleep(INDEX_MS, undefined, { ref: false })]);
+}
+
+/** The files and symbols that the request names beyond doubt. */
+async function referredTo({ workspace }: Repo, request: string): Promise<Match[]> {
+	const references = (await fromIndex(findReferences(workspace, request))) ?? [];
+	return references
+		.filter(({ matches }) => matches.length <= 2)
+		.flatMap(({ matches }) => matches.filter(({ kind }) => kind !== "folder"));
 }
 
 async function relatedTo({ workspace }: Repo, seeds: string[]): Promise<Related[]> {
-	if (seeds.length === 0) return [];
-	const impact = findImpact(workspace, seeds).catch(() => undefined);
-	const found = await Promise.race([impact, sleep(IMPACT_MS, undefined, { ref: false })]);
+	const found = seeds.length > 0 ? await fromIndex(findImpact(workspace, seeds)) : undefined;
 	return found?.related.filter(({ tie }) => tie !== "loose") ?? [];
 }
 
 async function collect(repo: Repo, request: string): Promise<string> {
-	const ranked = [...new Set([...namedFiles(repo, request), ...matchingFiles(repo, request)])];
+	const referred = await referredTo(repo, request);
+	const ranked = [
+		...new Set([...namedFiles(repo, request), ...referred.map((match) => match.path), ...matchingFiles(repo, request)]),
+	];
 	const seeds = ranked.slice(0, SEEDS);
 	const related = await relatedTo(repo, seeds);
 	const guides = GUIDES.flatMap((group) => group.find((file) => repo.files.includes(file)) ?? []);
@@ -61,7 +79,7 @@ async function collect(repo: Repo, request: string): Promise<string> {
 	const quoted = new Map<string, string>();
 	let room = FILES_BUDGET;
 	for (const file of [...wanted].slice(0, MAX_FILES)) {
-		const text = quote(repo, file, ONE_FILE);
+		const text = quote(repo, file, ONE_FILE, referred.find((match) => match.path === file)?.line);
 		if (text.length > room) continue;
 		quoted.set(file, text);
 		room -= text.length;
