@@ -2,6 +2,7 @@
 import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import type { Change, Checkpoints, IndexedGit } from "./checkpoints.ts";
+import { inProjectStyle } from "./commit-message.ts";
 
 const TANGLED = "Nothing was committed: the step's changes are tangled with other uncommitted work";
 
@@ -53,7 +54,7 @@ export async function commitChanges(checkpoints: Checkpoints, changes: Change[],
 		const env = { GIT_INDEX_FILE: index };
 		await git(top, ["read-tree", head], { env });
 		await stage(checkpoints, committed, index);
-		await git(top, ["commit", "-q", "-F", "-"], { env, input: message });
+		await git(top, ["commit", "-q", "-F", "-"], { env, input: await inProjectStyle(top, message) });
 	});
 	await stage(checkpoints, staged);
 	return (await git(top, ["rev-parse", "--short", "HEAD"])).trim();

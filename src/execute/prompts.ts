@@ -118,6 +118,10 @@ export function verificationFailed(result: CheckResult): string {
 	return `All steps are ticked, but the plan's verification failed.\n${failure(result)}\nFix the cause. It runs again when you stop.`;
 }
 
+export function hookRefused(output: string, step?: Step): string {
+	return `The project's git hook refused the commit of this work.\n<output>\n${output}\n</output>\nFix the cause, and leave the hook as it is.${step ? ` Then claim the step again with [DONE:${step.number}].` : ""}`;
+}
+
 export function validationFailed(problems: Problem[]): string {
 	return `Validation found problems that were not there before this work:\n${problems.slice(0, 20).map(formatProblem).join("\n")}\nMend them, or say why they should stay.`;
 }

@@ -1,10 +1,10 @@
 // Step ids. Groundwork mints them and the model never does; they outlive a rewrite that forgets them.
 import { randomBytes } from "node:crypto";
 import { applySplices, type Splice, setStepState } from "./edit.ts";
+import { wording } from "./lines.ts";
 import { matchSteps } from "./match.ts";
 import { idOf } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
-import { stepTerms } from "./terms.ts";
 
 const MINTED_COMMENT = / ?<!-- id: [\w.-]+ -->/g;
 
@@ -24,6 +24,11 @@ export function mendRepeatedIds(plan: Plan): Splice[] {
 		plan,
 		plan.steps.filter(({ lines: [line] }) => idOf(line)),
 	);
+}
+
+/** What a step asks for, however it is laid out. A file that the step made is no longer new. */
+function gist({ title, lines }: Step): string {
+	return [title, ...lines.slice(1).map(wording)].join("").replace(/\(new\)|\s/g, "");
 }
 
 /** A line that an edit puts in straight after a title takes that title's id along. */
@@ -50,7 +55,7 @@ export function carryOver(previous: Plan | undefined, text: string, keepProgress
 		if (!keepProgress) return id;
 		if (old?.state !== "done") return [...id, ...(step.state === "done" ? setStepState(next, step, "open") : [])];
 		const sameChecks = old.checks.join("\n") === step.checks.join("\n");
-		const stillDone = stepTerms(old) === stepTerms(step) || (step.state === "done" && sameChecks);
+		const stillDone = (sameChecks && gist(old) === gist(step)) || (step.state === "done" && sameChecks);
 		return [...id, ...setStepState(next, step, stillDone ? "done" : "open")];
 	});
 	return applySplices(text, [...splices, ...strayIds(previous, next)]);

@@ -15,6 +15,7 @@ const ADVICE: Record<string, string> = {
 	ENOSPC: "The disk is full; free some space and try again.",
 	EDQUOT: "The disk quota is used up; free some space and try again.",
 	EROFS: "The disk is read-only.",
+	ENOENT: "Check the path.",
 	EACCES: "Check the file's permissions.",
 };
 

@@ -8,10 +8,12 @@ export interface GitOptions {
 
 /** Runs git and gives its output. Paths are never patterns, and a read never takes the user's index lock. */
 export function git(cwd: string, args: string[], { input, env, signal }: GitOptions = {}): Promise<string> {
+	// The user's hooks would inherit it.
+	const literal = /^(commit|push|checkout|worktree)$/.test(args[0] ?? "") ? [] : ["--literal-pathspecs"];
 	return new Promise((resolve, reject) => {
 		const child = execFile(
 			"git",
-			["--literal-pathspecs", "--no-optional-locks", "-c", "core.quotePath=false", ...args],
+			[...literal, "--no-optional-locks", "-c", "core.quotePath=false", ...args],
 			{ cwd, env: { ...process.env, GIT_TERMINAL_PROMPT: "0", ...env }, maxBuffer: 1 << 29, signal },
 			(error, stdout, stderr) =>
 				error

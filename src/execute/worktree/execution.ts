@@ -13,11 +13,12 @@ import { displayPath, realPath } from "../../workspace/paths.ts";
 import { writeAtomic } from "../../workspace/records.ts";
 import { oneLine } from "../../workspace/text.ts";
 import { openWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import { setStateByHand } from "../by-hand.ts";
 import { type CheckResult, runCheck } from "../check.ts";
 import { changeJournal, noteStep, readJournal } from "../journal.ts";
 import { StepLoop } from "../loop.ts";
 import { readMarkers } from "../markers.ts";
-import { focusedStep, stepKickoff, UNATTENDED_RULES } from "../prompts.ts";
+import { focusedStep, hookRefused, stepKickoff, UNATTENDED_RULES } from "../prompts.ts";
 import type { Agent } from "./agent.ts";
 import { type ExecResult, planCopy } from "./result.ts";
 import { Worktree } from "./worktree.ts";
@@ -39,6 +40,7 @@ export interface ExecutionOptions {
 	onResult(result: ExecResult): void;
 }
 
+const MAX_REFUSALS = 3;
 const SET_UP_SECONDS = 1800;
 const UNWATCHED = `You are in a git worktree of your own, and nobody is there to answer questions. Change nothing \
 outside it. Do not commit, push or switch branches: Groundwork commits each step. It began as a fresh \
@@ -74,15 +76,14 @@ class Execution {
 		const { task, onProgress, onResult, openPullRequest, signal } = this.#options;
 		try {
 			await this.#takePlan();
-			for (await this.#commit(); this.#next; await this.#commit()) {
-				const step = this.#next;
+			await this.#commit();
+			for (let step = this.#next; step; step = this.#next) {
 				onProgress(`step ${step.number}/${this.#plan.steps.length}: ${step.title}`);
 				await task(`step ${step.number}`, () => this.#drive(step));
 			}
 			await this.#tree.commit("Keep what an earlier, unfinished try changed");
 			onProgress("verifying");
 			await task("verification", () => this.#drive());
-			await this.#tree.commit("Make the plan's verification pass");
 			this.#result.testGate.passed = this.#result.testGate.ran;
 		} finally {
 			await this.#publish();
@@ -110,7 +111,7 @@ class Execution {
 		return this.#plan.steps.find(({ state }) => state === "open");
 	}
 
-	/** Makes the copy of the plan, or brings it back to the approved text, keeping its ticks: what the loop blocked gets another try. */
+	/** Makes the plan's copy, or brings it back to the approved text. Ticks stay; what the loop blocked is open again. */
 	async #takePlan(): Promise<void> {
 		const { text } = this.#options;
 		const [workspace, file] = [this.#workspace, this.#file];
@@ -137,9 +138,11 @@ class Execution {
 		});
 		await loop.begin();
 		let agent: Agent | undefined;
+		let refusals = 0;
 		const tell = async (message = ""): Promise<string> => {
 			const parts = agent ? [message] : [step && this.#kickoff(step), message, UNWATCHED, UNATTENDED_RULES];
 			agent ??= await startAgent(this.#tree.root, this.#tree.top);
+			this.#tree.beforeAgent();
 			await loop.beforeTools();
 			const text = await agent.prompt(parts.filter(Boolean).join("\n\n"));
 			loop.tracker.record();
@@ -154,7 +157,14 @@ class Execution {
 				await loop.judge({ text: step ? await this.#withClaim(step, text) : text, last: true, signal });
 				await this.#keepReply(step, undefined);
 				const decision = loop.decide();
-				if (decision.kind === "step-done" || decision.kind === "complete") return text;
+				if (decision.kind === "step-done" || decision.kind === "complete") {
+					const refusal = await (step ? this.#commit() : this.#tree.commit("Make the plan's verification pass"));
+					if (!refusal) return text;
+					if (++refusals === MAX_REFUSALS)
+						throw new GroundworkError("invalid", `A git hook refused the commit ${refusals} times.\n${refusal}`);
+					text = await tell(hookRefused(refusal, step));
+					continue;
+				}
 				if (decision.kind !== "continue") {
 					const reason = decision.kind === "approval" ? "the agent changed the plan" : decision.reason;
 					const where = step && !reason.startsWith("step") ? ` at step ${step.number}` : "";
@@ -196,16 +206,18 @@ class Execution {
 		this.#failure = last.passed ? "" : `\n$ ${last.command}\n${last.output.slice(-1000)}`;
 	}
 
-	/** Commits for the steps that are finished and not yet committed, also after a crash between the two. */
-	async #commit(): Promise<void> {
+	/** Commits the finished steps that are not committed yet. If a hook refuses, they are open again. */
+	async #commit(): Promise<string | undefined> {
 		const { finished } = readJournal(this.#workspace, this.#file);
 		const ids = finished.flatMap(({ steps, accepted }) => (accepted ? [] : steps));
-		const titles = this.#plan.steps.filter(({ id = "" }) => ids.includes(id)).map(({ title }) => title);
-		if (titles.length > 0) await this.#tree.commit(titles.join("\n\n"));
+		const steps = this.#plan.steps.filter(({ id = "", state }) => ids.includes(id) && state === "done");
+		const refusal = steps.length ? await this.#tree.commit(steps.map(({ title }) => title).join("\n\n")) : undefined;
+		for (const step of refusal ? steps : []) await setStateByHand(this.#workspace, this.#file, step, "open");
 		await changeJournal(this.#workspace, this.#file, (journal) => {
 			for (const entry of journal.finished) entry.accepted = true;
 		});
 		await this.#publish();
+		return refusal;
 	}
 
 	async #publish(): Promise<void> {

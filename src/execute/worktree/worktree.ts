@@ -1,14 +1,14 @@
 // A git worktree and branch for one execution, outside the user's checkout. Opening it again, after a failure or a
 // crash, finds the work as it was left.
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
-import { errorCode, GroundworkError } from "../../workspace/errors.ts";
+import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import { git, gitTop, splitNul } from "../../workspace/git.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import { readRecord, writeRecord } from "../../workspace/records.ts";
 import { type Change, readChanges } from "../checkpoints.ts";
+import { asConventional, inProjectStyle } from "../commit-message.ts";
+import { openPullRequest } from "./pull-request.ts";
 
 /** Written once the worktree is ready for the first step. */
 interface Prepared {
@@ -20,6 +20,10 @@ interface Prepared {
 	setUp: Change[];
 	/** The files that the agent wrote with its file tools. */
 	written: string[];
+	/** False while the worktree is being removed or made again, when missing files are no work. */
+	isWhole: boolean;
+	/** Our last commit, while an agent may add its own. */
+	tip?: string;
 }
 
 export interface WorktreeOptions {
@@ -50,7 +54,7 @@ export class Worktree {
 	readonly #source: string;
 	readonly #record: string;
 	#tip = "";
-	#prepared: Prepared = { version: 1, base: "HEAD", baseBranch: "", setUp: [], written: [] };
+	#prepared: Prepared = { version: 1, base: "HEAD", baseBranch: "", setUp: [], written: [], isWhole: false };
 
 	private constructor({ source, folder, branch }: WorktreeOptions, prefix: string) {
 		this.top = path.join(folder, "worktree");
@@ -65,8 +69,9 @@ export class Worktree {
 		const { source, branch, setUp } = options;
 		const tree = new Worktree(options, (await git(source, ["rev-parse", "--show-prefix"])).replace(/\n$/, ""));
 		const before = existsSync(tree.#record) ? readRecord(tree.#record, tree.#prepared) : undefined;
-		if (before && existsSync(path.join(tree.top, ".git"))) {
-			tree.#prepared = before;
+		tree.#prepared = before ?? tree.#prepared;
+		tree.#tip = before?.tip ?? "";
+		if (before?.isWhole && existsSync(path.join(tree.top, ".git"))) {
 			// Only this execution uses this index, so a lock on it was left by a killed process.
 			rmSync(path.resolve(tree.top, (await git(tree.top, ["rev-parse", "--git-path", "index.lock"])).trim()), {
 				force: true,
@@ -84,9 +89,10 @@ export class Worktree {
 		mkdirSync(tree.root, { recursive: true });
 		await setUp(tree.root);
 		const baseBranch = before?.baseBranch ?? (await git(source, ["branch", "--show-current"])).trim();
-		tree.#prepared = { version: 1, base, baseBranch, setUp: await tree.#stageAll(), written: [] };
-		await tree.#unstage(tree.#prepared.setUp);
-		writeRecord(tree.#record, tree.#prepared);
+		Object.assign(tree.#prepared, { base, baseBranch });
+		const changes = await tree.#stageAll();
+		await tree.#unstage(changes);
+		tree.#note({ setUp: changes, isWhole: true });
 		return tree;
 	}
 
@@ -95,8 +101,23 @@ export class Worktree {
 		return (await git(this.top, ["diff", "--cached", "--name-only"])) !== "";
 	}
 
-	/** Commits all that has changed, if anything has, with the user's hooks. */
-	async commit(message: string): Promise<void> {
+	/** Commits all that has changed, if anything has, with the user's hooks. Gives their words if they refuse. */
+	async commit(message: string): Promise<string | undefined> {
+		try {
+			// A formatting hook mends the files and fails, and passes the next time. One for messages may want their form.
+			await this.#commit(message)
+				.catch(() => this.#commit(message))
+				.catch(() => this.#commit(asConventional(message)));
+			return undefined;
+		} catch (error) {
+			const hooks = path.resolve(this.top, (await git(this.top, ["rev-parse", "--git-path", "hooks"])).trim());
+			const hasHook = ["pre-commit", "commit-msg"].some((name) => existsSync(path.join(hooks, name)));
+			if (error instanceof GroundworkError || !hasHook) throw error;
+			return describeError(error).slice(-4000);
+		}
+	}
+
+	async #commit(message: string): Promise<void> {
 		if (!(await this.hasChanges())) return;
 		const known = await git(this.top, ["var", "GIT_COMMITTER_IDENT"]).catch(() => "");
 		const [name, email] = ["Groundwork", "groundwork@localhost"];
@@ -106,13 +127,18 @@ export class Worktree {
 			GIT_COMMITTER_NAME: name,
 			GIT_COMMITTER_EMAIL: email,
 		};
-		await git(this.top, ["commit", "--quiet", "--file=-"], { input: message, env: known ? {} : env });
+		await git(this.top, ["commit", "--quiet", "--file=-"], {
+			input: await inProjectStyle(this.top, message),
+			env: known ? {} : env,
+		});
 		this.#tip = await this.#commitOf("HEAD");
+		this.#note({ tip: undefined });
 	}
 
 	/** Writes all the work so far, committed or not, as one patch for `git apply`. */
 	async savePatch(): Promise<void> {
 		await this.#stage();
+		this.#note({ tip: undefined });
 		await git(this.top, [
 			"diff-index",
 			"--cached",
@@ -124,27 +150,30 @@ export class Worktree {
 	}
 
 	/** Pushes the branch and gives the address of its new pull request. */
-	async openPullRequest(title: string, body: string, signal: AbortSignal): Promise<string> {
-		const remotes = (await git(this.top, ["remote"])).split("\n").filter(Boolean);
-		const remote = remotes.includes("origin") ? "origin" : remotes[0];
-		if (!remote) throw new GroundworkError("invalid", "There is no git remote to open a pull request on.");
-		await git(this.#source, ["push", "--quiet", "--set-upstream", remote, this.branch], { signal });
-		const { baseBranch } = this.#prepared;
-		const isShared = baseBranch && (await git(this.top, ["branch", "--remotes", "--list", `${remote}/${baseBranch}`]));
-		const base = isShared ? ["--base", baseBranch] : [];
-		const args = ["pr", "create", "--head", this.branch, ...base, "--title", title, "--body", body.slice(0, 30_000)];
-		try {
-			return (await promisify(execFile)("gh", args, { cwd: this.top, signal })).stdout.trim();
-		} catch (error) {
-			const reason = errorCode(error) === "ENOENT" ? "gh is not installed" : (error as { stderr?: string }).stderr;
-			throw new GroundworkError("invalid", `${this.branch} is pushed, but no pull request was opened: ${reason}`);
-		}
+	openPullRequest(title: string, body: string, signal: AbortSignal): Promise<string> {
+		const { top, branch } = this;
+		return openPullRequest({
+			top,
+			branch,
+			source: this.#source,
+			baseBranch: this.#prepared.baseBranch,
+			title,
+			body,
+			signal,
+		});
+	}
+
+	beforeAgent(): void {
+		this.#note({ tip: this.#tip || undefined });
 	}
 
 	/** `files` are absolute. */
 	noteWritten(files: string[]): void {
-		this.#prepared.written = [...new Set([...this.#prepared.written, ...files])];
-		writeRecord(this.#record, this.#prepared);
+		this.#note({ written: [...new Set([...this.#prepared.written, ...files])] });
+	}
+
+	#note(change: Partial<Prepared>): void {
+		writeRecord(this.#record, Object.assign(this.#prepared, change));
 	}
 
 	/** Of the files that were written and the paths `named`, the ones that git ignores, and that so are on no branch. */
@@ -169,6 +198,7 @@ export class Worktree {
 
 	/** Removes the worktree, which frees its branch to be checked out. */
 	async remove(): Promise<void> {
+		if (this.#prepared.isWhole) this.#note({ isWhole: false });
 		rmSync(this.top, { recursive: true, force: true });
 		// Not `prune`, which would also forget the user's own worktrees on a disk that is not mounted.
 		await git(this.#source, ["worktree", "remove", "--force", "--force", this.top]).catch(() => {});
@@ -178,14 +208,22 @@ export class Worktree {
 	async #stageAll(): Promise<Change[]> {
 		const ref = `refs/heads/${this.branch}`;
 		this.#tip ||= await this.#commitOf(ref);
-		await git(this.top, ["merge-base", "--is-ancestor", this.#tip, "HEAD"]).catch(() => {
-			const advice = `Run \`git switch --merge ${this.branch}\` in the worktree, and resume.`;
-			throw new GroundworkError("conflict", `The agent moved to a commit that lacks the earlier steps. ${advice}`);
-		});
+		await git(this.top, ["add", "--all"]);
+		await git(this.top, ["merge-base", "--is-ancestor", this.#tip, "HEAD"]).catch(() => this.#requireEarlierWork());
 		await git(this.top, ["symbolic-ref", "HEAD", ref]);
 		await git(this.top, ["update-ref", ref, this.#tip]);
-		await git(this.top, ["add", "--all"]);
 		return readChanges(await git(this.top, ["diff-index", "--cached", "-z", "HEAD"]));
+	}
+
+	/** An amended commit keeps what the earlier steps changed; a move to an older one does not. */
+	async #requireEarlierWork(): Promise<void> {
+		const changed = async (...what: string[]): Promise<string[]> =>
+			splitNul(await git(this.top, ["diff", "--name-only", "--no-renames", "-z", this.#prepared.base, ...what]));
+		const now = new Set(await changed());
+		if ((await changed(this.#tip)).every((name) => now.has(name))) return;
+		await git(this.top, ["reset", "--quiet"]);
+		const advice = `Run \`git switch --merge --detach ${this.#tip.slice(0, 12)}\` in the worktree, and resume.`;
+		throw new GroundworkError("conflict", `The agent moved to a commit that lacks the earlier steps. ${advice}`);
 	}
 
 	async #commitOf(ref: string): Promise<string> {

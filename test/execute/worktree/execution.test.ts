@@ -6,6 +6,7 @@ import { bash, write } from "../../../harness/model.ts";
 import { useModel } from "../../../harness/pi.ts";
 import { scratchFolder, snapshot, writeFiles } from "../../../harness/project.ts";
 import { until } from "../../../harness/wait.ts";
+import { Worktree } from "../../../src/execute/worktree/worktree.ts";
 import { archivePlan } from "../../../src/plan/folder.ts";
 import { isAlive } from "../../../src/workspace/processes.ts";
 import { DRAFT, executor, KEY, setUp } from "../../ultra/panel-model.ts";
@@ -163,7 +164,7 @@ describe("execution in a worktree", () => {
 		project.write({ "todo.md": DRAFT.replace("(new)", "(new), `build/conf/` (new)") });
 		const { id, error, execResult } = await json("execute", "todo.md", "--yes");
 		expect(error).toContain("lacks the earlier steps");
-		project.git("-C", execResult.worktree, "switch", "-q", "--merge", execResult.branch);
+		project.git("-C", execResult.worktree, "switch", "-q", "--merge", "--detach", execResult.branch);
 		expect((await json("resume", id)).execResult.note).toContain("Git ignores build/conf");
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
 	});
@@ -178,6 +179,35 @@ describe("execution in a worktree", () => {
 		project.write({ "todo.md": project.read("todo.md").replace("2. Use", "2. [x] Use") });
 		expect([(await json("execute", id)).status, model.requests.length]).toEqual(["done", before]);
 		expect(ghCall()).toContain("--base main");
+	});
+
+	it("passes the project's hooks: their patterns work, a refusal goes to the agent, and the style is kept", async () => {
+		const { model, project, json } = await setUp({
+			execute: ({ fresh }) =>
+				fresh.includes("hook refused")
+					? bash("echo tidy > src/limiter.js")
+					: fresh.includes("Run step 2")
+						? bash("echo // limiter >> src/login.js; git commit -qa --amend --no-verify --no-edit")
+						: undefined,
+		});
+		for (const subject of ["fix: one", "feat(api): two"]) project.commit(subject);
+		const lint = `#!/bin/sh\n! git diff --cached -- '*.js' | grep '^+one'\n`;
+		project.write({ ".git/hooks/pre-commit": lint });
+		chmodSync(project.path(".git/hooks/pre-commit"), 0o755);
+		project.write({ "todo.md": DRAFT });
+		const { status, execResult } = await json("execute", "todo.md", "--yes");
+		expect([status, subjects(project, execResult.branch)]).toEqual(["done", ["feat: add a limiter", "feat: use it"]]);
+		expect(model.requests.find(({ fresh }) => fresh.includes("hook refused")).fresh).toContain("+one");
+	});
+
+	it("takes a half-removed worktree for no work", async () => {
+		const { project } = await setUp();
+		const options = { source: project.root, folder: scratchFolder(), branch: "work", setUp: async () => {} };
+		const tree = await Worktree.open(options);
+		const link = readFileSync(path.join(tree.top, ".git"));
+		await tree.remove();
+		writeFiles(tree.top, { ".git": link });
+		expect(await (await Worktree.open(options)).hasChanges()).toBe(false);
 	});
 
 	it("runs --test-cmd however the plan ends, and says which named files the worktree lacks", async () => {
