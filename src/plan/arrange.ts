@@ -25,7 +25,8 @@ function partsOf({ body, lines: [line] }: Step): { marker: string; box: string; 
 	return { marker: body.slice(0, line.from - line.start), box, label: text.slice(0, text.length - rest.length), rest };
 }
 
-const width = ({ lines: [line] }: Step): number =>
+/** How far the lines under a step are indented. */
+export const width = ({ lines: [line] }: Step): number =>
 	line.kind === "item" ? line.indent + line.from - line.markerAt : line.indent;
 
 function indented({ step, lines }: Placed["details"][number], like: Step): string[] {

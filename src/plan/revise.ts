@@ -1,5 +1,5 @@
 // A plan, revised by the one in a reply. A reply is often briefer than the file, so what it does not say stays.
-import { arrangeSteps, type Placed, whole } from "./arrange.ts";
+import { arrangeSteps, type Placed, whole, width } from "./arrange.ts";
 import { applySplices, lineEnd, type Splice } from "./edit.ts";
 import { readField } from "./fields.ts";
 import { checkbox, type Line, scanLines, wording } from "./lines.ts";
@@ -112,9 +112,8 @@ function takeParts(plan: Plan, reply: Plan): Splice[] {
 /** `plan`, with the steps of a reply as a checklist under one of its own. */
 export function addSubSteps(plan: Plan, id: string, reply: Plan): Splice[] {
 	return plan.steps.flatMap((step) => {
-		const [first] = step.lines;
-		const { to } = step.lines.at(-1) ?? first;
-		const margin = first.kind === "item" ? " ".repeat(first.indent + first.from - first.markerAt) : "";
+		const { to } = step.lines.at(-1) ?? step.lines[0];
+		const margin = " ".repeat(width(step));
 		const added = reply.steps.filter(({ title }) => !step.subtasks.some((known) => known.title === title));
 		const insert = added.map(({ title }) => `${lineEnd(plan.text)}${margin}- [ ] ${title}`).join("");
 		return step.id === id ? [{ from: to, to, insert }] : [];
