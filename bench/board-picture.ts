@@ -2,7 +2,7 @@
 import path from "node:path";
 import { cleanUp } from "../harness/cleanup.ts";
 import { buildPackage, PACKAGE } from "../harness/cli.ts";
-import { against, lensOf, SOUND, setUp } from "../test/ultra/panel-model.ts";
+import { against, lensOf, SOUND, setUp } from "../test/panel/panel-model.ts";
 import { launchBrowser, openPage, serve } from "../test/web/served.ts";
 
 const DRAFT = `# Plan: Rate-limit login

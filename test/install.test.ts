@@ -10,8 +10,8 @@ import { call, startModel, write } from "../harness/model.ts";
 import { PI, startPi, useModel } from "../harness/pi.ts";
 import { createProject, scratchFolder, writeFiles } from "../harness/project.ts";
 import { openTerminal } from "../harness/terminal.ts";
+import { DRAFT, FILES, SOUND, stageOf } from "./panel/panel-model.ts";
 import { ARCHIVED, FILE, PLAN, STEP_1, STEP_2 } from "./pi/scene.ts";
-import { DRAFT, FILES, SOUND, stageOf } from "./ultra/panel-model.ts";
 
 // The registry's address and cache are the real user's; everything else is scratch.
 const npmEnv = {

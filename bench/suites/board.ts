@@ -4,11 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onCleanUp } from "../../harness/cleanup.ts";
 import { lacks } from "../../harness/programs.ts";
 import { createProject, type Project, writeFiles } from "../../harness/project.ts";
-import { newRunId } from "../../src/ultra/store/locations.ts";
-import { RunLog } from "../../src/ultra/store/log.ts";
+import { newRunId } from "../../src/run/files/locations.ts";
+import { RunLog } from "../../src/run/files/log.ts";
 import { markProcess } from "../../src/workspace/processes.ts";
-import { DRAFT, setUp } from "../../test/ultra/panel-model.ts";
-import { storeRun } from "../../test/ultra/stored-run.ts";
+import { DRAFT, setUp } from "../../test/panel/panel-model.ts";
+import { storeRun } from "../../test/service/stored-run.ts";
 import { launchBrowser, openPage, serve } from "../../test/web/served.ts";
 import { median, medianTime, report, time } from "../report.ts";
 

@@ -3,7 +3,7 @@
 import { startModel, write } from "../../harness/model.ts";
 import { startPi } from "../../harness/pi.ts";
 import { createProject } from "../../harness/project.ts";
-import { runCheck } from "../../src/execute/check.ts";
+import { runCheck } from "../../src/checkout/check.ts";
 import { planOf } from "../plan.ts";
 import { median, medianTime, report, time } from "../report.ts";
 

@@ -1,9 +1,9 @@
 // Starting, showing and deciding runs from the command line.
 import { readFileSync } from "node:fs";
-import { describeAudit, describePage, describeRun, nextCommands } from "../ultra/report.ts";
-import type { Run } from "../ultra/run.ts";
-import { Runs } from "../ultra/runs.ts";
-import { listRuns, readAudit } from "../ultra/store/queries.ts";
+import { listRuns, readAudit } from "../run/files/queries.ts";
+import type { Run } from "../run/run.ts";
+import { describeAudit, describePage, describeRun, nextCommands } from "../service/report.ts";
+import { Runs } from "../service/runs.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { print, printJson, warn } from "./output.ts";
 

@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { readConfig } from "../ultra/config.ts";
-import { describeScorecard, readTasks, runEval } from "../ultra/eval.ts";
-import { Runs } from "../ultra/runs.ts";
+import { readConfig } from "../run/config.ts";
+import { describeScorecard, readTasks, runEval } from "../service/eval.ts";
+import { Runs } from "../service/runs.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { resolvePath } from "../workspace/paths.ts";
 import { count } from "../workspace/text.ts";

@@ -8,7 +8,7 @@ async function serve(given?: string): Promise<void> {
 	const [{ readPort, startServer }, { eraseInitialToken }, { Runs }, { currentRuns }] = await Promise.all([
 		import("../web/server.ts"),
 		import("../guard/environments.ts"),
-		import("../ultra/runs.ts"),
+		import("../service/runs.ts"),
 		import("./run-actions.ts"),
 	]);
 	// No worker, check or git hook may come by it.

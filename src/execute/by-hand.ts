@@ -1,4 +1,7 @@
 // What a person does to the work on a plan: set a step's state, look at the last step, accept it, commit it or undo it.
+
+import { Checkpoints, joinChanges } from "../checkout/checkpoints.ts";
+import { commitChanges } from "../checkout/commit.ts";
 import { setStepState } from "../plan/edit.ts";
 import { editPlan, readPlan } from "../plan/file.ts";
 import { mintIds } from "../plan/ids.ts";
@@ -6,8 +9,6 @@ import type { Step, StepState } from "../plan/parse.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { Checkpoints, joinChanges } from "./checkpoints.ts";
-import { commitChanges } from "./commit.ts";
 import { changeJournal, type Finished, noteStep, readJournal } from "./journal.ts";
 
 /** `step` as the file has it now, with an id. It is found by its id or, having none yet, by its place and title. */

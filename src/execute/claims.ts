@@ -6,10 +6,10 @@ import { fetchBack, planPaths } from "../plan/folder.ts";
 import { carryOver, mintIds } from "../plan/ids.ts";
 import { findStep, type Plan, parsePlan, type Step, type StepState } from "../plan/parse.ts";
 import { approvalOf, readHistory } from "../plan/revisions.ts";
+import * as prompts from "../run/prompts.ts";
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changeJournal } from "./journal.ts";
-import * as prompts from "./prompts.ts";
 
 export class Claims {
 	readonly #workspace: Workspace;

@@ -1,5 +1,7 @@
 // What the work on a plan has shown so far. The plan file says which steps are done; this says how they got there.
 import path from "node:path";
+import type { CheckResult } from "../checkout/check.ts";
+import { type Change, joinChanges } from "../checkout/checkpoints.ts";
 import { planStore } from "../plan/file.ts";
 import type { Step } from "../plan/parse.ts";
 import { GroundworkError } from "../workspace/errors.ts";
@@ -9,8 +11,6 @@ import { isAlive, markProcess, type ProcessMark } from "../workspace/processes.t
 import { readRecord, writeRecord } from "../workspace/records.ts";
 import type { Problem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { CheckResult } from "./check.ts";
-import { type Change, joinChanges } from "./checkpoints.ts";
 
 export interface StepRecord {
 	doneBy?: "check" | "word";

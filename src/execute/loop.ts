@@ -1,17 +1,18 @@
 // The rules of the step loop. A driver calls `begin` when the agent starts, `judge` after each of its replies,
 // `decide` when it stops, and `end` when it is left alone. Nothing else ticks a step on an agent's behalf.
+
+import { type CheckResult, runChecks } from "../checkout/check.ts";
+import { Tracker } from "../checkout/tracker.ts";
 import { openQuestions, type Plan, type Step } from "../plan/parse.ts";
 import { approvalOf } from "../plan/revisions.ts";
 import { validateProject } from "../project/validate.ts";
+import { readMarkers } from "../run/markers.ts";
+import * as prompts from "../run/prompts.ts";
 import type { Problem } from "../workspace/settings.ts";
 import { oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type CheckResult, runChecks } from "./check.ts";
 import { Claims } from "./claims.ts";
 import { changeJournal, finishStep, holdPlan, type Journal, noteStep, readJournal } from "./journal.ts";
-import { readMarkers } from "./markers.ts";
-import * as prompts from "./prompts.ts";
-import { Tracker } from "./tracker.ts";
 
 const MAX_FAILURES = 3;
 const MAX_STALLS = 2;

@@ -2,7 +2,7 @@
 // from the branch, so it is right after a fork, a move in the tree or a compaction.
 import { createHash } from "node:crypto";
 import type { BoundaryResult, BoundaryState, ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { executionBrief, executionReminder, focusedStep, RULES, remainingSteps } from "../execute/prompts.ts";
+import { executionBrief, executionReminder, focusedStep, RULES, remainingSteps } from "../run/prompts.ts";
 import { currentPlan } from "./current-plan.ts";
 import { ASKING, LEFT_READ_ONLY, LOOP_ENDED, planMd, planningGuide, planningReminder } from "./planning/prompts.ts";
 import type { Session } from "./session.ts";

@@ -1,22 +1,22 @@
 // What follows from approval: the run's plan becomes an ordinary plan file, and only approved text is executed.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { startingCommit } from "../checkout/worktree.ts";
 import { requireUnheld } from "../execute/journal.ts";
-import { startingCommit } from "../execute/worktree/worktree.ts";
 import { planStore, readPlan, readSteps } from "../plan/file.ts";
 import { createPlan, listPlans, planName, planPaths } from "../plan/folder.ts";
 import { isRevision } from "../plan/match.ts";
 import { openQuestions, type Plan, parsePlan } from "../plan/parse.ts";
 import { approvalOf, approvePlan } from "../plan/revisions.ts";
 import { planTerms } from "../plan/terms.ts";
+import { type Config, readConfig } from "../run/config.ts";
+import { shortId } from "../run/files/locations.ts";
+import type { RunLog } from "../run/files/log.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, resolvePath } from "../workspace/paths.ts";
 import { readRecord, writeAtomic, writeRecord } from "../workspace/records.ts";
 import { count } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Config, readConfig } from "./config.ts";
-import { shortId } from "./store/locations.ts";
-import type { RunLog } from "./store/log.ts";
 
 /** Why the verdict on a run's plan bars its execution, if it does. */
 export function unsoundness(verdict: string | undefined, { allowUnsound }: Config): string | undefined {

@@ -1,8 +1,8 @@
 // What the library exports of background runs.
-export { Dispatcher, type DispatcherEvents, type DispatchHandle, type DispatchOpts } from "./dispatcher.ts";
-export { createPanelProvider } from "./panel-provider.ts";
-export type { AgentProvider, ExecuteOpts, LaunchOpts, Phase, PollResult } from "./provider.ts";
-export type { StartOptions } from "./request.ts";
-export type * from "./run.ts";
-export { Runs, type RunsOptions } from "./runs.ts";
-export type { PageRequest, RunPage } from "./store/queries.ts";
+export { Dispatcher, type DispatcherEvents, type DispatchHandle, type DispatchOpts } from "../library/dispatcher.ts";
+export { createPanelProvider } from "../library/panel-provider.ts";
+export type { AgentProvider, ExecuteOpts, LaunchOpts, Phase, PollResult } from "../library/provider.ts";
+export type { PageRequest, RunPage } from "../run/files/queries.ts";
+export type * from "../run/run.ts";
+export type { StartOptions } from "../service/request.ts";
+export { Runs, type RunsOptions } from "../service/runs.ts";

@@ -1,8 +1,8 @@
 // What the API and the pages work on: one project's runs and plans, and whoever acts on a decision about a plan.
 import type { Answered } from "../plan/answers.ts";
 import type { Step } from "../plan/parse.ts";
-import type { StartOptions } from "../ultra/request.ts";
-import type { Runs } from "../ultra/runs.ts";
+import type { StartOptions } from "../service/request.ts";
+import type { Runs } from "../service/runs.ts";
 import type { Settings } from "../workspace/settings.ts";
 
 export interface Feedback {

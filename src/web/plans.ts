@@ -7,7 +7,7 @@ import { listPlans, type PlanEntry, planName, planPaths } from "../plan/folder.t
 import type { Plan } from "../plan/parse.ts";
 import { type Approval, approvalOf, diffRevisions, markSeen, type Revision, readHistory } from "../plan/revisions.ts";
 import { type Finding, groundPlan } from "../project/grounding.ts";
-import type { Run, RunSummary } from "../ultra/run.ts";
+import type { Run, RunSummary } from "../run/run.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside, realPath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";

@@ -14,3 +14,9 @@ export function oneLine(text: string): string {
 export function count(n: number, noun: string): string {
 	return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
+
+/** `oneLine`, cut to `length` characters. */
+export function clip(text: string, length: number): string {
+	const line = [...oneLine(text.slice(0, length * 8))];
+	return line.length > length ? `${line.slice(0, length - 1).join("")}…` : line.join("");
+}

@@ -4,8 +4,8 @@ import { compile } from "@earendil-works/pi-schema";
 import { describe, expect, it } from "vitest";
 import { groundwork } from "../../harness/cli.ts";
 import { createProject, writeFiles } from "../../harness/project.ts";
+import { DRAFT, setUp } from "../panel/panel-model.ts";
 import { ARCHIVED, FILE, held, PLAN } from "../pi/scene.ts";
-import { DRAFT, setUp } from "../ultra/panel-model.ts";
 import { serve } from "./served.ts";
 
 /** `fetch` sets Host itself. */

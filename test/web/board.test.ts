@@ -2,8 +2,8 @@ import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { lacks } from "../../harness/programs.ts";
 import { createProject } from "../../harness/project.ts";
+import { against, DRAFT, executor, lensOf, setUp } from "../panel/panel-model.ts";
 import { FILE, held, PLAN } from "../pi/scene.ts";
-import { against, DRAFT, executor, lensOf, setUp } from "../ultra/panel-model.ts";
 import { launchBrowser, openPage, serve } from "./served.ts";
 
 describe.skipIf(lacks("chromium"))("the board in a browser", () => {

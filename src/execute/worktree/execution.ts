@@ -2,11 +2,16 @@
 // verification. Progress is kept in a copy of the plan beside the worktree, so the user's checkout is never written.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { type CheckResult, runCheck } from "../../checkout/check.ts";
+import { Worktree } from "../../checkout/worktree.ts";
+import type { Agent } from "../../models/agent.ts";
 import { setStepState } from "../../plan/edit.ts";
 import { editPlan, readSteps } from "../../plan/file.ts";
 import { carryOver } from "../../plan/ids.ts";
 import { findStep, type Plan, parsePlan, type Step } from "../../plan/parse.ts";
 import { approvePlan } from "../../plan/revisions.ts";
+import { readMarkers } from "../../run/markers.ts";
+import { focusedStep, hookRefused, stepKickoff, UNATTENDED_RULES } from "../../run/prompts.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { git, splitNul } from "../../workspace/git.ts";
 import { displayPath, realPath } from "../../workspace/paths.ts";
@@ -14,14 +19,9 @@ import { writeAtomic } from "../../workspace/records.ts";
 import { oneLine } from "../../workspace/text.ts";
 import { openWorkspace, type Workspace } from "../../workspace/workspace.ts";
 import { setStateByHand } from "../by-hand.ts";
-import { type CheckResult, runCheck } from "../check.ts";
 import { changeJournal, noteStep, readJournal } from "../journal.ts";
 import { StepLoop } from "../loop.ts";
-import { readMarkers } from "../markers.ts";
-import { focusedStep, hookRefused, stepKickoff, UNATTENDED_RULES } from "../prompts.ts";
-import type { Agent } from "./agent.ts";
 import { type ExecResult, planCopy } from "./result.ts";
-import { Worktree } from "./worktree.ts";
 
 export interface ExecutionOptions {
 	workspace: Workspace;

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { eraseInitialToken } from "../../guard/environments.ts";
-import { Runs } from "../../ultra/runs.ts";
+import { Runs } from "../../service/runs.ts";
 import { readPort, startServer } from "../../web/server.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import type { Session } from "../session.ts";

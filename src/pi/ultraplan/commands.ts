@@ -1,10 +1,10 @@
 // `/ultraplan`, `/ustatus` and `/uview`.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { describePage, describeRun } from "../../ultra/report.ts";
-import type { StartOptions } from "../../ultra/request.ts";
-import { isResumable, isWorking, type Run } from "../../ultra/run.ts";
-import type { Runs } from "../../ultra/runs.ts";
-import { shortId } from "../../ultra/store/locations.ts";
+import { shortId } from "../../run/files/locations.ts";
+import { isResumable, isWorking, type Run } from "../../run/run.ts";
+import { describePage, describeRun } from "../../service/report.ts";
+import type { StartOptions } from "../../service/request.ts";
+import type { Runs } from "../../service/runs.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { textBlock } from "../screens/blocks.ts";
 import { type Action, showPage } from "../screens/page.ts";

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
-import { readConfig } from "../../ultra/config.ts";
-import type { StartOptions } from "../../ultra/request.ts";
-import { Runs } from "../../ultra/runs.ts";
-import type { Command } from "../../ultra/worker/spawn.ts";
+import { readConfig } from "../../run/config.ts";
+import type { StartOptions } from "../../service/request.ts";
+import { Runs } from "../../service/runs.ts";
+import type { Command } from "../../service/spawn.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
 import type { Session } from "../session.ts";
 

@@ -1,9 +1,11 @@
 // Shows the project's unfinished runs in the footer and a widget, and offers each gate once, when the user is free.
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { clip, describeResult } from "../../ultra/report.ts";
-import { isUnfinished, isWorking, type Run, type RunUpdate } from "../../ultra/run.ts";
-import type { Runs } from "../../ultra/runs.ts";
-import { shortId } from "../../ultra/store/locations.ts";
+import { shortId } from "../../run/files/locations.ts";
+import { isUnfinished, isWorking, type Run, type RunUpdate } from "../../run/run.ts";
+import { describeResult } from "../../service/report.ts";
+import type { Runs } from "../../service/runs.ts";
+import { clip } from "../../workspace/text.ts";
 import type { Session } from "../session.ts";
 import { offerGate } from "./gate.ts";
 import { runsOf } from "./host.ts";

@@ -55,7 +55,7 @@ export function offerTools({ pi, state }: Session): void {
 async function openRunIds(ctx: ExtensionContext): Promise<string[]> {
 	const { cwd } = ctx;
 	const [{ runIds }, { realPath }] = await Promise.all([
-		load(() => import("../../ultra/store/locations.ts")),
+		load(() => import("../../run/files/locations.ts")),
 		load(() => import("../../workspace/paths.ts")),
 	]);
 	return runIds(realPath(cwd), ".open");

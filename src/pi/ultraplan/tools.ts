@@ -1,11 +1,12 @@
 // What the `ultraplan_*` tools do. Approving, spending on an eval, pushing and a check of the model's own choosing
 // each take the user's yes, and so are refused where there is nobody to ask.
+
 import type { AgentToolResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { describeScorecard, readTasks, runEval } from "../../ultra/eval.ts";
-import { clip, describeAudit, describePage, describeRun } from "../../ultra/report.ts";
-import { Runs } from "../../ultra/runs.ts";
+import { describeScorecard, readTasks, runEval } from "../../service/eval.ts";
+import { describeAudit, describePage, describeRun } from "../../service/report.ts";
+import { Runs } from "../../service/runs.ts";
 import { realPath, resolvePath } from "../../workspace/paths.ts";
-import { count, printable } from "../../workspace/text.ts";
+import { clip, count, printable } from "../../workspace/text.ts";
 import type { Session } from "../session.ts";
 import { startRun } from "./commands.ts";
 import { decideAtGate } from "./gate.ts";

@@ -11,8 +11,8 @@ import {
 	type ToolResultEvent,
 	type ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
-import { applyHunks, formatHunk, type Hunk, splitHunks } from "../../execute/hunks.ts";
-import { editCut } from "../../execute/prompts.ts";
+import { applyHunks, formatHunk, type Hunk, splitHunks } from "../../checkout/hunks.ts";
+import { editCut } from "../../run/prompts.ts";
 import { describeError } from "../../workspace/errors.ts";
 import { displayPath, resolvePath } from "../../workspace/paths.ts";
 import { diffBlock } from "../screens/blocks.ts";

@@ -1,6 +1,6 @@
 // What the step loop tells the user. Notes stay in the transcript and the timeline; the model never sees them.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { CheckResult } from "../../execute/check.ts";
+import type { CheckResult } from "../../checkout/check.ts";
 import { readJournal } from "../../execute/journal.ts";
 import type { CheckReport } from "../../execute/loop.ts";
 import { planTitle } from "../../plan/folder.ts";

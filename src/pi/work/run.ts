@@ -13,10 +13,10 @@ import {
 	withId,
 } from "../../execute/by-hand.ts";
 import { holdPlan, readJournal, releasePlan } from "../../execute/journal.ts";
-import { changesAsked, stepKickoff, workUndone } from "../../execute/prompts.ts";
 import { readSteps } from "../../plan/file.ts";
 import { reopenPlan } from "../../plan/folder.ts";
 import type { Step } from "../../plan/parse.ts";
+import { changesAsked, stepKickoff, workUndone } from "../../run/prompts.ts";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { adoptPlan, type CurrentPlan, choosePlan, currentPlan } from "../current-plan.ts";

@@ -7,7 +7,7 @@ import { readPlan, readSteps } from "../../plan/file.ts";
 import { archivePlan, reopenPlan } from "../../plan/folder.ts";
 import type { Plan } from "../../plan/parse.ts";
 import { approvePlan } from "../../plan/revisions.ts";
-import { isWorking } from "../../ultra/run.ts";
+import { isWorking } from "../../run/run.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { isAlive } from "../../workspace/processes.ts";
 import type { Board, Feedback } from "../board.ts";

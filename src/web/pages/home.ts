@@ -1,11 +1,11 @@
 // The first page: the project's plans, and its runs.
+
 import { html } from "hono/html";
 import { planTitle } from "../../plan/folder.ts";
 import { openQuestions, progress } from "../../plan/parse.ts";
-import { clip } from "../../ultra/report.ts";
-import type { RunSummary } from "../../ultra/run.ts";
+import type { RunSummary } from "../../run/run.ts";
 import { formatProblem } from "../../workspace/settings.ts";
-import { count } from "../../workspace/text.ts";
+import { clip, count } from "../../workspace/text.ts";
 import type { Board } from "../board.ts";
 import { RUNS_A_PAGE } from "../changes.ts";
 import { planEntries } from "../plans.ts";

@@ -1,7 +1,7 @@
 // The small pieces that every page is made of. `html` escapes all that it is given, but other `html`.
 import { html } from "hono/html";
 import { type Plan, progress } from "../../plan/parse.ts";
-import type { Cost, Status } from "../../ultra/run.ts";
+import type { Cost, Status } from "../../run/run.ts";
 
 export type Html = ReturnType<typeof html>;
 export type Content = Html | string | false | undefined | Content[];

@@ -1,7 +1,7 @@
 // A run as a picture: a column for each stage, and in it each model's state, time and cost.
 import { html } from "hono/html";
-import { readVote } from "../../ultra/panel/verdict.ts";
-import type { Run, Stage, Task, Vote } from "../../ultra/run.ts";
+import { readVote } from "../../panel/verdict.ts";
+import type { Run, Stage, Task, Vote } from "../../run/run.ts";
 import { dollars, elapsed, type Html, type Tone } from "./parts.ts";
 
 const STAGES: Record<Stage, string> = {

@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { type LastWork, lastWork } from "../../execute/by-hand.ts";
 import { openQuestions, type Plan } from "../../plan/parse.ts";
-import { isResumable, isWorking, type Run } from "../../ultra/run.ts";
+import { isResumable, isWorking, type Run } from "../../run/run.ts";
 import { isAlive } from "../../workspace/processes.ts";
 import { count } from "../../workspace/text.ts";
 import type { Board } from "../board.ts";

@@ -1,11 +1,11 @@
 // A plan's text from top to bottom, with each step and question as a card in its place.
 import { html } from "hono/html";
-import type { CheckResult } from "../../execute/check.ts";
+import type { CheckResult } from "../../checkout/check.ts";
 import { doneLabel, type Journal } from "../../execute/journal.ts";
 import type { Plan, Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
 import type { Finding } from "../../project/grounding.ts";
-import type { Run } from "../../ultra/run.ts";
+import type { Run } from "../../run/run.ts";
 import { printable } from "../../workspace/text.ts";
 import { revisionOf } from "../plans.ts";
 import { dedent, markdown } from "./markdown.ts";

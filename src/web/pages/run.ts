@@ -1,11 +1,12 @@
 // The page of one run: its pipeline, its plan and what stands against it, each model's reply, and its diff.
+
 import { html } from "hono/html";
+import { objections } from "../../panel/tally.ts";
 import { openQuestions, parsePlan } from "../../plan/parse.ts";
-import { objections } from "../../ultra/panel/tally.ts";
-import { clip, describeResult, nextCommands } from "../../ultra/report.ts";
-import { isWorking, type Run, type Task } from "../../ultra/run.ts";
-import { shortId } from "../../ultra/store/locations.ts";
-import { count } from "../../workspace/text.ts";
+import { shortId } from "../../run/files/locations.ts";
+import { isWorking, type Run, type Task } from "../../run/run.ts";
+import { describeResult, nextCommands } from "../../service/report.ts";
+import { clip, count } from "../../workspace/text.ts";
 import type { Board } from "../board.ts";
 import { planPlaces } from "../plans.ts";
 import { diffView } from "./diff.ts";

@@ -8,7 +8,7 @@ import { lacks } from "../../../harness/programs.ts";
 import { scratchFolder } from "../../../harness/project.ts";
 import { startTerminal } from "../../../harness/terminal.ts";
 import { until } from "../../../harness/wait.ts";
-import { against, DRAFT, setUp } from "../../ultra/panel-model.ts";
+import { against, DRAFT, setUp } from "../../panel/panel-model.ts";
 
 const PI_LOGIN = { PI_BASE_URL: "", PI_API_KEY: "" };
 const ours = ({ tools }) => tools.filter((name) => name.startsWith("ultraplan_")).map((name) => name.slice(10));
