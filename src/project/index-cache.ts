@@ -5,9 +5,13 @@ import path from "node:path";
 import { crc32 } from "node:zlib";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type History, NO_HISTORY } from "./history.ts";
-import type { IndexedFile } from "./indexed-file.ts";
+import type { IndexedFile, IndexedFiles } from "./indexed-file.ts";
 import { forEachPaced } from "./pace.ts";
-import type { ProjectIndex } from "./project-index.ts";
+
+export interface ProjectIndex {
+	files: IndexedFiles;
+	history: History;
+}
 
 /** Raise this when the format changes, or what a language's scan finds. */
 const VERSION = 4;

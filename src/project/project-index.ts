@@ -2,16 +2,11 @@
 // changed. An index is never altered: a part that has not changed keeps its identity, so what derives from it can be kept.
 import type { Workspace } from "../workspace/workspace.ts";
 import { readText, type Stamps, stampFiles } from "./files.ts";
-import { type History, readHead, updateHistory } from "./history.ts";
-import { readCache, writeCache } from "./index-cache.ts";
+import { readHead, updateHistory } from "./history.ts";
+import { type ProjectIndex, readCache, writeCache } from "./index-cache.ts";
 import { type IndexedFile, type IndexedFiles, indexFile } from "./indexed-file.ts";
 import { forEachPaced } from "./pace.ts";
 import { relink } from "./relink.ts";
-
-export interface ProjectIndex {
-	files: IndexedFiles;
-	history: History;
-}
 
 /** About what writing the cache costs. An update that took less is quicker done again than saved. */
 const SAVING_MS_PER_FILE = 0.005;
