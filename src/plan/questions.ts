@@ -41,7 +41,9 @@ export interface Question {
 }
 
 const FIELD = /^(why|affects|verification impact|options?|recommended|decision|status|note|flags?|type)$/;
-const NOTHING = /^[(_*]*(none|n\/a|empty|nothing|no (\w+ ){0,2}(questions?|items?))\b[^?]*$/i;
+/** All that a row may say to be no question. docs/plan-file.md lists these in full. */
+const NOTHING =
+	/^[\s(_*|]*(none|n\/a|empty|nothing|no (open )?(questions|items))( yet| so far| for now| at this time)?[\s.)_*|]*$/i;
 const HEAD = /^\[?(Q-?\d+)\b\]?[.)]?\s*/i;
 const TYPE_AND_FLAGS = /^((?:[[(]?[a-z][\w/-]{0,30}[\])]?(?:,? |,|(?=:))){0,4}):\s*/;
 const BLOCKING = /blocks[-_]execute[-_]review/i;
@@ -134,6 +136,12 @@ function readQuestion(lines: Question["lines"], position: number): Question {
 	};
 }
 
+/** "None" is no question. "None of the clients send a key" is one, even if it wraps after its first word. */
+function saysNothing([first, second]: Question["lines"]): boolean {
+	const goesOn = second?.index === first.index + 1 && second.kind !== "code";
+	return !goesOn && NOTHING.test(wording(first));
+}
+
 /** The questions among the lines of the queue's sections. */
 export function readQuestions(lines: Line[]): Question[] {
 	const rows: Question["lines"][] = [];
@@ -142,9 +150,9 @@ export function readQuestions(lines: Line[]): Question[] {
 		if (line.kind === "blank" || line.kind === "rule") continue;
 		if (line.kind !== "code" && startsRow(line, row?.[0], lines[position + 1])) {
 			row = [line];
-			if (wording(line) && !NOTHING.test(wording(line))) rows.push(row);
+			if (wording(line)) rows.push(row);
 		} else if (line.kind === "heading" && line.level < LABEL) row = undefined;
 		else row?.push(line);
 	}
-	return rows.map((each, index) => readQuestion(each, index + 1));
+	return rows.filter((each) => !saysNothing(each)).map((each, index) => readQuestion(each, index + 1));
 }
