@@ -1,5 +1,6 @@
 // Steps, questions and whole plans given as JSON: in the shapes that our prompts ask for, and in pi-ultraplan's.
-import { commandsIn, readField } from "../plan/fields.ts";
+import { bareCommand, checkLines, plainCommands, readVerification, verificationLines } from "../plan/checks.ts";
+import { readField } from "../plan/fields.ts";
 import { scanLines } from "../plan/lines.ts";
 import { oneLine } from "../workspace/text.ts";
 import type { Draft, DraftStep } from "./draft.ts";
@@ -17,10 +18,9 @@ function fileEntry(file: unknown): string {
 	return `\`${path}\`${remark}`;
 }
 
-function checkLines(command: string): string[] {
-	const bare = /^`([^`]+)`$/.exec(command)?.[1] ?? command;
-	if (bare.includes("\n")) return ["- Check:", ...["```sh", ...bare.split("\n"), "```"].map((each) => `  ${each}`)];
-	return [bare.includes("`") ? `- Check: \`\` ${bare} \`\`` : `- Check: \`${bare}\``];
+/** A "check" is a command by its type. Models also write it as in a plan: "`npm test` passes". */
+function commandsOf(check: string): string[] {
+	return plainCommands(check) ?? [check];
 }
 
 /** The lines of the details that are, or are not, of one field or nested under it. */
@@ -56,7 +56,7 @@ export function amendStep(step: DraftStep, change: unknown): DraftStep {
 		...labelled("Why: ", change.rationale),
 		...labelled("Done when: ", change.acceptanceCriteria),
 		...labelled("Risk: ", change.risk),
-		...checks.flatMap(checkLines),
+		...checks.flatMap(commandsOf).flatMap(checkLines),
 	];
 	return { title, details };
 }
@@ -82,18 +82,37 @@ function extend(list: string, items: string[]): string {
 	return [list, ...items.filter((item) => !list.includes(item)).map((item) => `- ${item}`)].filter(Boolean).join("\n");
 }
 
+/**
+ * An entry of "verification" is asked for as a command, but pi-ultraplan's shape has sentences there. So one that has
+ * its own backticks, or is plainly no command, stays a line of Markdown for the plan's grammar to read.
+ */
+function verificationEntry(entry: string): string {
+	const isMarkdown = entry.includes("`") || /[a-z]\.$/.test(entry);
+	const command = isMarkdown ? undefined : bareCommand(entry);
+	return command ? verificationLines(command).join("\n") : `- ${line(entry)}`;
+}
+
+/** New entries go last, unless that puts them under a label such as "Manual:", where they would not run. */
+function extendVerification(list: string, entries: string[]): string {
+	const added = entries.map(verificationEntry).filter((entry) => !`${list}\n`.includes(`${entry}\n`));
+	const joined = (...parts: string[]): string => parts.filter(Boolean).join("\n");
+	const countChecks = (text: string): number => readVerification(text, [scanLines(text)]).checks.length;
+
+	const [appended, prepended] = [joined(list, ...added), joined(...added, list)];
+	return countChecks(prepended) > countChecks(appended) ? prepended : appended;
+}
+
 /** A draft with all that `change` says besides its steps. */
 export function amendDraft(draft: Draft, change: Fields): Draft {
 	const asked = draft.questions.match(/^\S/gm)?.length ?? 0;
 	const questions = asList(change.questions).map((each, index) => questionRow(each, asked + index + 1));
 	const unsettled = extend("", asTexts(change.openQuestions).map(line));
-	const quoted = (each: string): string => (commandsIn(each)[0] === each ? `\`${each}\`` : each);
 	return {
 		...draft,
 		title: line(change.title) || draft.title,
 		summary: asText(change.summary ?? change.goal) || draft.summary,
 		questions: [draft.questions, ...questions].filter(Boolean).join("\n"),
-		verification: extend(draft.verification, asTexts(change.verification).map(line).map(quoted)),
+		verification: extendVerification(draft.verification, asTexts(change.verification)),
 		risks: extend(draft.risks, asTexts(change.risks).map(line)),
 		rest: [draft.rest, unsettled && `## Open questions\n\n${unsettled}`].filter(Boolean).join("\n\n"),
 	};

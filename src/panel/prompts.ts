@@ -56,7 +56,9 @@ const PLAN_FORMAT = `Reply with the plan alone, in this Markdown format:
 
 ## Risks
 
-- <what could go wrong>`;
+- <what could go wrong>
+
+A check is its command alone, with no words beside it, and passes by exiting 0.`;
 
 export const plan = (lens?: keyof typeof PLANNER_LENSES): string =>
 	`Write an implementation plan that an engineer could follow without asking anything. ${PLAN_FORMAT}${
@@ -75,9 +77,10 @@ repeats. Do not write a step out again. Reply with one JSON object and nothing e
 {"base": "A", "steps": ["A1", "B2", {"id": "A3", "check": "..."}, {"title": "a step that all missed", "files": []}]}
 
 "base" is the draft whose title, summary, verification and risks are kept. ${STEP_FIELDS} You may add "summary" to \
-replace the summary, and "risks" or "verification", lists of lines to add. Only where the drafts truly disagree on \
-something that the project cannot settle, ask the user: add "questions": [{"question": "...", "why": "...", \
-"options": ["...", "..."], "recommended": "<the text of one option>"}], and plan for the option that you recommend.`;
+replace the summary, and lists to extend "risks" and "verification" (shell commands, each in backticks). Only where \
+the drafts truly disagree on something that the project cannot settle, ask the user: add "questions": [{"question": \
+"...", "why": "...", "options": ["...", "..."], "recommended": "<the text of one option>"}], and plan for the option \
+that you recommend.`;
 
 export const SYNTHESIZE_IN_PROSE = `Leave the JSON. Write the combined plan out in full instead. ${PLAN_FORMAT}`;
 
@@ -102,8 +105,8 @@ object and nothing else, leaving out what you do not need:
 
 {"amend": [{"id": "P2", "check": "..."}], "add": [{"after": "P2", "title": "...", "files": []}], "remove": ["P4"]}
 
-${STEP_FIELDS} "after": "" adds at the start. You may add "summary" to replace the summary, and "risks" or \
-"verification", lists of lines to add.`;
+${STEP_FIELDS} "after": "" adds at the start. You may add "summary" to replace the summary, and lists to extend \
+"risks" and "verification" (shell commands, each in backticks).`;
 
 export const judge = (plan: string, rubric?: string): string => `<plan>
 ${plan}

@@ -1,4 +1,4 @@
-// `Name: value` lines under a step or a question, and the commands and paths in their values.
+// `Name: value` lines under a step or a question, and what their values hold: paragraphs, scripts and paths.
 import { printable } from "../workspace/text.ts";
 import { type Line, wording } from "./lines.ts";
 
@@ -29,80 +29,82 @@ export function readField(line: Line): Field | undefined {
 	return name ? { name: SYNONYMS[name] ?? name, value: match?.[2] ?? "" } : undefined;
 }
 
-const CODE_SPAN = /(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/g;
-const PROGRAM =
-	/^(?:\w+=\S* +)*(?:! +)?(?:\.{0,2}\/\S+|\S+\.sh|np[mx]|pnpm|yarn|bunx?|deno|node|tsc|tsx|vitest|jest|eslint|biome|python3?|pytest|ruff|mypy|uv|poetry|tox|go|cargo|make|just|cmake|ctest|mvn|gradle|dotnet|swift|bundle|rake|rspec|ruby|php|composer|mix|flutter|dart|docker|git|grep|rg|diff|cmp|cat|ls|curl|jq|bash|sh|cd|echo|touch|sleep|exit|true|false|groundwork|test(?= [-!"$])|\[\[?|[a-z][\w-]*(?= (?:\S+ )?--?[a-z]))(?: |$)/;
-
-/** Words before a command, in its sentence, which say that it is not to be run now, or not by us. */
-const NOT_NOW = new RegExp(
-	[
-		String.raw`(?:\b(?:not|never|avoid|no need)\b|n['’]t)(?!.*\b(?:forget|without)\b).*\b(?:run(?:ning)?|execut\w+|use|call|invoke)(?:\W|\b(?:n?or|and)\b)*$`,
-		String.raw`(?:\b(?:no|not|never|avoid|instead of|rather than)|(?<!not |n['’]t )\bskip)\W*$`,
-		String.raw`(?<!(?:check|see|verify|test) )\bif\b|\b(?:otherwise|in case|roll(?:ing)? ?back|to (?:revert|undo)|users? (?:\w+ )?runs?)\b`,
-	].join("|"),
-	"i",
-);
-const NEEDLESS = /^ (?:is|must|should)(?: not| never|n['’]t) (?:needed|necessary|required|be (?:run|used))/i;
-/** Prose names these for other reasons than to have them checked: they change things. */
-const NO_CHECK =
-	/^(?:rm|git (?:push|pull|commit|add|reset|revert|restore|checkout|switch|clean|stash|merge|rebase|tag))(?: |$)|^\S+(?: run)? (?:publish|deploy)$/;
-
-const SERVES = /^\S+(?: run)? (?:dev|start|serve|watch)$|\brunserver\b|^docker[ -]compose up$|^npx vite$/;
-const BY_HAND = /^\W*manual|\bmanually\b|\bby hand\b/i;
-
-/** The commands in a line. Prose is never run: "`curl …` answers `200`" holds one command, "looks right" none. */
-export function commandsIn(value: string): string[] {
-	const spans = [...value.matchAll(CODE_SPAN)];
-	if (!spans.length)
-		return PROGRAM.test(value) && !/^(make sure|go to|just \w+ \w+)|[a-z]\.$/.test(value) ? [value] : [];
-	const isProse = /[^\s,;.&:+]/.test(
-		value.replace(CODE_SPAN, "").replace(/\([^()]*\)|\b(run|and|then|pass(es)?|succeeds?)\b/gi, ""),
-	);
-	// What follows a server in a line needs that server, and so is done by hand too.
-	if (isProse && (BY_HAND.test(value.replace(CODE_SPAN, "")) || spans.some((span) => SERVES.test(span[2] ?? ""))))
-		return [];
-	return spans.flatMap(({ 0: whole, 2: inner = "", index }) => {
-		const span = inner.trim();
-		const before = value
-			.slice(0, index)
-			.replace(CODE_SPAN, "§")
-			.slice(-200)
-			.replace(/.*[.;] /, "");
-		if (!span || NOT_NOW.test(before) || NEEDLESS.test(value.slice(index + whole.length))) return [];
-		const isCommand = PROGRAM.test(span) || (index === 0 && /^[a-z][\w./-]* \S/.test(span));
-		return !isProse || (isCommand && !NO_CHECK.test(span)) ? [span] : [];
-	});
+/** A line with the lines that it wraps onto. `text` is their wording, joined. */
+export interface Paragraph {
+	kind: "paragraph";
+	lines: [Line, ...Line[]];
+	text: string;
 }
 
-/** The commands in a run of lines, a fenced shell block being one script. */
-export function commandsInLines(lines: Line[], source: string): string[] {
-	const commands: string[] = [];
-	let fence: { opener: Line; script: string[] } | undefined;
-	/** The heading or item under which the checks are by hand. */
-	let manual: Line | undefined;
+/** What a fenced shell block holds. */
+export interface Script {
+	kind: "script";
+	lines: [Line, ...Line[]];
+	text: string;
+}
+
+export type Block = Paragraph | Script;
+
+const FENCE = /^(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})\s*(.*)$/;
+const SHELL = /^(|sh|bash|zsh|shell|console)$/;
+
+function wrapsOnto({ lines, text }: Paragraph, line: Line): boolean {
+	const [first] = lines;
+	const isAdjacentText = line.kind === "text" && line.index === first.index + lines.length;
+	if (!isAdjacentText || readField(line) || /[:：]$/.test(text) || line.text.startsWith("|")) return false;
+	return first.kind === "item" ? line.indent > first.indent : first.kind === "text";
+}
+
+/** Where some lines start with a `$ ` prompt, the others are output. */
+function scriptOf(source: string, lines: Script["lines"], margin: number): string {
+	const rows = lines.slice(1).map((line) => printable(source.slice(Math.min(line.from, line.start + margin), line.to)));
+	const prompted = rows.filter((row) => row.startsWith("$ ")).map((row) => row.slice(2));
+	return (prompted.length ? prompted : rows).join("\n").trim();
+}
+
+/** The shell blocks among these lines. One that is commented out, or never closed, is no script. */
+function readScripts(source: string, lines: Line[]): Script[] {
+	const scripts: Script[] = [];
+	let open: { mark: string; language: string; lines: Script["lines"] } | undefined;
+	let inComment = false;
+
 	for (const line of lines) {
-		const isOutside = manual?.kind === "heading" ? line.kind === "heading" : line.indent <= (manual?.indent ?? 0);
-		if (line.kind !== "blank" && line.kind !== "code" && (!manual || isOutside))
-			manual = /^\W*manual/i.test(wording(line)) ? line : undefined;
-		if (manual) continue;
+		const [, mark = "", language = ""] = FENCE.exec(line.text) ?? [];
 		if (line.kind !== "code") {
-			commands.push(...commandsIn(readField(line)?.name === "check" ? (readField(line)?.value ?? "") : wording(line)));
-		} else if (!/^(```|~~~)/.test(line.text)) {
-			const margin = Math.min(line.from - line.start, (fence?.opener.from ?? 0) - (fence?.opener.start ?? 0));
-			fence?.script.push(printable(source.slice(line.start + margin, line.to)));
-		} else if (!fence) {
-			fence = { opener: line, script: [] };
+			open = undefined;
+		} else if (inComment || (!open && line.text.startsWith("<!--"))) {
+			inComment = !line.text.includes("-->");
+		} else if (!open) {
+			open = mark ? { mark, language, lines: [line] } : undefined;
+		} else if (language || !mark.startsWith(open.mark)) {
+			open.lines.push(line);
 		} else {
-			const prompted = fence.script.filter((each) => each.startsWith("$ ")).map((each) => each.slice(2));
-			const script = (prompted.length ? prompted : fence.script).join("\n").trim();
-			if (script && /^[`~]+\s*(|sh|bash|zsh|shell|console)$/.test(fence.opener.text)) commands.push(script);
-			fence = undefined;
+			const [opener] = open.lines;
+			const text = scriptOf(source, open.lines, opener.from - opener.start + opener.text.indexOf(open.mark));
+			if (text && SHELL.test(open.language)) scripts.push({ kind: "script", lines: open.lines, text });
+			open = undefined;
 		}
 	}
-	return commands;
+	return scripts;
 }
 
-const MARKED_NEW = /^\s*(?:[([—–-]\s*)?(?:new|creat|add(?:ed)?[)\]])/i;
+/** The paragraphs and shell scripts among these lines, in order. */
+export function readBlocks(source: string, lines: Line[]): Block[] {
+	const paragraphs: Paragraph[] = [];
+	for (const line of lines) {
+		const last = paragraphs.at(-1);
+		if (last && wrapsOnto(last, line)) {
+			last.lines.push(line);
+			last.text += ` ${wording(line)}`;
+		} else if (line.kind === "text" || line.kind === "item" || line.kind === "heading") {
+			paragraphs.push({ kind: "paragraph", lines: [line], text: wording(line) });
+		}
+	}
+	return [...paragraphs, ...readScripts(source, lines)].sort((a, b) => a.lines[0].index - b.lines[0].index);
+}
+
+/** What follows a path that the step creates: "(new)", "- new file", "[added]". */
+const MARKED_NEW = /^\s*(?:new\b|[([—–-]\s*(?:(?:new|created?)\b|add(?:ed)?[)\]]))/i;
 
 /** The paths in a `Files:` value or in a line under it, such as "Create: `src/a.ts`". */
 export function filesIn(value: string): StepFile[] {

@@ -1,10 +1,11 @@
 // Text in, plan out. Nothing is ever serialised back: edits are splices at the offsets that the lines carry.
 import { GroundworkError } from "../workspace/errors.ts";
-import { commandsIn, commandsInLines, filesIn, readField, type StepFile } from "./fields.ts";
+import { linesUnder, readStepChecks, readVerification, type UnclearCheck } from "./checks.ts";
+import { filesIn, type Paragraph, readField, type StepFile } from "./fields.ts";
 import { type Extent, findSteps } from "./find-steps.ts";
 import { numbering } from "./headings.ts";
 import { checkbox, type Line, MAX_LINE_LENGTH, scanLines, wording } from "./lines.ts";
-import { idOf, isStepField, lineage, outline, type Section } from "./outline.ts";
+import { idOf, lineage, outline, type Section } from "./outline.ts";
 import { type Question, readQuestions } from "./questions.ts";
 
 export type StepState = "open" | "done" | "blocked";
@@ -20,6 +21,8 @@ export interface Step {
 	body: string;
 	files: StepFile[];
 	checks: string[];
+	/** The commands in its prose. None runs until it is accepted. */
+	suggestedChecks: string[];
 	subtasks: { title: string; done: boolean }[];
 	/** Why it is blocked. */
 	blocked?: string;
@@ -33,8 +36,9 @@ export interface Plan {
 	title: string;
 	steps: Step[];
 	questions: Question[];
-	/** The commands under `## Verification`, and the lines there. */
-	verification: { checks: string[]; lines: Line[] };
+	/** The checks under `## Verification`, the commands that its prose suggests, and the lines there. */
+	verification: { checks: string[]; suggested: string[]; lines: Line[] };
+	unclearChecks: UnclearCheck[];
 	/** Whether the text calls its steps a plan, as with a `Plan:` heading. */
 	announced: boolean;
 }
@@ -50,58 +54,57 @@ export const EXPECTED_SHAPE = `A plan needs a list of steps, like this:
    - Check: \`npm test -- limiter\`
 2. [ ] Use it in the login route`;
 
-/** The lines under a field that has its value below it: a nested list or a fenced block. */
-function linesUnder(lines: Line[], position: number): Line[] {
-	const field = lines[position];
-	const under: Line[] = [];
-	for (let line = lines[++position]; field && line; line = lines[++position]) {
-		const listed = line.kind === "item" && field.kind !== "item" && !checkbox(line);
-		if (line.kind === "blank" && !under.length) continue;
-		if (isStepField(line) || !(line.kind === "code" || listed || (line.indent > field.indent && line.kind !== "blank")))
-			break;
-		under.push(line);
-	}
-	return under;
+/** A step's first line, and for an item the lines that its title wraps onto. */
+export function titleLines([first, ...rest]: Step["lines"]): Step["lines"] {
+	const end = first.kind === "item" ? rest.findIndex((line) => line.kind !== "text" || readField(line)) : 0;
+	return [first, ...rest.slice(0, end < 0 ? undefined : end)];
 }
 
-function readTitle([first, ...rest]: Step["lines"]): string {
-	const wrapped = first.kind === "item" ? rest.findIndex((line) => line.kind !== "text" || readField(line)) : 0;
-	const text = [first, ...rest.slice(0, wrapped < 0 ? undefined : wrapped)].map(wording).join(" ");
-	if (first.kind === "heading") return numbering(text)?.title || text;
-	return text.replace(/^\d+\. +/, "");
+function readTitle(lines: Step["lines"]): Paragraph {
+	const written = lines.map(wording).join(" ");
+	const text = lines[0].kind === "heading" ? numbering(written)?.title || written : written.replace(/^\d+\. +/, "");
+	return { kind: "paragraph", lines, text };
 }
 
-function readStep(source: string, all: Line[], { first, end }: Extent, number: number): Step {
+function readStep(
+	source: string,
+	all: Line[],
+	{ first, end }: Extent,
+	number: number,
+): { step: Step; unclear: UnclearCheck[] } {
 	const rest = all.slice(first.index + 1, end);
 	while (rest.at(-1)?.kind === "blank" || rest.at(-1)?.kind === "rule") rest.pop();
 	const lines: Step["lines"] = [first, ...rest];
-	const title = readTitle(lines);
+	const title = readTitle(titleLines(lines));
+	const { checks, suggested, unclear } = readStepChecks(source, title, lines.slice(title.lines.length));
+
 	const step: Step = {
 		number,
 		id: idOf(first)?.id,
-		title,
+		title: title.text,
 		state: "open",
 		body: source.slice(first.start, (rest.at(-1) ?? first).to),
 		files: [],
-		checks: commandsIn(/(?:^|[\s(])Check: *(`.*)/.exec(title)?.[1] ?? ""),
+		checks,
+		suggestedChecks: suggested,
 		subtasks: [],
 		lines,
 	};
-	for (const [position, line] of rest.entries()) {
+	for (const line of rest) {
 		const field = readField(line);
 		const box = line.kind === "item" ? checkbox(line) : undefined;
 		if (box) step.subtasks.push({ title: wording(line), done: box.mark === "x" });
 		if (field?.name === "blocked") step.blocked = field.value;
-		if (field?.name !== "check" && field?.name !== "files") continue;
-		const under = field.value ? [] : linesUnder(rest, position);
-		if (field.name === "check") step.checks.push(...commandsIn(field.value), ...commandsInLines(under, source));
-		else step.files.push(...[field.value, ...under.map(wording)].flatMap(filesIn));
+		if (field?.name !== "files") continue;
+		const values = field.value ? [field.value] : linesUnder(rest, line).map(wording);
+		step.files.push(...values.flatMap(filesIn));
 	}
+
 	const mark = checkbox(first)?.mark;
 	const allTicked = first.kind === "heading" && step.subtasks.length > 0 && step.subtasks.every(({ done }) => done);
 	if (mark === "x" || (mark === undefined && allTicked)) step.state = "done";
 	if (mark === "~") step.state = "blocked";
-	return step;
+	return { step, unclear: unclear.map((check) => ({ step: number, ...check })) };
 }
 
 /** Reads any Markdown. One with no steps is a plan with no steps; only one past the size limits is an error. */
@@ -116,7 +119,8 @@ export function parsePlan(text: string): Plan {
 
 	const document = outline(lines);
 	const { extents, announced } = findSteps(document);
-	const steps = extents.map((extent, index) => readStep(text, lines, extent, index + 1));
+	const read = extents.map((extent, index) => readStep(text, lines, extent, index + 1));
+	const steps = read.map(({ step }) => step);
 	const ids = new Set<string | undefined>();
 	for (const step of steps) {
 		if (ids.has(step.id)) step.id = undefined;
@@ -124,19 +128,20 @@ export function parsePlan(text: string): Plan {
 	}
 
 	const inSteps = new Set(steps.flatMap((step) => step.lines));
-	const linesOf = (role: Section["role"]): Line[] =>
+	const sectionsOf = (role: Section["role"]): Line[][] =>
 		document.sections
 			.filter((section) => section.role === role && !inSteps.has(section.heading))
 			.filter((section) => !lineage(section.parent).some((outer) => outer.role === role))
-			.flatMap(({ heading, end }) => lines.slice(heading.index + 1, end));
-	const verification = linesOf("verification");
+			.map(({ heading, end }) => lines.slice(heading.index + 1, end));
+	const verification = sectionsOf("verification");
 	const title = document.title ? wording(document.title).replace(/^plan\s*(?:[:：—–-]\s*|$)/i, "") : "";
 	return {
 		text,
 		title,
 		steps,
-		questions: readQuestions(linesOf("questions")),
-		verification: { checks: commandsInLines(verification, text), lines: verification },
+		questions: readQuestions(sectionsOf("questions").flat()),
+		verification: { ...readVerification(text, verification), lines: verification.flat() },
+		unclearChecks: read.flatMap(({ unclear }) => unclear),
 		announced,
 	};
 }

@@ -1,3 +1,4 @@
+import type { UnclearCheck } from "./checks.ts";
 import { type Plan, progress, type Step } from "./parse.ts";
 import type { Question } from "./questions.ts";
 
@@ -7,6 +8,8 @@ export interface PlanSummary {
 	steps: (Omit<Step, "id" | "lines"> & { id: string | null; line: number })[];
 	questions: (Omit<Question, "lines"> & { line: number })[];
 	verification: string[];
+	suggestedVerification: string[];
+	unclearChecks: Pick<UnclearCheck, "step" | "line" | "text">[];
 }
 
 /** A plan as plain data, for JSON. */
@@ -17,5 +20,7 @@ export function summarize(plan: Plan, title: string = plan.title): PlanSummary {
 		steps: plan.steps.map(({ lines, id, ...step }) => ({ id: id ?? null, ...step, line: lines[0].index + 1 })),
 		questions: plan.questions.map(({ lines, ...question }) => ({ ...question, line: lines[0].index + 1 })),
 		verification: plan.verification.checks,
+		suggestedVerification: plan.verification.suggested,
+		unclearChecks: plan.unclearChecks.map(({ step, line, text }) => ({ step, line, text })),
 	};
 }

@@ -3,7 +3,6 @@ import { MAX_PLAN_BYTES, parsePlan } from "../../src/plan/parse.ts";
 import { planInReply } from "../../src/plan/reply.ts";
 
 const titles = (text) => parsePlan(text).steps.map(({ title }) => title);
-const checks = (lines) => parsePlan(`Plan:\n1. Step\n${lines}\n2. Next\n`).steps[0].checks;
 
 const OURS = `# Plan: Rate-limit login
 
@@ -156,35 +155,6 @@ describe("finding the steps", () => {
 	});
 });
 
-test.each([
-	["   - Check: `a`, then `b --x`", ["a", "b --x"]],
-	["   - **Check:** ``grep '`' x``", ["grep '`' x"]],
-	["   Check: npm test", ["npm test"]],
-	["   - Check: `curl -s localhost` answers `200`", ["curl -s localhost"]],
-	["   - Check: run `pytest` and look at `out.txt`", ["pytest"]],
-	["   - Checks:\n     - `a`\n     - `b`", ["a", "b"]],
-	["   - Check:\n     ```sh\n     cd x\n     make\n     ```", ["cd x\nmake"]],
-	["   - Check: the page looks right", []],
-	["   - Check: make sure it works", []],
-	["   - Check: `src/a.ts` exports `b`", []],
-	["   - Check: none", []],
-	["   - Check: start `npm run dev`, then `node client.js` six times", []],
-	["   - Checks:\n     - Manual:\n       - `node client.js`\n     - `make`", ["make"]],
-	[`   - Check: it does not use ${"`f`, ".repeat(40)}any more, as \`make\` shows`, ["make"]],
-	["   - Check: `npm test`. If it fails, roll back with `make reset`", ["npm test"]],
-	["   - Check: `npm test` (not `npm run all`)", ["npm test"]],
-	["   - Check: `git push` is left to the user", []],
-	["   - Check: don't skip `npm test`, and check if `make lint` passes", ["npm test", "make lint"]],
-	["   - Check: `npm test`; do not run `git push` or `npm publish`", ["npm test"]],
-	["   - Check: `test -f a` passes and `make clean` is not needed", ["test -f a"]],
-	["   - Check: it must not crash under `npm test`", ["npm test"]],
-	["   - Check: run `npm run dev` and open the page", []],
-	["   - Check: `true \u001b[8m\u202eshown`", ["true shown"]],
-	["   ```\n   - Check: `rm -r x`\n   ```", []],
-])("the checks of %j are %j", (lines, expected) => {
-	expect(checks(lines)).toEqual(expected);
-});
-
 describe("the Discussion Queue", () => {
 	const queue = (rows) => parsePlan(`## Discussion Queue\n\n${rows}\n\n## Plan\n1. Step`).questions;
 
@@ -198,6 +168,10 @@ describe("the Discussion Queue", () => {
 		["- [ ] Looked?\n  - Status: research_requested", false],
 		["- [ ] Odd?\n  - Status: unanswered", false],
 		["- [?] garbled", false],
+		["- None of the clients send a key yet, so decide whether to require one", false],
+		["- [ ] None\n  of the clients send a key yet", false],
+		["- Nothing limits the retries", false],
+		["- No open questions except the store", false],
 		["Should we cache it?", false],
 		["### Q1: Cache?\n- Why: speed", false],
 		["| Id | Question |\n|---|---|\n| 1 | Cache? |", false],
@@ -205,7 +179,15 @@ describe("the Discussion Queue", () => {
 		expect(queue(rows)).toMatchObject([{ resolved }]);
 	});
 
-	test.each(["", "None.", "- No open questions", "_Nothing so far_"])("%j holds no question", (rows) => {
+	test.each([
+		"",
+		"None.",
+		"- No open questions",
+		"_Nothing so far_",
+		"- N/A",
+		"- [ ] (none)",
+		"- **None.**\n\nAll agreed.",
+	])("%j holds no question", (rows) => {
 		expect(queue(rows)).toEqual([]);
 	});
 
