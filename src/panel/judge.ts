@@ -1,25 +1,24 @@
-// Reads a judge's scores.
+// Reads a judge's scores: only the JSON that was asked for, since a number in prose does not say its scale.
 import type { Score } from "../run/run.ts";
 import { Unusable } from "./conversation.ts";
-import { asText, findObject } from "./json.ts";
+import { asText, findObject, isFields } from "./json.ts";
 
 const DIMENSIONS = ["specificity", "completeness", "correctness"];
 
-/** Takes JSON or prose, and scores out of 1, 10 or 100. The score is the mean of the three. */
+/** The score is the mean of the three dimensions. */
 export function readScore(reply: string): Omit<Score, "mistakenPaths"> {
-	const find = (name: string): number[] => {
-		const pattern = new RegExp(`${name}\\W{1,8}(?:score\\W{1,4})?(\\d+(?:\\.\\d+)?)(?: ?/ ?([1-9]\\d*))?`, "i");
-		const [, value, outOf = 1] = pattern.exec(reply) ?? [];
-		return value ? [Number(value) / Number(outOf)] : [];
-	};
-	const given = DIMENSIONS.flatMap(find);
-	const values = given.length === DIMENSIONS.length ? given : find("(?:overall|score)");
-	if (values.length === 0) throw new Unusable(`it does not score ${DIMENSIONS.join(", ")}`);
-	const scale = [1, 10].find((top) => Math.max(...values) <= top) ?? 100;
-	const scores = values.map((value) => Math.min(value / scale, 1));
-	return {
-		score: Number((scores.reduce((sum, score) => sum + score) / scores.length).toFixed(4)),
-		dimensions: values === given ? Object.fromEntries(DIMENSIONS.map((name, index) => [name, scores[index] ?? 0])) : {},
-		rationale: asText(findObject(reply, ["rationale"])?.rationale ?? reply.slice(0, 500)),
-	};
+	const json = findObject(reply, ["dimensions"]);
+	const given = isFields(json?.dimensions) ? json.dimensions : {};
+
+	const dimensions: Score["dimensions"] = {};
+	let sum = 0;
+	for (const name of DIMENSIONS) {
+		const value = given[name];
+		const isScore = typeof value === "number" && value >= 0 && value <= 1;
+		if (!isScore) throw new Unusable(`its "dimensions" has no number from 0 to 1 for ${name}`);
+		dimensions[name] = value;
+		sum += value;
+	}
+
+	return { score: Number((sum / DIMENSIONS.length).toFixed(4)), dimensions, rationale: asText(json?.rationale) };
 }

@@ -9,7 +9,7 @@ import { renderDraft } from "../../src/panel/draft.ts";
 import { readScore } from "../../src/panel/judge.ts";
 import { applyRepair, applySynthesis, readDraft } from "../../src/panel/patch.ts";
 import { tally } from "../../src/panel/tally.ts";
-import { readVote } from "../../src/panel/verdict.ts";
+import { readVote, storedVote } from "../../src/panel/verdict.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { DRAFT } from "./panel-model.ts";
 
@@ -98,6 +98,23 @@ describe("a repair", () => {
 		});
 	});
 
+	it("writes its commands as plain checks, and its sentences as none", () => {
+		const base = readDraft(DRAFT.replace("## Risks", "### Manual\n\n- `npm start`\n\n## Risks"), "x");
+		const amend = [
+			{ id: "P1", check: "`npm test` passes" },
+			{ id: "P2", check: "cd src\nmake" },
+		];
+		const verification = ["npm run lint", "`mytool verify`", "Log in six times", "Never run `npm run db:reset`"];
+		expect(parsed(applyRepair(base, JSON.stringify({ amend, verification })))).toMatchObject({
+			steps: [{ checks: ["npm test"] }, { checks: ["cd src\nmake"] }],
+			unclearChecks: [],
+			verification: {
+				checks: ["npm run lint", "mytool verify", "test -f src/limiter.js"],
+				suggested: ["npm run db:reset", "npm start"],
+			},
+		});
+	});
+
 	it("changes only what it names", () => {
 		expect(titles(applyRepair(A, '{"add": [{"after": "", "title": "First"}, "Last"], "remove": ["P1"]}'))).toEqual([
 			"First",
@@ -139,46 +156,37 @@ describe("a repair", () => {
 
 describe("a verdict", () => {
 	it.each([
-		["VERDICT: SOUND\n- nothing critical", true, false],
-		["**Verdict:** NEEDS_REVISION\n- step 2 is vague", false, false],
-		["UNSOUND", false, false],
-		["Don't approve: SQL injection in step 2.", false, false],
-		["The tests would never pass.", false, false],
-		["Hardly sound.", false, false],
-		["Step 1 is OK. Step 2 leaks credentials and must be changed.", false, false],
-		["The plan is sound except that it leaks the password, which is a blocker.", false, true],
-		["SOUND: nothing here can fail", true, false],
-		["VERDICT: SOUND, but name it better", true, false],
-		["Looks good to me.", true, false],
-		["OK", true, false],
-		["No issues with step 1. Step 2 drops the table.\nNEEDS_REVISION", false, false],
-		["I reviewed the plan against the repository.\n\nSOUND", true, false],
-		["SOUND - no security or blocking issues", true, false],
-		["My verdict is SOUND.", true, false],
-		["I found no blocking issues. The plan is sound.", true, false],
-		['{"refuted": false}', true, false],
-		["I am not sure that it is sound.", false, false],
-		["This plan is not sound.", false, false],
-		["I could not refute it.", true, false],
-		["Mostly sound, but it needs revision.", false, false],
-		["Let me think.\nIt may be fine.\nVerdict: pass", true, false],
-		["REJECT\n- Blocking: logs the password", false, true],
-		["REJECT\n- non-blocking: naming", false, false],
-		['```json\n{"sound": false, "issues": ["vague"]}\n```', false, false],
+		['{"verdict": "SOUND", "issues": []}', true, false],
+		['```json\n{"verdict": "needs_revision", "issues": ["a critical, blocking leak"]}\n```', false, false],
+		['{"verdict": "NEEDS_REVISION", "issues": [{"text": "leak", "blocking": true}]}', false, true],
 		['{"verdict": "sound", "objections": [{"text": "leak", "severity": "critical"}]}', true, true],
+		['{"verdict": "SOUND", "issues": [{"text": "x", "severity": "highly unlikely"}]}', true, false],
+		["VERDICT: SOUND\n- nothing critical", true, false],
+		["**Verdict:** NEEDS_REVISION\n- Blocking: logs the password", false, false],
+		["No issues with step 1. Step 2 drops the table.\r\n__NEEDS_REVISION__", false, false],
+		["It rejects bad tokens and fails closed.\n\n**SOUND**", true, false],
 	])("reads %j", (reply, sound, blocking) => {
 		expect(readVote("security", reply)).toMatchObject({ sound, blocking });
 	});
 
-	it("is no vote when it says nothing", () => {
-		for (const reply of [
-			"Interesting.",
-			"OK, let me look.",
-			"Step 1 is fine.",
-			"It is sound unless the key leaks.",
-			"Plan:\n1. Edit it\n2. Make the tests pass",
-		])
-			expect(() => readVote("security", reply)).toThrow(Unusable);
+	it("keeps the reasons that stand beside a verdict line", () => {
+		expect(readVote("security", "NEEDS_REVISION\n- One\n- Two").issues).toEqual(["One", "Two"]);
+		expect(readVote("security", "It drops the table.\nNEEDS_REVISION").issues).toEqual(["It drops the table."]);
+	});
+
+	it.each([
+		"The plan is far from SOUND",
+		"It is sound. It rejects bad tokens and fails closed.",
+		"VERDICT: SOUND, but name it better",
+		"SOUND?",
+		"SOUND\nOn second thought:\nNEEDS_REVISION",
+		"LGTM",
+		"",
+		'{"verdict": "not SOUND"}',
+		'{"refuted": false}',
+	])("is no vote in %j, which a stored run may still hold", (reply) => {
+		expect(() => readVote("security", reply)).toThrow(Unusable);
+		expect(storedVote("security", reply)).toBeUndefined();
 	});
 
 	it("is against on a tie, a majority or a security veto, and not on a minority", () => {
@@ -191,12 +199,22 @@ describe("a verdict", () => {
 	});
 });
 
-it.each([
-	['{"overall": 0.9, "dimensions": {"specificity": 0.7, "completeness": 0.7, "correctness": 0.7}}', 0.7],
-	['{"specificity": 8, "completeness": 1, "correctness": 9}', 0.6],
-	["Overall: 85", 0.85],
-])("reads the score in %s", (reply, score) => {
-	expect(readScore(reply).score).toBe(score);
+describe("a score", () => {
+	it("is the mean of the three dimensions", () => {
+		const dimensions = { specificity: 1, completeness: 0.5, correctness: 0 };
+		const reply = `Here:\n${JSON.stringify({ overall: 0.9, dimensions, rationale: "Thin." })}`;
+		expect(readScore(reply)).toEqual({ score: 0.5, dimensions, rationale: "Thin." });
+	});
+
+	it.each([
+		"specificity: 1, completeness: 1, correctness: 1 (out of 10)",
+		"Overall: 85",
+		'{"dimensions": {"specificity": 8, "completeness": 1, "correctness": 9}}',
+		'{"dimensions": {"specificity": 0.5, "completeness": 0.5}}',
+		'{"dimensions": {"specificity": "1/10", "completeness": null, "correctness": -1}}',
+	])("is not read from %s", (reply) => {
+		expect(() => readScore(reply)).toThrow(Unusable);
+	});
 });
 
 it("takes plain JSON in answer to a streaming request", async () => {
