@@ -10,7 +10,7 @@ import type { Compaction } from "./compaction.ts";
 import type { Gate } from "./gate.ts";
 import type { References } from "./references.ts";
 
-export const PENDING_ENTRY = "groundwork-pending";
+const PENDING_ENTRY = "groundwork-pending";
 const CHANGES_FILES = new Set(["edit", "write", "bash", "powershell"]);
 
 /** Models get the shape of arguments wrong, so every string among them counts. */
@@ -51,7 +51,8 @@ function registerGate(session: Session): void {
 	const { pi } = session;
 	let used: Gate | undefined;
 	const gate = async (): Promise<Gate> => {
-		used = session.use((await load(() => import("./gate.ts"))).Gate);
+		const { Gate } = await load(() => import("./gate.ts"));
+		used ??= new Gate(session, PENDING_ENTRY);
 		return used;
 	};
 	const files = { type: "array", items: { type: "string" } };

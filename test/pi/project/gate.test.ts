@@ -4,6 +4,8 @@ import { startPi } from "../../../harness/pi.ts";
 import { lacks } from "../../../harness/programs.ts";
 import { createProject } from "../../../harness/project.ts";
 import { startTerminal } from "../../../harness/terminal.ts";
+import { until } from "../../../harness/wait.ts";
+import { executing, loaded, STEP_1, STEP_2 } from "../scene.ts";
 
 const FILES = {
 	".gitignore": "dist/",
@@ -80,6 +82,34 @@ it("clears what graph_impact or /impact-check has shown, and remembers the rest"
 	expect([resumed.status(), model.requests.length]).toEqual(["", requests]);
 	await resumed.prompt("And?");
 	expect(model.last.fresh).toContain("changed:\n  - lone.ts\n  - staged.py\n  - src/login.ts\ndocs");
+});
+
+it.each(["a plan is executed", "a step is pinned"])(
+	"sends no reminder while %s, and still holds a commit once",
+	async (name) => {
+		const script = [write("src/login.ts", "1"), bash(COMMIT), bash(COMMIT), "Which word?"];
+		const isPinned = name === "a step is pinned";
+		const { project, model, pi } = await (isPinned ? loaded : executing)(script, { files: FILES });
+		if (isPinned) {
+			await pi.command("/plan:focus 1");
+			pi.type("do it");
+		}
+		await until(() => model.requests.length >= script.length);
+
+		expect(model.requests[2].fresh).toContain("Held once");
+		expect(project.git("log", "-1", "--format=%s")).toBe("Work\n");
+		expect(model.last.text).not.toContain("Impact not yet checked");
+	},
+);
+
+it("reminds after a plan only of what changes after it", async () => {
+	const { model, pi } = await executing([write("src/login.ts", "1"), ...STEP_1, ...STEP_2], { files: FILES });
+	await pi.notice(/Plan complete/);
+
+	model.push(call("read", { path: "lone.ts" }), write("lone.ts", "1"), "Done.");
+	await pi.prompt("One more thing");
+	expect(model.requests.at(-2).text).not.toContain("Impact not yet checked");
+	expect(model.last.fresh).toContain("Impact not yet checked");
 });
 
 it("sees the shell's changes without git", async () => {
