@@ -3,8 +3,15 @@
 import { createHash } from "node:crypto";
 import type { BoundaryResult, BoundaryState, ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { executionBrief, executionReminder, focusedStep, RULES, remainingSteps } from "../run/prompts.ts";
+import {
+	ASKING,
+	LEFT_READ_ONLY,
+	LOOP_ENDED,
+	planMd,
+	planningGuide,
+	planningReminder,
+} from "../service/planning-prompts.ts";
 import { currentPlan } from "./current-plan.ts";
-import { ASKING, LEFT_READ_ONLY, LOOP_ENDED, planMd, planningGuide, planningReminder } from "./planning/prompts.ts";
 import type { Session } from "./session.ts";
 import type { Mode } from "./state.ts";
 

@@ -37,13 +37,16 @@ function indented({ step, lines }: Placed["details"][number], like: Step): strin
 	return texts.map((text) => (text.trim() ? " ".repeat(width(like)) + text.slice(margin) : ""));
 }
 
-function write({ head, details }: Placed, like: Step, number: number, eol: string): string {
+function write({ head, details, replaces }: Placed, like: Step, number: number, eol: string): string {
 	const { marker, box, label } = partsOf(like);
 	const own = partsOf(head);
 	const renumber = (text: string): string =>
 		text.replace(/\d+/, (written) => (Number(written) === like.number ? String(number) : written));
 	const hasBox = box || (head !== like && head.state !== "open");
-	const first = renumber(marker) + (hasBox ? own.box || `[${MARKS[head.state]}] ` : "") + renumber(label) + own.rest;
+	// A step put in beside one that is misnumbered, as after an edit that removed a step, still gets its own number.
+	const isAddedToCount = !replaces && (like.lines[0].ordinal ?? 0) > 1;
+	const ownMarker = isAddedToCount ? marker.replace(/\d+/, String(number)) : renumber(marker);
+	const first = ownMarker + (hasBox ? own.box || `[${MARKS[head.state]}] ` : "") + renumber(label) + own.rest;
 	return [first, ...details.flatMap((group) => indented(group, like))].join(eol);
 }
 

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { applySplices, type Splice, setStepState } from "./edit.ts";
 import { wording } from "./lines.ts";
-import { matchSteps } from "./match.ts";
+import { haveSameTitle, matchSteps, titleKey } from "./match.ts";
 import { idOf } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
 
@@ -27,8 +27,68 @@ export function mendRepeatedIds(plan: Plan): Splice[] {
 }
 
 /** What a step asks for, however it is laid out. A file that the step made is no longer new. */
-function gist({ title, lines }: Step): string {
-	return [title, ...lines.slice(1).map(wording)].join("").replace(/\(new\)|\s/g, "");
+export function gist(step: Step): string {
+	return [titleKey(step), ...step.lines.slice(1).map(wording)].join("").replace(/\(new\)|\s/g, "");
+}
+
+/**
+ * `next`, with a new id for each step that carries another step's. That is so when the title that the id belongs to
+ * stands elsewhere in `next`, or is a finished step's: "[x] Remove the cache" is not the finished "Add the cache".
+ */
+export function withoutMisplacedIds(previous: Plan, next: Plan): Plan {
+	const owners = new Map(previous.steps.filter(({ id }) => id).map((old) => [old.id, old]));
+	const titlesWithoutId = new Set(next.steps.filter(({ id }) => !owners.has(id)).map(titleKey));
+
+	const misplaced = next.steps.filter((step) => {
+		// As written, since a step that repeats an id has none of its own.
+		const owner = owners.get(idOf(step.lines[0])?.id);
+		if (!owner || haveSameTitle(owner, step)) return false;
+		return owner.state === "done" || titlesWithoutId.has(titleKey(owner));
+	});
+	if (!misplaced.length) return next;
+
+	const newIds = misplaced.map((step) => setId(step));
+	return parsePlan(applySplices(next.text, newIds));
+}
+
+/** The steps that have no match, grouped by the matched step that they follow. `matchOf` names that step. */
+function unmatchedRuns({ steps }: Plan, matchOf: (step: Step) => Step | undefined): Map<Step | undefined, Step[]> {
+	let after: Step | undefined;
+	const unmatched = steps.flatMap((step) => {
+		const match = matchOf(step);
+		after = match ?? after;
+		return match ? [] : [{ step, after }];
+	});
+
+	const runs = Map.groupBy(unmatched, (each) => each.after);
+	return new Map([...runs].map(([key, run]) => [key, run.map(({ step }) => step)]));
+}
+
+/**
+ * The text after an `edit`, in which an open step that was reworded where it stands has its id again. A model often
+ * replaces a title's whole line, id comment and all.
+ */
+export function keepIdsInPlace(previous: Plan, text: string): string {
+	const next = withoutMisplacedIds(previous, parsePlan(text));
+	const matches = matchSteps(previous, next);
+	const kept = new Set(matches.values());
+	const removed = unmatchedRuns(previous, (old) => (kept.has(old) ? old : undefined));
+	const added = unmatchedRuns(next, (step) => matches.get(step));
+	const details = ({ lines }: Step): string => lines.slice(1).map(wording).join("\n");
+
+	const reworded = [...removed].flatMap(([after, olds]) => {
+		const steps = added.get(after) ?? [];
+		return olds.flatMap((old, index) => {
+			// Where steps were also added or removed, the one with the same details is the reworded one.
+			const hasSameDetails = (step: Step): boolean => old.lines.length > 1 && details(step) === details(old);
+			const step = steps.length === olds.length ? steps[index] : steps.find(hasSameDetails);
+			return step && old.id && old.state !== "done" ? [{ step, id: old.id }] : [];
+		});
+	});
+
+	const idByStep = new Map(reworded.map(({ step, id }) => [step, id]));
+	const restored = [...idByStep].map(([step, id]) => setId(step, id));
+	return applySplices(next.text, restored);
 }
 
 /** A line that an edit puts in straight after a title takes that title's id along. */
@@ -54,8 +114,9 @@ export function carryOver(previous: Plan | undefined, text: string, keepProgress
 		const id = old?.id && old.id === step.id ? [] : [setId(step, old?.id)];
 		if (!keepProgress) return id;
 		if (old?.state !== "done") return [...id, ...(step.state === "done" ? setStepState(next, step, "open") : [])];
-		const sameChecks = old.checks.join("\n") === step.checks.join("\n");
-		const stillDone = (sameChecks && gist(old) === gist(step)) || (step.state === "done" && sameChecks);
+
+		const isSameWork = haveSameTitle(old, step) && old.checks.join("\n") === step.checks.join("\n");
+		const stillDone = isSameWork && (step.state === "done" || gist(old) === gist(step));
 		return [...id, ...setStepState(next, step, stillDone ? "done" : "open")];
 	});
 	return applySplices(text, [...splices, ...strayIds(previous, next)]);

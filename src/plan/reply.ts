@@ -1,26 +1,37 @@
-// A plan that a model wrote in its reply instead of a file.
+// A plan that a model wrote in its reply instead of a file. Only the reply's structure tells whether it holds one.
 import { applySplices, type Splice } from "./edit.ts";
-import { checkbox } from "./lines.ts";
+import { checkbox, scanLines } from "./lines.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 
-/** A last paragraph that speaks to the user and is no part of the plan. */
-const CLOSING =
-	/\r?\n\r?\n(?:(?:please |just )?let me know|shall I|should I (?:go|proceed|start)|would you like|want me to|ready to)\b.*$/i;
+const FENCED_PLAN = /^(`{3,})(?:markdown|md)\r?\n(# Plan: [\s\S]*)\n\1\s*$/m;
+const MAX_CHARACTERS_AROUND_FENCE = 200;
+
+/** A fence only quotes a plan, unless it holds a whole titled document and the reply holds little else. */
+function fencedDocument(reply: string): string {
+	const [fence, , document] = FENCED_PLAN.exec(reply) ?? [];
+	if (!fence || !document) return "";
+	return reply.length - fence.length < MAX_CHARACTERS_AROUND_FENCE ? document : "";
+}
+
+/** Cuts a last line such as "Shall I go ahead?": a question that is a paragraph by itself, and not a section's only one. */
+function withoutClosingQuestion(text: string): string {
+	const lines = scanLines(text);
+	const [gap, last] = lines.slice(-2);
+	if (gap?.kind !== "blank" || last?.kind !== "text") return text;
+
+	const above = lines.findLast((line) => line !== last && line.kind !== "blank");
+	const isClosing = last.indent === 0 && /[?？]$/.test(last.text) && above?.kind !== "heading";
+	return isClosing ? text.slice(0, last.start).trimEnd() : text;
+}
 
 /** The reply as a plan, with a box for each step; undefined unless it presents steps as a plan. */
 export function planInReply(reply: string): Plan | undefined {
-	// A fenced plan is an example, unless it is a whole document with its title, as asked for, and the only plan there is.
-	const fenced = /^(`{3,})(?:markdown|md)\r?\n(# Plan: [\s\S]*)\n\1\s*$/m.exec(reply);
-	const isAll =
-		fenced &&
-		reply.length - fenced[0].length < 200 &&
-		!/example|e\.g\.|template|format/i.test(reply.replace(fenced[0], ""));
-	const plan = [reply, ...(isAll ? [fenced[2] ?? ""] : [])]
-		.map(parsePlan)
-		.find(({ steps, announced }) => announced && steps.length);
+	const candidates = [reply, fencedDocument(reply)].map(parsePlan);
+	const plan = candidates.find(({ steps, announced }) => announced && steps.length);
 	if (!plan) return undefined;
+
 	const boxes = plan.steps.flatMap(({ lines: [line] }): Splice[] =>
 		line.kind === "item" && !checkbox(line) ? [{ from: line.from, to: line.from, insert: "[ ] " }] : [],
 	);
-	return parsePlan(`${applySplices(plan.text, boxes).trimEnd().replace(CLOSING, "")}\n`);
+	return parsePlan(`${withoutClosingQuestion(applySplices(plan.text, boxes).trimEnd())}\n`);
 }

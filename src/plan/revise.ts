@@ -2,11 +2,12 @@
 import { arrangeSteps, type Placed, whole, width } from "./arrange.ts";
 import { applySplices, lineEnd, type Splice } from "./edit.ts";
 import { readField } from "./fields.ts";
+import { withoutMisplacedIds } from "./ids.ts";
 import { checkbox, type Line, scanLines, wording } from "./lines.ts";
-import { isSameWork, matchSteps, saysNoMore } from "./match.ts";
+import { haveSameTitle, matchSteps } from "./match.ts";
 import { lineage, outline, type Section } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
-import { restates, rewritePlan } from "./rewrite.ts";
+import { changesFinished, type Rewrite, rewritePlan } from "./rewrite.ts";
 
 /** Each of the least indented lines, with what stands under it. */
 function entries(lines: Line[]): [Line, ...Line[]][] {
@@ -19,38 +20,27 @@ function entries(lines: Line[]): [Line, ...Line[]][] {
 	return found;
 }
 
-function reviseStep(step: Step, old: Step | undefined): Placed {
-	if (!old || !isSameWork(old, step)) return whole(step, old);
-	if (restates(step, old)) return whole(old, old);
-	const head = saysNoMore(old, step) ? old : step;
-	const lacks = { check: !step.checks.length, files: !step.files.length };
-	const isUnsaid = ([line]: Line[]): boolean =>
-		!!line && (checkbox(line) ? !step.subtasks.length : lacks[readField(line)?.name as keyof typeof lacks]);
-	const rest = old.lines.slice(1);
-	const kept = step.lines.length === 1 && !step.checks.length ? rest : entries(rest).filter(isUnsaid).flat();
-	return { head, details: [...whole(step).details, { step: old, lines: kept }], replaces: old };
+/** The lines under `old` that `step` says nothing about: all of them for a bare title, else its fields and sub-tasks. */
+function unsaidDetails(step: Step, old: Step): Line[] {
+	const details = old.lines.slice(1);
+	const isBareTitle = step.lines.length === 1 && !step.checks.length;
+	if (isBareTitle) return details;
+
+	const isUnsaid = ([line]: [Line, ...Line[]]): boolean => {
+		if (checkbox(line)) return !step.subtasks.length;
+		const field = readField(line)?.name;
+		if (field === "check") return !step.checks.length;
+		return field === "files" && !step.files.length;
+	};
+	return entries(details).filter(isUnsaid).flat();
 }
 
-const REST_STAYS =
-	/\b(?:steps?|others?|rest|else)\b[^.\n]{0,40}\b(?:(?:are|is|remains?|stays?) (?:unchanged|the same)|as (?:they are|it is))/i;
+function reviseStep(step: Step, old: Step | undefined): Placed {
+	if (!old) return whole(step);
+	if (old.state === "done") return whole(old, old);
 
-/** A reply gives all the steps that are left, unless it skips an open one by number or says that the rest stays. */
-function placeSteps(current: Plan, reply: Plan): Placed[] {
-	const matches = matchSteps(current, reply);
-	const numberOf = ({ lines: [line], number }: Step): number => line.ordinal ?? number;
-	const taken = new Set(matches.values());
-	const skipped = current.steps.slice(0, (reply.steps.map(numberOf)[0] ?? 1) - 1);
-	const isPart =
-		reply.steps.length < current.steps.length &&
-		(REST_STAYS.test(reply.text) || skipped.some((old) => old.state !== "done" && !taken.has(old)));
-	if (!isPart) return reply.steps.map((step) => reviseStep(step, matches.get(step)));
-	const successors = new Map([...matches].map(([step, old]) => [old, step]));
-	const steps = current.steps.map((old) => {
-		const step = successors.get(old);
-		return step ? reviseStep(step, old) : whole(old, old);
-	});
-	for (const step of reply.steps.filter((each) => !matches.has(each))) steps.splice(numberOf(step) - 1, 0, whole(step));
-	return steps;
+	const head = haveSameTitle(old, step) ? old : step;
+	return { head, details: [...whole(step).details, { step: old, lines: unsaidDetails(step, old) }], replaces: old };
 }
 
 interface Parts {
@@ -120,10 +110,18 @@ export function addSubSteps(plan: Plan, id: string, reply: Plan): Splice[] {
 	});
 }
 
-/** `current`, revised by a reply, which loses nothing by leaving it out but open steps. Undefined if they do not fit. */
-export function reviseFromReply(current: Plan, reply: Plan): string | undefined {
-	const steps = placeSteps(current, reply);
+/** `current`, revised by a reply that has all of its steps (see `leftOutSteps`). Undefined if they do not fit. */
+export function reviseFromReply(current: Plan, said: Plan): Rewrite | undefined {
+	const reply = withoutMisplacedIds(current, said);
+	const matches = matchSteps(current, reply);
+	const steps = reply.steps.map((step) => reviseStep(step, matches.get(step)));
 	const plan = parsePlan(applySplices(current.text, arrangeSteps(current, steps)));
 	if (plan.steps.length !== steps.length) return undefined;
-	return rewritePlan(current, applySplices(plan.text, takeParts(plan, reply)));
+
+	const rewrite = rewritePlan(current, applySplices(plan.text, takeParts(plan, reply)));
+	if (!rewrite) return undefined;
+
+	// Under a ticked step, details only recount it. Under an open box they ask for work, which was not taken.
+	const reopened = [...matches].filter(([step, old]) => step.state !== "done" && changesFinished(step, old));
+	return { ...rewrite, restoredSteps: reopened.map(([, old]) => old) };
 }

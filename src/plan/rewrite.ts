@@ -1,64 +1,108 @@
-// A model's new text of a plan. It may change what is left to do, but not lose what was done or decided.
-import { arrangeSteps, whole } from "./arrange.ts";
+// A model's new text of a plan. It may change what is left to do, but not what was finished or decided.
+import { arrangeSteps, type Placed, whole } from "./arrange.ts";
 import { answerQuestion, applySplices, lineEnd, type Splice } from "./edit.ts";
-import { carryOver } from "./ids.ts";
-import { looksDone, matchSteps } from "./match.ts";
+import { carryOver, gist, withoutMisplacedIds } from "./ids.ts";
+import { matchSteps } from "./match.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
+import type { Question } from "./questions.ts";
 
-/** Whether `step` only mentions the finished step `old`, and asks for no new work. */
-export function restates(step: Step, old: Step): boolean {
-	return old.state === "done" && !step.checks.length && (step.lines.length === 1 || looksDone(step));
+export interface Rewrite {
+	text: string;
+	/** The finished steps that the model removed or changed, and that were put back. */
+	restoredSteps: Step[];
+	/** The questions whose answer the model changed, and which have the user's again. */
+	restoredAnswers: Question[];
 }
 
-function keepFinished(previous: Plan, next: Plan): Plan {
+/** The steps of `previous` that `next` does not have. A finished step under another title is one of them. */
+export function leftOutSteps(previous: Plan, next: Plan): Step[] {
+	const kept = new Set(matchSteps(previous, withoutMisplacedIds(previous, next)).values());
+	return previous.steps.filter((step) => !kept.has(step));
+}
+
+/** Whether `step` gives the finished step `old` other details. Its title alone only mentions it. */
+export function changesFinished(step: Step, old: Step): boolean {
+	return old.state === "done" && step.lines.length > 1 && gist(step) !== gist(old);
+}
+
+/** `next`, with each finished step as `previous` had it. Undefined if `next` has no list that they can stand in. */
+function keepFinished(previous: Plan, next: Plan): { plan: Plan; restored: Step[] } | undefined {
 	const matches = matchSteps(previous, next);
-	const matched = new Set(matches.values());
-	const lost = previous.steps.filter((step) => step.state === "done" && !matched.has(step));
-	const own = next.steps.flatMap((step) => {
+	const rows = next.steps.map((step): { placed: Placed; old?: Step } => {
 		const old = matches.get(step);
-		// An unknown step that is called finished is a lost one in other words.
-		if (!old) return lost.length && looksDone(step) ? [] : [whole(step, step)];
-		return [whole(restates(step, old) ? old : step, step)];
+		const isAltered = old?.state === "done" && old.body !== step.body;
+		return { placed: whole(isAltered ? old : step, step), old };
 	});
-	const steps = [...lost.map((step) => whole(step)), ...own];
-	if (steps.every(({ head, replaces }) => head === replaces)) return next;
-	const kept = parsePlan(applySplices(next.text, arrangeSteps(next, steps)));
-	return kept.steps.length === steps.length ? kept : next;
+
+	const lost = leftOutSteps(previous, next).filter(({ state }) => state === "done");
+	for (const step of lost) {
+		const predecessor = rows.findLastIndex(({ old }) => old && old.number < step.number);
+		rows.splice(predecessor + 1, 0, { placed: whole(step), old: step });
+	}
+
+	const steps = rows.map(({ placed }) => placed);
+	if (steps.every(({ head, replaces }) => head === replaces)) return { plan: next, restored: [] };
+
+	const plan = parsePlan(applySplices(next.text, arrangeSteps(next, steps)));
+	if (plan.steps.length !== steps.length) return undefined;
+
+	const changed = [...matches].filter(([step, old]) => changesFinished(step, old)).map(([, old]) => old);
+	return { plan, restored: [...lost, ...changed] };
 }
 
-function keepAnswers(previous: Plan, next: Plan): Splice[] {
-	return next.questions.flatMap((question) => {
-		const old = previous.questions.find(({ text, resolved }) => resolved && text === question.text);
-		if (!old || (question.resolved && (question.decision || !old.decision))) return [];
-		return answerQuestion(next, question, {
-			status: old.status === "open" ? "answered" : old.status,
-			text: old.decision,
-		});
-	});
+/** The question of `next` that `old` is: the one with its words, or a reworded one with its id and its decision. */
+function findQuestion(next: Plan, old: Question): Question | undefined {
+	const sameWords = next.questions.filter(({ text }) => text === old.text);
+	const isReworded = ({ id, decision }: Question): boolean => id === old.id && !!decision && decision === old.decision;
+	return sameWords.find(({ id }) => id === old.id) ?? sameWords[0] ?? next.questions.find(isReworded);
 }
 
-/** Puts back the decided questions that `next` leaves out. */
-function keepDecided(previous: Plan, next: Plan): Splice[] {
-	const eol = lineEnd(next.text);
-	const rows = previous.questions
-		.filter(
-			({ decision, text, id }) =>
-				decision && !next.questions.some((each) => each.text === text || (each.id === id && each.decision)),
-		)
-		.flatMap(({ lines }) => lines.map(({ start, to }) => previous.text.slice(start, to)));
+/** Adds `questions` of `previous` to the queue of `next`, or to a new queue at its end. */
+function appendQuestions(previous: Plan, next: Plan, questions: Question[]): Splice[] {
+	if (!questions.length) return [];
+
+	const rows = questions.flatMap(({ lines }) => lines.map(({ start, to }) => previous.text.slice(start, to)));
 	const last = next.questions.at(-1)?.lines.at(-1);
 	const at = last?.to ?? next.text.trimEnd().length;
 	const heading = last ? [] : ["", "## Discussion Queue", ""];
-	return rows.length ? [{ from: at, to: at, insert: ["", ...heading, ...rows].join(eol) }] : [];
+	return [{ from: at, to: at, insert: ["", ...heading, ...rows].join(lineEnd(next.text)) }];
 }
 
-/** `text`, with the ids, the finished steps and the answers that `previous` had. */
-export function rewritePlan(previous: Plan | undefined, text: string): string {
-	if (!previous) return carryOver(undefined, text, true);
-	const next = keepFinished(previous, parsePlan(text));
-	return carryOver(
-		previous,
-		applySplices(next.text, [...keepAnswers(previous, next), ...keepDecided(previous, next)]),
-		true,
-	);
+function keepAnswers(previous: Plan, next: Plan): { text: string; restored: Question[] } {
+	const splices: Splice[] = [];
+	const missing: Question[] = [];
+	const restored: Question[] = [];
+
+	for (const old of previous.questions) {
+		const question = findQuestion(next, old);
+		if (!question) {
+			if (old.decision || old.status === "accepted_risk") missing.push(old);
+			continue;
+		}
+
+		const keepsDecision = !old.decision || question.decision === old.decision;
+		if (!old.resolved || (question.resolved && keepsDecision)) continue;
+
+		const status = old.status === "open" ? "answered" : old.status;
+		splices.push(...answerQuestion(next, question, { status, text: old.decision }));
+		if (question.decision && !keepsDecision) restored.push(old);
+	}
+
+	return { text: applySplices(next.text, [...splices, ...appendQuestions(previous, next, missing)]), restored };
+}
+
+/**
+ * `text`, with the ids, the finished steps and the answers that `previous` had, and with no other tick. Undefined if
+ * the finished steps cannot be kept in it.
+ */
+export function rewritePlan(previous: Plan, text: string): Rewrite | undefined {
+	const finished = keepFinished(previous, withoutMisplacedIds(previous, parsePlan(text)));
+	if (!finished) return undefined;
+
+	const answered = keepAnswers(previous, finished.plan);
+	return {
+		text: carryOver(previous, answered.text, true),
+		restoredSteps: finished.restored,
+		restoredAnswers: answered.restored,
+	};
 }

@@ -283,9 +283,10 @@ describe("the agent's plans", () => {
 		expect(project.read(FILE)).toBe(PLAN);
 	});
 
-	test("a plan beside a tool call is saved if the agent stands by it", async () => {
+	test("a list beside a tool call is saved only if it is worked out", async () => {
 		const sketch = bash("ls", "Plan:\n1. Look around\n2. Answer");
-		const { pi, project } = await planning([sketch, "It greets; no plan is needed.", sketch, "The plan above stands."]);
+		const workedOut = bash("ls", "Plan:\n1. Look around\n   - Check: `true`");
+		const { pi, project } = await planning([sketch, "The plan above stands.", workedOut, "That is all."]);
 		await pi.prompt("what does it do?");
 		expect(project.has("docs")).toBe(false);
 		pi.type("change it");
@@ -303,13 +304,13 @@ describe("the agent's plans", () => {
 	});
 
 	test("a comment follows its step through an edit, and references in a refinement are looked up", async () => {
-		const { pi, model, project } = await loaded();
+		const { pi, model, project } = await loaded([], { plan: PLAN.replace("farewell", "$& <!-- id: p_1 -->") });
 		pi.type("/plan:review");
 		await pi.choose(/Review/, /^Comment/);
 		await pi.choose(/./, /farewell/);
 		(await pi.dialog(/Comment on step/)).answer("be brief");
 		await pi.choose(/Review/, /^Stay/);
-		project.write({ [FILE]: PLAN.replace("the farewell", "the last farewell <!-- id: p_1 -->") });
+		project.write({ [FILE]: project.read(FILE).replace("the farewell", "the last farewell") });
 		pi.type("/plan:review");
 		await pi.choose(/Review/, /^Refine the plan with 1/);
 		(await pi.dialog(/Refine/)).answer("see [[app.js]]");
@@ -334,16 +335,23 @@ describe("the agent's plans", () => {
 		expect(project.git("status", "--short")).toBe(` M ${FILE}\n`);
 	});
 
-	test("the agent gets one chance to mend a mistaken path, and what is left shows in review", async () => {
-		const { pi, model } = await planning([
-			write(FILE, PLAN.replace("`hello.txt` (new)", "`src/app.js`")),
-			"Done.",
-			"It is fine.",
-		]);
+	test("a write's result carries a mistaken path, once, and what is left shows in review", async () => {
+		const mistaken = PLAN.replace("`hello.txt` (new)", "`src/app.js`");
+		const { pi, model } = await planning([write(FILE, mistaken), write(FILE, `${mistaken}3. [ ] Rest\n`), "Done."]);
 		pi.type("greet");
 		expect((await pi.dialog(/Review/)).title).toMatch(/! .*src\/app\.js.*app\.js/);
-		expect(model.last.fresh).toContain("mend these paths");
+		expect(model.requests[1].fresh).toContain("Step 1 names src/app.js");
+		expect(model.last.text.match(/Step 1 names/g)).toHaveLength(1);
 		expect(model.requests).toHaveLength(3);
+	});
+
+	test("a mistaken path in a reply goes back in a message, once", async () => {
+		const mistaken = PLAN.replace("`hello.txt` (new)", "`src/app.js`");
+		const { pi, model } = await planning([mistaken, mistaken]);
+		pi.type("greet");
+		await pi.dialog(/Review/);
+		expect(model.last.fresh).toContain("Step 1 names src/app.js");
+		expect(model.requests).toHaveLength(2);
 	});
 
 	test.each(["Run this plan", "실행하자"])("%s opens review, asking which plan if that is unclear", async (words) => {

@@ -146,12 +146,16 @@ test("a repeated id is mended, and its other metadata kept", () => {
 	);
 });
 
-test("a model's own ids are replaced, and a reworded step keeps its id", () => {
+test("a model's own ids are replaced, and a step gets its id back by its exact title alone", () => {
 	const before = parsePlan("- [ ] Add the rate limiter <!-- id: p_1 -->\n");
-	const { steps } = parsePlan(
-		carryOver(before, "- [ ] New <!-- id: p_mine -->\n- [ ] Add the sliding rate limiter\n", true),
-	);
-	expect(steps.map(({ id }) => id)).toEqual([expect.stringMatching(/^p_[0-9a-f]{8}$/), "p_1"]);
+	const text = "- [ ] New <!-- id: p_mine -->\n- [ ] Add the sliding rate limiter\n- [ ] add the rate limiter.\n";
+	const minted = expect.stringMatching(/^p_[0-9a-f]{8}$/);
+	expect(parsePlan(carryOver(before, text, true)).steps.map(({ id }) => id)).toEqual([minted, minted, "p_1"]);
+});
+
+test("a finished step's id and tick do not finish other work", () => {
+	const before = parsePlan("- [x] Add the cache <!-- id: p_1 -->\n");
+	expect(carryOver(before, before.text.replace("Add", "Remove"), true)).toContain("[ ] Remove");
 });
 
 test("dropping a step renumbers the rest", () => {

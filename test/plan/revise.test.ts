@@ -1,11 +1,12 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { applySplices } from "../../src/plan/edit.ts";
-import { isRevision, titlesAgree } from "../../src/plan/match.ts";
+import { keepIdsInPlace } from "../../src/plan/ids.ts";
+import { isRevision } from "../../src/plan/match.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { planInReply } from "../../src/plan/reply.ts";
 import { addSubSteps, reviseFromReply } from "../../src/plan/revise.ts";
-import { rewritePlan } from "../../src/plan/rewrite.ts";
+import { leftOutSteps, rewritePlan } from "../../src/plan/rewrite.ts";
 
 const TEXT = `# Plan: Limits
 
@@ -34,31 +35,48 @@ My own prose.
 - My own risk
 `;
 const PLAN = parsePlan(TEXT);
-const revise = (reply, plan = PLAN) => parsePlan(reviseFromReply(plan, planInReply(reply)));
+const revise = (reply, plan = PLAN) => parsePlan(reviseFromReply(plan, planInReply(reply)).text);
+const rewrite = (text) => parsePlan(rewritePlan(PLAN, text).text);
+const leftOut = (text) => leftOutSteps(PLAN, parsePlan(text)).map(({ id }) => id);
 const outline = ({ steps }) => steps.map(({ state, title, checks }) => `${state} ${title} ${checks}`.trim());
 
 test.each(["Plan:", "# Plan: Limits\n\n## Steps"])("a summary under %j changes no byte", (heading) => {
 	expect(revise(`${heading}\n1. Add the user endpoint\n2. Count attempts`).text).toBe(TEXT);
 });
 
-test("a list of what is left keeps the finished step, and a like title is not taken for it", () => {
-	expect(outline(revise("Plan:\n- Count attempts\n  - per address\n- Add the user profile endpoint"))).toEqual([
+test.each([
+	["1. add the user endpoint.\n2. **Count attempts**", []],
+	["1. Add the user endpoint\n2. Limit tries <!-- id: p_2 -->", []],
+	["1. Count attempts\n\nThe other steps are unchanged.", ["p_1"]],
+	["1. Add the user endpoint\n2. Count the attempts", ["p_2"]],
+	["1. [x] Add the user endpoint (done)\n2. Count attempts", ["p_1"]],
+	["1. [x] Remove the user endpoint <!-- id: p_1 -->\n2. Count attempts", ["p_1"]],
+])("only an id or the exact title keeps a step in %j", (steps, ids) => {
+	expect(leftOut(`Plan:\n${steps}\n`)).toEqual(ids);
+});
+
+test("a reply keeps what it does not say of a step, reworded or not", () => {
+	const reply =
+		"Plan:\n- Add the user endpoint\n- Limit tries <!-- id: p_2 -->\n  - per address\n- Add the user profile endpoint";
+	expect(outline(revise(reply))).toEqual([
 		"done Add the user endpoint test -f a",
-		"open Count attempts test -f b",
+		"open Limit tries test -f b",
 		"open Add the user profile endpoint",
 	]);
 });
 
 test("a reply's sections go into the plan, and the rest stays", () => {
 	const { text, verification } = revise(
-		"Plan:\n1. Count attempts\n\nVerification:\n- `make`\n\nRisks:\n- Another\n\nOK?",
+		"Plan:\n1. Add the user endpoint\n2. Count attempts\n\nVerification:\n- `make`\n\nRisks:\n- Another\n\nOK?",
 	);
 	expect(verification.checks).toEqual(["npm test", "make"]);
 	expect(text).toMatch(/My own prose[\s\S]*Decision: Redis[\s\S]*- My own risk\n- Another\n$/);
 });
 
 test("a whole document brings its prose, and loses no answer, check or risk", () => {
-	const plan = revise("# Plan: Limits\n\nNew prose.\n\n## Plan:\n\n1. Count attempts\n   - per address\n");
+	const plan = revise(
+		"# Plan: Limits\n\nNew prose.\n\n## Plan:\n\n1. Add the user endpoint\n2. Count attempts\n   - per address\n",
+	);
 	expect(outline(plan)).toEqual(["done Add the user endpoint test -f a", "open Count attempts test -f b"]);
 	expect(plan).toMatchObject({ questions: [{ decision: "Redis" }], verification: { checks: ["npm test"] } });
 	expect(plan.text).toMatch(/New prose[\s\S]*My own risk/);
@@ -66,7 +84,7 @@ test("a whole document brings its prose, and loses no answer, check or risk", ()
 
 test("a titled reply leaves out no prose and adds no chat", () => {
 	const reply =
-		"Here.\n\n# Plan: Limits\n\nPlan:\n1. Count attempts\n   - per address\n\n## Discussion Queue\n- [ ] Q2: Why?\n\nShall I?";
+		"Here.\n\n# Plan: Limits\n\nPlan:\n1. Add the user endpoint\n2. Count attempts\n   - per address\n\n## Discussion Queue\n- [ ] Q2: Why?\n\nShall I?";
 	const { text, questions } = revise(reply);
 	expect(questions.map((question) => question.text)).toEqual(["Which store?", "Why?"]);
 	expect(text).toMatch(/^# Plan: Limits\n\nMy own prose/);
@@ -75,57 +93,35 @@ test("a titled reply leaves out no prose and adds no chat", () => {
 test.each([
 	"1. [x] Add the user endpoint\n2. [ ] Count attempts",
 	"1. Add the user endpoint\n   - Already done.\n2. Count attempts",
-	"1. ~~Add the user endpoint~~ (done)\n2. Count attempts",
-	"1. [x] Create the route for users\n2. [ ] Count attempts",
+	"1. [ ] Add the user endpoint\n   - Check: `true`\n2. [ ] Count attempts",
 	"### Step 1: Count attempts\n\nText.\n\n### Step 2: Ship",
 ])("a finished step stays whole in the rewrite %j", (steps) => {
-	expect(outline(parsePlan(rewritePlan(PLAN, `## Plan:\n\n${steps}\n`))).slice(0, 2)).toEqual([
+	expect(outline(rewrite(`## Plan:\n\n${steps}\n`)).slice(0, 2)).toEqual([
 		"done Add the user endpoint test -f a",
 		"open Count attempts",
 	]);
 });
 
-test("a word exchanged makes other work, and another plan", () => {
-	expect(outline(revise("Plan:\n1. Add the order endpoint\n2. Count attempts"))).toEqual([
-		"done Add the user endpoint test -f a",
-		"open Add the order endpoint",
-		"open Count attempts test -f b",
-	]);
-	const [csv, pdf] = ["CSV", "PDF"].map((name) =>
-		parsePlan(`# Plan: Add ${name} export\n1. Write the ${name} exporter`),
-	);
-	expect([isRevision(csv, pdf), titlesAgree(csv, pdf)]).toEqual([false, false]);
-});
-
-const LONG = parsePlan(
-	`## Plan:\n${["Add an in-memory limiter", "Use the limiter in the login route", "Add tests for the limiter"]
-		.map((title, n) => `${n + 1}. [ ] ${title} <!-- id: p_${n} -->\n   - Check: \`ls ${n}\`\n`)
-		.join("")}`,
-);
-
-test("titles said again in other words change nothing", () => {
-	const recap =
-		"Plan:\n1. Add the limiter\n2. Wire the limiter into the login route (unchanged)\n3. Write limiter tests";
-	expect([isRevision(LONG, planInReply(recap)), revise(recap, LONG).text]).toEqual([true, LONG.text]);
-});
-
 test.each([
-	"Plan:\n1. Add the limiter\n2. Use the limiter in the login route — now 429 after ten tries, not five\n3. Add tests",
-	"Plan:\n2. Use the limiter in the login route\n   - now 429\n\nThe other steps are unchanged.",
-])("every step keeps its check through %j", (reply) => {
-	const { steps, text } = revise(reply, LONG);
-	expect([steps.flatMap(({ checks }) => checks), text]).toEqual([
-		["ls 0", "ls 1", "ls 2"],
-		expect.stringContaining("429"),
-	]);
+	["reworded", ["Count attempts <!-- id: p_2 -->", "Limit tries"], ["p_1", "p_2"]],
+	[
+		"reworded after a new step",
+		["2. [ ] Count attempts <!-- id: p_2 -->", "2. [ ] New\n3. [ ] Limit"],
+		["p_1", "new", "p_2"],
+	],
+	["whose id a new step took along", ["Count attempts", "Count attempts\n3. [ ] New"], ["p_1", "p_2", "new"]],
+	["that is finished, with a new one after it", ["user endpoint", "user endpoint\n2. [ ] New"], ["p_1", "new", "p_2"]],
+])("an edit keeps the id of a step %s", (_name, [from, to], ids) => {
+	const { steps } = rewrite(keepIdsInPlace(PLAN, TEXT.replace(from, to)));
+	expect(steps.map(({ id }) => (id.length > 3 ? "new" : id))).toEqual(ids);
 });
 
 test("a whole plan given again replaces the sections that it has", () => {
 	const reply = (word) =>
-		`# Plan: P\n\n## Context\n\nUse ${word}.\n\n## Plan\n\n1. Do it\n\n## Verification\n\n- \`make ${word}\`\n\nLet me know!`;
+		`# Plan: P\n\n## Context\n\nUse ${word}.\n\n## Plan\n\n1. Do it\n\n## Verification\n\n- \`make ${word}\`\n\nShall I start?`;
 	const bare = ({ text }) => text.replace(/ <!--.*-->/, "");
 	expect(bare(revise(reply("redis"), planInReply(reply("memory"))))).toBe(bare(planInReply(reply("redis"))));
-	expect(planInReply(reply("redis")).text).not.toContain("Let me know");
+	expect(planInReply(reply("redis")).text).not.toContain("Shall I");
 });
 
 test("a pinned step takes a reply's steps as its checklist", () => {
@@ -135,7 +131,7 @@ test("a pinned step takes a reply's steps as its checklist", () => {
 
 test("a decision outlives its section, and an id does not stray onto a new line", () => {
 	const edited = TEXT.replace(/## Discussion[\s\S]*answered\n/, "").replace("Count attempts", "$&\n   - Per address");
-	const { questions, text } = parsePlan(rewritePlan(PLAN, edited));
+	const { questions, text } = rewrite(edited);
 	expect(questions).toMatchObject([{ decision: "Redis" }]);
 	expect(text).toContain("Count attempts <!-- id: p_2 -->\n   - Per address\n");
 });
@@ -145,16 +141,46 @@ test("a rewrite keeps the answers and ticks nothing", () => {
 		"\n\n## V",
 		"\n3. [x] New$&",
 	);
-	const plan = parsePlan(rewritePlan(PLAN, stale));
+	const plan = rewrite(stale);
 	expect(plan.questions).toMatchObject([{ resolved: true, decision: "Redis" }]);
 	expect(plan.steps.map(({ state }) => state)).toEqual(["done", "open", "open"]);
-	expect(parsePlan(rewritePlan(undefined, TEXT)).steps[0].state).toBe("open");
 });
 
-test("steps that every plan has do not make one plan a revision of another", () => {
-	const plan = (first) => parsePlan(`Plan:\n1. ${first}\n2. Add tests\n3. Update the docs`);
-	expect(isRevision(plan("Add a rate limiter"), plan("Build a CSV exporter"))).toBe(false);
-	expect(isRevision(plan("Add a rate limiter"), plan("Add a sliding rate limiter"))).toBe(true);
+test("an answer that a model changes is put back", () => {
+	const { text, restoredAnswers } = rewritePlan(PLAN, TEXT.replace("Redis", "Memory"));
+	expect([text, restoredAnswers]).toEqual([TEXT, PLAN.questions]);
+});
+
+test.each([
+	["a shared step and no title", "Plan:\n1. Add tests", true],
+	["a shared step under the same title", "# Plan: limits.\n1. Add tests", true],
+	["a shared id under another title", "# Plan: Export\n1. Other <!-- id: p_1 -->", true],
+	["every step under another title", "# Plan: Export\n1. Limit\n2. Add tests\n3. Update the docs", true],
+	["routine steps under another title", "# Plan: Export\n1. Dump\n2. Add tests\n3. Update the docs", false],
+	["like steps", "Plan:\n1. Limit it\n2. Add the tests", false],
+])("whether %s make a revision", (_name, text, expected) => {
+	const plan = parsePlan("# Plan: Limits\n1. Limit <!-- id: p_1 -->\n2. Add tests\n3. Update the docs");
+	expect(isRevision(plan, parsePlan(text))).toBe(expected);
+});
+
+test("whatever a model makes of the steps, the finished ones stay and no other is ticked", async () => {
+	const step = fc.record({
+		box: fc.constantFrom("", "[ ] ", "[x] "),
+		title: fc.constantFrom("Add the user endpoint", "Remove the user endpoint", "Count attempts", "Ship"),
+		id: fc.constantFrom("", " <!-- id: p_1 -->", " <!-- id: p_2 -->", " <!-- id: p_9 -->"),
+		detail: fc.constantFrom("", "\n   - Check: `test -f a`", "\n   - More"),
+	});
+	const property = fc.property(fc.array(step, { minLength: 1, maxLength: 5 }), (steps) => {
+		const list = steps.map(({ box, title, id, detail }, n) => `${n + 1}. ${box}${title}${id}${detail}`);
+		const plan = rewrite(keepIdsInPlace(PLAN, `## Plan:\n\n${list.join("\n")}\n`));
+
+		const done = plan.steps.filter(({ state }) => state === "done");
+		expect(done).toMatchObject([{ id: "p_1", title: "Add the user endpoint", checks: ["test -f a"] }]);
+		expect(plan.steps.map(({ title }) => title)).toEqual(expect.arrayContaining(steps.map(({ title }) => title)));
+		expect(new Set(plan.steps.map(({ id }) => id).filter(Boolean)).size).toBe(plan.steps.length);
+		expect(plan.questions).toMatchObject([{ decision: "Redis" }]);
+	});
+	await fc.assert(property, { seed: 20270102, numRuns: 500 });
 });
 
 test("in any style of file, a reply gives its steps in its order, each with the check that it had", async () => {

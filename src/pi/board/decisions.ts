@@ -1,12 +1,12 @@
 // What a decision on the board does in a session: it closes the terminal's review, and goes on as that would have.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Answered } from "../../plan/answers.ts";
+import { answersGiven, refinement } from "../../service/planning-prompts.ts";
 import type { Feedback } from "../../web/board.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { adoptPlan } from "../current-plan.ts";
 import { Drafts } from "../planning/drafts.ts";
-import { answersGiven, refinement } from "../planning/prompts.ts";
 import type { Session } from "../session.ts";
 import { type Watch, watchOf } from "../state.ts";
 import { stopCommand } from "../work/run.ts";

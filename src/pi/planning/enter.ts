@@ -3,11 +3,11 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { editPlan, readSteps } from "../../plan/file.ts";
 import { locatePlan, planTitle, requirePlan } from "../../plan/folder.ts";
 import { mendRepeatedIds } from "../../plan/ids.ts";
+import { FIRST_PLAN, nextPlan } from "../../service/planning-prompts.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { currentPlan, progressText } from "../current-plan.ts";
 import type { Session } from "../session.ts";
 import { withPlan } from "../state.ts";
-import { FIRST_PLAN, nextPlan } from "./prompts.ts";
 
 export async function sendRequest(session: Session, ctx: ExtensionCommandContext, request: string): Promise<void> {
 	// Without a UI, Pi exits as soon as the command returns.

@@ -14,10 +14,10 @@ import {
 } from "../../plan/revisions.ts";
 import { planText } from "../../plan/terms.ts";
 import { groundPlan } from "../../project/grounding.ts";
+import { answersGiven, refinement } from "../../service/planning-prompts.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { type CurrentPlan, choosePlan } from "../current-plan.ts";
 import { Drafts } from "../planning/drafts.ts";
-import { answersGiven, refinement } from "../planning/prompts.ts";
 import { stepLabel } from "../screens/blocks.ts";
 import { editPlanFile } from "../screens/edit-file.ts";
 import { type Choice, showPage } from "../screens/page.ts";

@@ -5,10 +5,10 @@ import { type ExtensionCommandContext, SessionManager } from "@earendil-works/pi
 import { changeJournal, holdPlan, noteStep, readJournal, releasePlan } from "../../execute/journal.ts";
 import { planTitle } from "../../plan/folder.ts";
 import type { Step } from "../../plan/parse.ts";
+import { planMd } from "../../service/planning-prompts.ts";
 import { oneLine } from "../../workspace/text.ts";
 import type { CurrentPlan } from "../current-plan.ts";
 import { usersModel } from "../model.ts";
-import { planMd } from "../planning/prompts.ts";
 import type { Session } from "../session.ts";
 import { INITIAL_STATE, type Mode, restoreState, STATE_ENTRY, type State } from "../state.ts";
 import { Work } from "./work.ts";

@@ -1,10 +1,9 @@
 // Everything that planning and review say to a model.
-import type { Answer } from "../../plan/edit.ts";
-import type { Plan, Step } from "../../plan/parse.ts";
-import type { Question } from "../../plan/questions.ts";
-import type { Finding } from "../../project/grounding.ts";
-import { displayPath } from "../../workspace/paths.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { type Answer, MARKS } from "../plan/edit.ts";
+import type { Plan, Step } from "../plan/parse.ts";
+import type { Question } from "../plan/questions.ts";
+import { displayPath } from "../workspace/paths.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 
 const MAX_PLAN_MD_BYTES = 8000;
 
@@ -24,7 +23,7 @@ First decide what the user wants.
 
 To plan:
 1. Explore first. Read the code or documents concerned, what depends on them (graph_impact), their tests, and how this project builds and checks its work. Name no file or command that you have not seen to exist.
-2. Ask only what the project cannot tell you and what would change the plan: intent, scope, a real trade-off. Use the questionnaire tool, once, with options and your recommendation. Decide the rest yourself and record it.
+2. Ask only what the project cannot tell you and what would change the plan: intent, scope, a real trade-off. Ask it all in one questionnaire call, with options and your recommendation, before you write the plan. Decide the rest yourself and record it.
 3. ${whereToWrite(workspace, current)} Whoever executes it may see nothing but that file, so leave no decision open: say what changes, where and how.
 4. End with a two-line summary. Do not repeat the plan or ask for approval: the review opens by itself.
 
@@ -47,9 +46,9 @@ The plan file:
 
 ## Risks
 \`\`\`
-A check is a shell command that runs from the project root, needs no input, ends by itself, and exits 0 only if the step is really done. It must fail before the step and pass after it; beware that a test filter which matches nothing often exits 0. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one, and keep those that are there.
+A Check, like a Verification item, holds only commands in backticks, with no other words, and is judged by exit status alone: for "finds nothing", write \`! grep -q old file\`. It runs from the project root, needs no input and ends by itself. It must fail before the step and pass after it; beware that a test filter which matches nothing often exits 0. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one. A revision keeps every step's id comment or exact title; only edit removes a step.
 
-If a decision must wait for the user, put it above the steps:
+Only a question that the questionnaire left unanswered goes into the plan, above the steps:
 \`\`\`markdown
 ## Discussion Queue
 
@@ -88,8 +87,46 @@ export function wouldOverwrite(name: string): string {
 	return `${name} holds another plan, and a new plan never overwrites one. Write yours to a folder of another name, or use edit to revise that plan.`;
 }
 
-export function mendPaths(name: string, findings: Finding[]): string {
-	return `Before the user reviews ${name}, mend these paths in it. Correct each, or mark it "(new)" if a step creates it.\n${findings.map(({ message }) => `- ${message}`).join("\n")}`;
+const MAX_LISTED_STEPS = 30;
+
+/** A step as the agent would write it back: `2. [ ] Count attempts <!-- id: p_77b0d4aa -->`. */
+function stepLine({ number, state, title, id }: Step): string {
+	return `${number}. [${MARKS[state]}] ${title}${id ? ` <!-- id: ${id} -->` : ""}`;
+}
+
+const SEND_AGAIN = {
+	write: "Write it again with these steps too, details included.",
+	reply: "Give the whole Plan: list again with these steps too; a line as above keeps its step unchanged.",
+};
+
+export function stepsLeftOut(name: string, steps: Step[], source: keyof typeof SEND_AGAIN): string {
+	const lines = steps.slice(0, MAX_LISTED_STEPS).map(stepLine);
+	if (steps.length > lines.length) lines.push(`… and ${steps.length - lines.length} more`);
+
+	const hasFinished = steps.some(({ state }) => state === "done");
+	return [
+		`Not applied: ${name} is unchanged, because your plan leaves out:`,
+		...lines,
+		`${SEND_AGAIN[source]} A step is known by its id comment or exact title, so keep the comment if you reword it.`,
+		...(hasFinished ? ["A finished step stays as it is, title included; further work is a new step."] : []),
+		"To remove an open step on purpose, make all your changes with edit instead. To start over, or for another task, write to a new folder.",
+	].join("\n");
+}
+
+export function finishedStepsDoNotFit(name: string): string {
+	return `Not applied: ${name} is unchanged, because its finished steps would be lost. Keep them in its list of steps. To start over, write to a new folder.`;
+}
+
+export function finishedStepStays({ number, title }: Step): string {
+	return `Step ${number} (${title}) is finished, so it was kept as it was. Further work is a new step.`;
+}
+
+export function answerStays({ id, decision }: Question): string {
+	return `The user's answer to ${id} was kept: ${decision}. To have it changed, add a new question.`;
+}
+
+export function mendFaults(name: string, faults: string[]): string {
+	return `${name} is saved. Before the user reviews it, mend what needs it with edit:\n${faults.map((fault) => `- ${fault}`).join("\n")}`;
 }
 
 export function replan(name: string, reason: string): string {

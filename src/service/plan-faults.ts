@@ -1,0 +1,19 @@
+// What is wrong with a plan that the agent can mend before a person reviews it. Each kind of fault is one finder.
+import type { Plan } from "../plan/parse.ts";
+import { findMistakenPaths } from "../project/grounding.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** Each sentence stands alone: it names the step, says what is wrong, and says what to do about it. */
+type FaultFinder = (workspace: Workspace, plan: Plan) => string[] | Promise<string[]>;
+
+async function mistakenPaths(workspace: Workspace, plan: Plan): Promise<string[]> {
+	const findings = await findMistakenPaths(workspace, plan);
+	return findings.map(({ message }) => `${message} Correct the path, or mark it "(new)" if the step creates it.`);
+}
+
+const FINDERS: FaultFinder[] = [mistakenPaths];
+
+export async function planFaults(workspace: Workspace, plan: Plan): Promise<string[]> {
+	const found = await Promise.all(FINDERS.map((find) => find(workspace, plan)));
+	return found.flat();
+}
