@@ -1,7 +1,7 @@
 // Checks a plan against the project, for the person who reviews it.
 import { existsSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
-import { filesIn, readField } from "../plan/fields.ts";
+import { filesIn, readField, type StepFile } from "../plan/fields.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listFiles, projectPath, upwardFrom } from "./files.ts";
@@ -23,33 +23,35 @@ interface Named {
 	step: Step;
 	file: string;
 	isNew: boolean;
+	/** Under `Files:`, rather than quoted in prose. */
+	isListed: boolean;
 }
 
 const MAX_UNMENTIONED = 5;
 const MAX_SUGGESTIONS = 30;
 const NOT_A_PATH = /[*?{}<>$|]|\.\.\.(?!\w)|…|:\/\//;
-/** Prose seldom marks a file as new, so a line that speaks of making anything is given the benefit of the doubt. */
-const MAKES = /\b(creat|add|new\b|writ|generat|mov|renam|extract|split|introduc|scaffold|cop[yi]|build|sav|output)/i;
 
 /** The files under a step's `Files:`, then the paths that its other lines quote. */
-function filesOf({ files, lines }: Step): Step["files"] {
+function filesOf({ files, lines }: Step): (StepFile & { isListed: boolean })[] {
 	const listed = files.filter(({ path: file }) => file.includes("/") || kindOf(file) !== "other");
 	const prose = lines.filter(
 		(line) => line.kind !== "code" && line.text.includes("`") && readField(line)?.name !== "check",
 	);
-	const quoted = prose.flatMap(({ text }) =>
-		filesIn(text)
-			.filter(({ path: file }) => /^[^\s@]+\/\S+$/.test(file) && kindOf(file) !== "other")
-			.map((each) => ({ ...each, isNew: each.isNew || MAKES.test(text.replace(/`[^`]*`/g, "")) })),
-	);
-	return [...listed, ...quoted.filter((each) => !listed.some(({ path: file }) => file === each.path))];
+	const quoted = prose
+		.flatMap(({ text }) => filesIn(text))
+		.filter(({ path: file }) => /^[^\s@]+\/\S+$/.test(file) && kindOf(file) !== "other")
+		.filter((each) => !listed.some(({ path: file }) => file === each.path));
+	return [
+		...listed.map((each) => ({ ...each, isListed: true })),
+		...quoted.map((each) => ({ ...each, isListed: false })),
+	];
 }
 
 function namedFiles(workspace: Workspace, plan: Plan): Named[] {
 	return plan.steps.flatMap((step) => {
-		const named = filesOf(step).flatMap(({ path: written, isNew }) => {
+		const named = filesOf(step).flatMap(({ path: written, isNew, isListed }) => {
 			const file = NOT_A_PATH.test(written) ? undefined : projectPath(workspace, written);
-			return file ? [{ step, file, isNew }] : [];
+			return file ? [{ step, file, isNew, isListed }] : [];
 		});
 		return named.filter((each, index) => named.findIndex(({ file }) => file === each.file) === index);
 	});
@@ -63,12 +65,16 @@ async function missingFiles(workspace: Workspace, named: Named[]): Promise<Findi
 		const willExist = folders.has(file) || upwardFrom(file).some((each) => created.has(each));
 		return step.state !== "done" && !willExist && !existsSync(path.join(workspace.root, file));
 	});
+
 	const files = missing.length ? await listFiles(workspace) : [];
-	return missing.map(({ step: { number }, file }, index) => {
+	return missing.flatMap(({ step: { number }, file, isListed }, index): Finding[] => {
 		const nearest = index < MAX_SUGGESTIONS ? nearestPath(files, file) : undefined;
+		// Prose seldom marks a file as new, so there only a near miss of a real path is taken for a mistake.
+		if (!isListed && !nearest) return [];
+
 		const advice = nearest ? ` The nearest real path is ${nearest}.` : "";
 		const message = `Step ${number} names ${file}, which does not exist and is not marked (new).${advice}`;
-		return { kind: "missing-file", step: number, path: file, nearest, message };
+		return [{ kind: "missing-file", step: number, path: file, nearest, message }];
 	});
 }
 

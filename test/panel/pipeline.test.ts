@@ -62,6 +62,18 @@ describe("the pipeline", () => {
 		);
 	});
 
+	it("asks once more for a verdict given in prose, and then counts no vote", async () => {
+		const { model, plan } = await setUp({ verify: "The plan is far from SOUND" }, { PI_VERIFIERS: "1" });
+		expect((await plan()).verification).toMatchObject({ verdict: "unverified", votes: [] });
+		expect(model.at("verify")).toHaveLength(2);
+	});
+
+	it("sends back a listed file that is not marked new, whatever the step's title says", async () => {
+		const draft = DRAFT.replace("Add a limiter", "Create a new limiter file").replace(" (new)", "");
+		const { plan } = await setUp({ plan: draft });
+		expect((await plan()).verification.mistakenPaths).toEqual([expect.stringContaining("Step 1 names src/limiter.js")]);
+	});
+
 	it("retries an unreadable synthesis, then asks for prose", async () => {
 		const { model, plan } = await setUp({
 			synthesize: ({ fresh }) => (fresh.includes("Leave the JSON") ? DRAFT.replace("Use it", "Wire it") : "Hmm."),
@@ -71,7 +83,7 @@ describe("the pipeline", () => {
 	});
 
 	it("makes a plan of nothing but prose", async () => {
-		const { plan } = await setUp({ plan: "Count the tries.", synthesize: "Count all tries.", verify: "LGTM" });
+		const { plan } = await setUp({ plan: "Count the tries.", synthesize: "Count all tries." });
 		const run = await plan();
 		expect(run.plan.text).toContain("Count all tries.");
 		expect(parsePlan(run.plan.text).steps).toHaveLength(1);

@@ -28,6 +28,18 @@ it("finds named files that are missing, and only those", async () => {
 	]);
 });
 
+it.each([
+	["Create `lib/payments.ts`", []],
+	["Fix `lib/payments.ts`", []],
+	["Add a limit to `src/routes/logn.ts`", ["src/routes/logn.ts"]],
+	["Have `lib/limiter.ts` create a bucket", ["lib/limiter.ts"]],
+	["Add `lib/limiter.ts` (new)", []],
+	["Create a new file\n   - Files: `lib/payments.ts`", ["lib/payments.ts"]],
+])("judges the paths in %j by structure and nearness, not by the verb", async (step, mistaken) => {
+	const found = await findMistakenPaths(await createProject(FILES).workspace(), parsePlan(`Plan:\n1. ${step}\n`));
+	expect(found.map(({ path }) => path)).toEqual(mistaken);
+});
+
 it("reports a step with no check, an unmentioned test, and a file changed since", async () => {
 	const project = createProject(FILES);
 	const writtenAt = Date.now() + 1000;
