@@ -2,16 +2,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { bool, num, obj, type Static, str } from "@earendil-works/pi-schema";
 import { printable } from "../workspace/text.ts";
 
-export interface CheckResult {
-	command: string;
-	passed: boolean;
-	/** "passed", "exit 1", "timed out after 300 s". */
-	outcome: string;
-	output: string;
-	ms: number;
-}
+export const checkResultSchema = obj({
+	command: str(),
+	passed: bool(),
+	outcome: str({ description: 'Such as "passed", "exit 1" or "timed out after 300 s".' }),
+	output: str(),
+	ms: num(),
+});
+export type CheckResult = Static<typeof checkResultSchema>;
 
 export interface CheckOptions {
 	cwd: string;

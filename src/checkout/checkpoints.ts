@@ -18,20 +18,11 @@ import path from "node:path";
 import { GroundworkError } from "../workspace/errors.ts";
 import { type GitOptions, git, splitNul } from "../workspace/git.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type Change, readChanges } from "./changes.ts";
 
 export interface Checkpoint {
 	tree: string;
 	at: number;
-}
-
-/** A file's mode and blob before and after, as "100644 <hash>"; absent where there is no file. */
-export interface Change {
-	/** Relative to the top of the repo. */
-	path: string;
-	from?: string;
-	to?: string;
-	/** Someone else edited it between two of the agent's edits, so `from` to `to` is not the agent's work alone. */
-	mixed?: boolean;
 }
 
 /** Untracked files above this size, data sets mostly, are left out. */
@@ -51,30 +42,6 @@ function stamp(stat: Stats | undefined): string {
 }
 
 export type IndexedGit = (args: string[], input?: string) => Promise<string>;
-
-/** Reads the raw output of a git diff made with `-z`. */
-export function readChanges(raw: string): Change[] {
-	const entry = (mode?: string, blob?: string): string | undefined =>
-		mode === "000000" ? undefined : `${mode} ${blob}`;
-	return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
-		([, oldMode, mode, oldBlob, blob, name = ""]): Change => ({
-			path: name,
-			from: entry(oldMode, oldBlob),
-			to: entry(mode, blob),
-		}),
-	);
-}
-
-/** The changes of `earlier` followed by `later`. */
-export function joinChanges(earlier: Change[], later: Change[]): Change[] {
-	const joined = new Map(earlier.map((change) => [change.path, change]));
-	for (const change of later) {
-		const first = joined.get(change.path);
-		const mixed = first && (first.mixed || change.mixed || first.to !== change.from);
-		joined.set(change.path, first ? { ...first, to: change.to, mixed } : change);
-	}
-	return [...joined.values()].filter(({ from, to }) => from !== to);
-}
 
 export class Checkpoints {
 	readonly top: string;

@@ -1,7 +1,8 @@
 // A commit of one step's changes and nothing else, even where the user has uncommitted work in the same files.
 import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
-import type { Change, Checkpoints, IndexedGit } from "./checkpoints.ts";
+import type { Change } from "./changes.ts";
+import type { Checkpoints, IndexedGit } from "./checkpoints.ts";
 import { inProjectStyle } from "./commit-message.ts";
 
 const TANGLED = "Nothing was committed: the step's changes are tangled with other uncommitted work";

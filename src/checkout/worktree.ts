@@ -2,29 +2,31 @@
 // crash, finds the work as it was left.
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
+import { arr, bool, lit, obj, opt, type Static, str } from "@earendil-works/pi-schema";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { git, gitTop, splitNul } from "../workspace/git.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
 import { readRecord, writeRecord } from "../workspace/records.ts";
-import { type Change, readChanges } from "./checkpoints.ts";
+import { type Change, changeSchema, readChanges } from "./changes.ts";
 import { asConventional, inProjectStyle } from "./commit-message.ts";
 import { openPullRequest } from "./pull-request.ts";
 
 /** Written once the worktree is ready for the first step. */
-interface Prepared {
-	version: 1;
-	base: string;
+const preparedSchema = obj({
+	version: lit(1),
+	base: str(),
 	/** The branch that the user was on. */
-	baseBranch: string;
+	baseBranch: str(),
 	/** What the set-up command changed. A file is no part of the work while it stays as that left it. */
-	setUp: Change[];
+	setUp: arr(changeSchema),
 	/** The files that the agent wrote with its file tools. */
-	written: string[];
+	written: arr(str()),
 	/** False while the worktree is being removed or made again, when missing files are no work. */
-	isWhole: boolean;
+	isWhole: bool(),
 	/** Our last commit, while an agent may add its own. */
-	tip?: string;
-}
+	tip: opt(str()),
+});
+type Prepared = Static<typeof preparedSchema>;
 
 export interface WorktreeOptions {
 	/** The project's root in the user's checkout. */
@@ -68,10 +70,12 @@ export class Worktree {
 	static async open(options: WorktreeOptions): Promise<Worktree> {
 		const { source, branch, setUp } = options;
 		const tree = new Worktree(options, (await git(source, ["rev-parse", "--show-prefix"])).replace(/\n$/, ""));
-		const before = existsSync(tree.#record) ? readRecord(tree.#record, tree.#prepared) : undefined;
+		const before = readRecord(tree.#record, { version: 1, schema: preparedSchema });
 		tree.#prepared = before ?? tree.#prepared;
 		tree.#tip = before?.tip ?? "";
 		if (before?.isWhole && existsSync(path.join(tree.top, ".git"))) {
+			// The two point at each other by path, and the project may have moved.
+			await git(source, ["worktree", "repair", tree.top]);
 			// Only this execution uses this index, so a lock on it was left by a killed process.
 			rmSync(path.resolve(tree.top, (await git(tree.top, ["rev-parse", "--git-path", "index.lock"])).trim()), {
 				force: true,
@@ -94,6 +98,11 @@ export class Worktree {
 		await tree.#unstage(changes);
 		tree.#note({ setUp: changes, isWhole: true });
 		return tree;
+	}
+
+	/** The commit that the work started from. */
+	get base(): string {
+		return this.#prepared.base;
 	}
 
 	async hasChanges(): Promise<boolean> {

@@ -1,9 +1,9 @@
 // Starting, showing and deciding runs from the command line.
 import { readFileSync } from "node:fs";
-import { listRuns, readAudit } from "../run/files/queries.ts";
 import type { Run } from "../run/run.ts";
-import { describeAudit, describePage, describeRun, nextCommands } from "../service/report.ts";
-import { Runs } from "../service/runs.ts";
+import { describeAudit, describeFindings, describePage, describeRun, nextCommands } from "../service/report.ts";
+import { auditRuns, discardRun, getRun, listRuns, settled, startPanel, stopRun } from "../service/runs.ts";
+import { type Service, serviceIn, serviceOfRun } from "../service/service.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { print, printJson, warn } from "./output.ts";
 
@@ -15,68 +15,86 @@ export interface Flags {
 
 export const CLI = { via: "cli" };
 
-export async function currentRuns(): Promise<Runs> {
-	const runs = await Runs.open(undefined, CLI);
-	for (const problem of runs.workspace.problems) warn(formatProblem(problem));
-	return runs;
+export async function currentService(): Promise<Service> {
+	const service = await serviceIn(undefined, CLI);
+	for (const problem of service.workspace.problems) warn(formatProblem(problem));
+	return service;
 }
 
-function show(run: Run, { json }: Flags, withPlan: boolean): void {
-	if (json) printJson({ id: run.sessionId, ...run });
-	else print(describeRun(run, { withPlan }));
-	if (!json) for (const next of nextCommands(run)) warn(`→ groundwork ${next}`);
+async function show(service: Service, run: Run, { json }: Flags, withPlan: boolean): Promise<void> {
+	const isAtGate = run.status === "awaiting_approval";
+	const review = isAtGate ? await (await import("../service/review.ts")).reviewGate(service, run.sessionId) : undefined;
+	if (json) return printJson({ id: run.sessionId, ...run, findings: review?.findings });
+
+	print(describeRun(run, { withPlan }));
+	for (const finding of review ? describeFindings(review) : []) print(`! ${finding}`);
+	for (const next of nextCommands(run)) warn(`→ ${next}`);
 }
 
 /** Shows progress until the run halts, and then the run. Ending the command does not end the run. */
-export async function waitFor(runs: Runs, { sessionId, status }: Run, flags: Flags): Promise<void> {
+export async function waitFor(service: Service, { sessionId }: Run, flags: Flags): Promise<void> {
 	if (!flags.json) warn(`Following run ${sessionId}. Ctrl+C leaves it at work.`);
 	let shown = "";
-	const run = await runs.settled(sessionId, (update) => {
+	const run = await settled(service, sessionId, (update) => {
 		if (update.type !== "progress" || update.detail === shown) return;
 		shown = update.detail;
 		if (!flags.json) warn(`  ${shown}`);
 	});
-	show(run, flags, status !== "executing");
+
+	await show(service, run, flags, true);
 	if (["awaiting_approval", "approved", "done"].includes(run.status)) return;
-	warn(`groundwork: ${run.error ?? `The run was ${run.status === "killed" ? "stopped" : run.status}.`}`);
+	const reason = run.waiting ? `The run is paused: ${run.waiting.message}` : run.error;
+	warn(`groundwork: ${reason ?? `The run was ${run.status === "killed" ? "stopped" : run.status}.`}`);
 	process.exitCode = 1;
 }
 
-async function started(runs: Runs, run: Run, flags: Flags): Promise<void> {
-	if (flags.wait || run.status === "executing") return waitFor(runs, run, flags);
-	if (flags.json) return show(run, flags, false);
+/** An execution is always followed, and a panel on request. */
+export async function started(service: Service, run: Run, flags: Flags): Promise<void> {
+	if (flags.wait || run.way) return waitFor(service, run, flags);
+	if (flags.json) return show(service, run, flags, false);
 	print(run.sessionId);
-	for (const next of nextCommands(run)) warn(`→ groundwork ${next}`);
+	for (const next of nextCommands(run)) warn(`→ ${next}`);
 }
 
 export async function plan(prompt: string, flags: Flags & { model?: string; seed?: string }): Promise<void> {
-	const runs = await currentRuns();
+	const service = await currentService();
 	const seedPlan = flags.seed && readFileSync(flags.seed, "utf8");
-	await started(runs, await runs.start({ prompt, seedPlan, model: flags.model }), flags);
+	await started(service, await startPanel(service, { prompt, seedPlan, model: flags.model }), flags);
 }
-
-export async function resume(id: string, flags: Flags): Promise<void> {
-	const runs = await Runs.holding(id, CLI);
-	await started(runs, await runs.resume(id), flags);
-}
-
-const scope = async ({ all }: Flags): Promise<string | undefined> =>
-	all ? undefined : (await currentRuns()).workspace.root;
 
 export async function status(id: string | undefined, flags: Flags & { limit: number }): Promise<void> {
-	if (id !== undefined && flags.wait) return waitFor(await Runs.holding(id, CLI), Runs.read(id), flags);
-	if (id !== undefined) return show(Runs.read(id), flags, true);
-	const page = listRuns(await scope(flags), { limit: flags.limit });
+	if (id !== undefined) {
+		const service = await serviceOfRun(id, CLI);
+		const run = await getRun(service, id);
+		return flags.wait ? waitFor(service, run, flags) : show(service, run, flags, true);
+	}
+	const page = await listRuns(await currentService(), { limit: flags.limit, all: flags.all });
 	if (flags.json) printJson({ ...page, runs: page.runs.map((run) => ({ id: run.sessionId, ...run })) });
 	else print(describePage(page));
 }
 
-export async function decide(id: string, flags: Flags, decision: (runs: Runs) => Run | Promise<Run>): Promise<void> {
-	show(await decision(await Runs.holding(id, CLI)), flags, false);
+const DECISIONS = {
+	approve: async (service: Service, id: string) => (await import("../service/gate.ts")).approveRun(service, id),
+	reject: async (service: Service, id: string, note?: string) =>
+		(await import("../service/gate.ts")).rejectRun(service, id, note),
+	stop: stopRun,
+	discard: discardRun,
+};
+
+export async function decide(decision: keyof typeof DECISIONS, id: string, flags: Flags, note?: string): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	await show(service, await DECISIONS[decision](service, id, note), flags, false);
 }
 
 export async function audit(limit: number, flags: Flags): Promise<void> {
-	const entries = readAudit(await scope(flags), limit);
+	const entries = await auditRuns(await currentService(), limit, flags.all);
 	if (flags.json) printJson(entries);
 	else print(describeAudit(entries));
+}
+
+export async function conversation(id: string, step: number | undefined, flags: Flags): Promise<void> {
+	const { describeTranscripts, transcriptsOf } = await import("../service/conversations.ts");
+	const transcripts = await transcriptsOf(await serviceOfRun(id, CLI), id, step);
+	if (flags.json) printJson(transcripts);
+	else print(describeTranscripts(transcripts));
 }

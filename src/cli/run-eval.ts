@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { readConfig } from "../run/config.ts";
 import { describeScorecard, readTasks, runEval } from "../service/eval.ts";
-import { Runs } from "../service/runs.ts";
+import { usesEndpoint } from "../service/request.ts";
+import { serviceIn } from "../service/service.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { resolvePath } from "../workspace/paths.ts";
 import { count } from "../workspace/text.ts";
@@ -22,12 +22,12 @@ function readJson(file: string): unknown {
 export async function evaluate(file: string, flags: Flags & { baseline?: boolean; model?: string }): Promise<void> {
 	const tasks = readTasks(readJson(file), file);
 	// A malformed variable is the command's error, not each task's.
-	readConfig();
+	usesEndpoint();
 	const interrupted = new AbortController();
 	process.once("SIGINT", () => interrupted.abort());
 	warn(`Scoring ${count(tasks.length, "task")}. Ctrl+C stops them.`);
 	const card = await runEval(tasks, {
-		open: (repoRoot) => Runs.open(repoRoot && resolvePath(process.cwd(), repoRoot), CLI),
+		open: (repoRoot) => serviceIn(repoRoot && resolvePath(process.cwd(), repoRoot), CLI),
 		baseline: flags.baseline,
 		model: flags.model,
 		signal: interrupted.signal,

@@ -1,34 +1,42 @@
-// `groundwork execute`, for a run or a plan file.
+// Executing a run or a plan file, and going on with a run that has halted.
 import { createInterface } from "node:readline/promises";
-import { readSteps } from "../plan/file.ts";
+import { approvePlan } from "../plan/approval.ts";
 import { locatePlan } from "../plan/folder.ts";
-import type { Plan } from "../plan/parse.ts";
-import { approvePlan } from "../plan/revisions.ts";
-import { Runs } from "../service/runs.ts";
-import { checkExecutable } from "../ultra/approval.ts";
+import { executePlan, executeRun, isApprovedFor, resumeRun, targetOfRun } from "../service/execute.ts";
+import { describeFindings, describeVerdict } from "../service/report.ts";
+import { type Review, reviewPlan } from "../service/review.ts";
+import { openRun } from "../service/runs.ts";
+import { type Service, serviceOfRun } from "../service/service.ts";
+import { answerRun, retryRun } from "../service/steps.ts";
 import { GroundworkError } from "../workspace/errors.ts";
-import { displayPath } from "../workspace/paths.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { warn } from "./output.ts";
-import { CLI, currentRuns, type Flags, waitFor } from "./run-actions.ts";
+import { CLI, currentService, type Flags, started, waitFor } from "./run-actions.ts";
 
-interface ExecuteFlags extends Flags {
+interface ApprovalFlags extends Flags {
 	yes?: boolean;
+	note?: string;
+}
+
+interface ExecuteFlags extends ApprovalFlags {
 	pr?: boolean;
 	testCmd?: string;
 }
 
-function describeChecks({ steps, verification }: Plan): string {
-	const commands = (checks: string[]): string[] =>
-		checks.map((check) => `     $ ${check.replaceAll("\n", "\n       ")}`);
+function describeReview(review: Review): string {
+	const { name, approval, steps, checks, verdict } = review;
+	const commands = (step?: number): string[] =>
+		checks
+			.filter((check) => check.step === step)
+			.map(({ command }) => `     $ ${command.replaceAll("\n", "\n       ")}`);
+	const changed = [`${name} has changed since it was approved:`, approval.kind === "changed" ? approval.diff : ""];
+	const left = steps.filter(({ state }) => state !== "done");
 	return [
-		...steps
-			.filter(({ state }) => state !== "done")
-			.flatMap(({ number, title, checks }) => [
-				`  ${number}. ${title}${checks.length ? "" : " (no check)"}`,
-				...commands(checks),
-			]),
-		...(verification.checks.length > 0 ? ["  Verification", ...commands(verification.checks)] : []),
+		...(approval.kind === "changed" ? changed : []),
+		`${name} has these steps, and its checks run as you:`,
+		...left.flatMap(({ number, title }) => [`  ${number}. ${title}`, ...commands(number)]),
+		...(commands().length ? ["  Verification", ...commands()] : []),
+		...(verdict ? describeVerdict(verdict) : []),
+		...describeFindings(review).map((finding) => `! ${finding}`),
 	].join("\n");
 }
 
@@ -41,32 +49,70 @@ async function confirm(question: string): Promise<void> {
 	if (!/^y(es)?$/i.test(answer.trim())) throw new GroundworkError("invalid", "Not approved, so nothing was executed.");
 }
 
+/** Shows the plan and has the user approve it, unless `obstacle` would refuse what they approve it for. */
 async function askApproval(
-	{ root }: Workspace,
+	service: Service,
 	file: string,
-	plan: Plan,
-	{ yes }: ExecuteFlags,
-	news = "has",
+	obstacle: keyof Review["obstacles"],
+	{ yes, note }: ApprovalFlags,
 ): Promise<void> {
-	warn(`${displayPath(root, file)} ${news} these steps, and its checks run as you:\n${describeChecks(plan)}`);
-	if (!yes) await confirm("Execute it in a worktree?");
+	const review = await reviewPlan(service, file);
+	const refusal = review.obstacles[obstacle];
+	if (refusal) throw new GroundworkError("conflict", `${review.name}: ${refusal}`);
+
+	warn(describeReview(review));
+	if (!yes) await confirm(obstacle === "worktree" ? "Execute it in a worktree?" : "Go on with it?");
+	await approvePlan(service.workspace, file, review.plan, { notes: note ? [note] : [], withoutIds: true });
+}
+
+/** A run whose plan has changed needs approval again, as does one that is given a note. */
+async function approveIfChanged(
+	service: Service,
+	id: string,
+	obstacle: keyof Review["obstacles"],
+	flags: ApprovalFlags,
+): Promise<void> {
+	const target = await targetOfRun(service, await openRun(service, id));
+	const isApproved = isApprovedFor(service, target);
+	if (target.file && (!isApproved || flags.note))
+		await askApproval(service, target.file, obstacle, { ...flags, yes: flags.yes || isApproved });
 }
 
 export async function execute(target: string, flags: ExecuteFlags): Promise<void> {
-	const options = { ...(flags.pr && { openPullRequest: true }), ...(flags.testCmd && { testCmd: flags.testCmd }) };
-	const here = await currentRuns();
+	const options = { openPullRequest: flags.pr, testCmd: flags.testCmd };
+	const here = await currentService();
 	const file = locatePlan(here.workspace, target, process.cwd());
-	if (!file) {
-		if (/[^\da-z-]/.test(target)) throw new GroundworkError("not-found", `There is no plan file or run "${target}".`);
-		const runs = await Runs.holding(target, CLI);
-		const [revised, { planFile }] = [await runs.revisedPlan(target), runs.get(target)];
-		if (revised && planFile) {
-			await askApproval(runs.workspace, planFile, revised, flags, "has changed since it was approved. It now has");
-			await approvePlan(runs.workspace, planFile, revised);
-		}
-		return waitFor(runs, await runs.execute(target, options), flags);
+	if (file) {
+		await askApproval(here, file, "worktree", flags);
+		return waitFor(here, await executePlan(here, file, options), flags);
 	}
-	const plan = await checkExecutable(here.workspace, file, readSteps(here.workspace, file).text);
-	await askApproval(here.workspace, file, plan, flags);
-	await waitFor(here, await here.executeFile(file, plan.text, options), flags);
+
+	if (/[^\da-z-]/.test(target)) throw new GroundworkError("not-found", `There is no plan file or run "${target}".`);
+	const service = await serviceOfRun(target, CLI);
+	await approveIfChanged(service, target, "worktree", flags);
+	await waitFor(service, await executeRun(service, target, options), flags);
+}
+
+/** The service of the run's project, once the run's plan is approved as it stands. */
+async function readyToGoOn(id: string, flags: ApprovalFlags): Promise<Service> {
+	const service = await serviceOfRun(id, CLI);
+	const { state, status } = await openRun(service, id);
+	if (state.execution && status !== "done" && status !== "executing")
+		await approveIfChanged(service, id, "approve", flags);
+	return service;
+}
+
+export async function resume(id: string, flags: ApprovalFlags): Promise<void> {
+	const service = await readyToGoOn(id, flags);
+	await started(service, await resumeRun(service, id), flags);
+}
+
+export async function retry(id: string, step: number | undefined, flags: ApprovalFlags): Promise<void> {
+	const service = await readyToGoOn(id, flags);
+	await started(service, await retryRun(service, id, step), flags);
+}
+
+export async function answer(id: string, text: string, flags: ApprovalFlags): Promise<void> {
+	const service = await readyToGoOn(id, flags);
+	await started(service, await answerRun(service, id, text), flags);
 }

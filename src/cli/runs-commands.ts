@@ -3,6 +3,9 @@ import { type Command, InvalidArgumentError } from "commander";
 import { examples } from "./output.ts";
 
 const actions = () => import("./run-actions.ts");
+const executions = () => import("./run-execute.ts");
+
+const APPROVE_CHANGES = "approve a plan that has changed, without being asked";
 
 function wholeNumber(text: string): number {
 	if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
@@ -30,24 +33,40 @@ export function addRunCommands(program: Command): void {
 		.action(async (id, options) => (await actions()).status(id, options));
 
 	command("approve <id>", "approve a run's plan, and put it in the plan folder", "approve 3f9a").action(
-		async (id, options) => (await actions()).decide(id, options, (runs) => runs.approve(id)),
+		async (id, options) => (await actions()).decide("approve", id, options),
 	);
 
 	command(
 		"reject <id> [note...]",
 		"reject a run's plan; later runs learn from the note",
 		'reject 3f9a "No Redis"',
-	).action(async (id, note, options) =>
-		(await actions()).decide(id, options, (runs) => runs.reject(id, note.join(" "))),
-	);
+	).action(async (id, note, options) => (await actions()).decide("reject", id, options, note.join(" ")));
 
 	command("stop <id>", "stop a run", "stop 3f9a").action(async (id, options) =>
-		(await actions()).decide(id, options, (runs) => runs.stop(id)),
+		(await actions()).decide("stop", id, options),
 	);
 
-	command("resume <id>", "go on with an interrupted or failed run", "resume 3f9a --wait")
+	command("resume <id>", "go on with a run that waits, was interrupted or failed", "resume 3f9a --wait")
 		.option("--wait", "follow planning to the gate; an execution is always followed")
-		.action(async (id, options) => (await actions()).resume(id, options));
+		.option("-y, --yes", APPROVE_CHANGES)
+		.action(async (id, options) => (await executions()).resume(id, options));
+
+	command("answer <id> <text...>", "tell the agent of a waiting run something, and go on", 'answer 3f9a "Per account"')
+		.option("-y, --yes", APPROVE_CHANGES)
+		.action(async (id, words, options) => (await executions()).answer(id, words.join(" "), options));
+
+	command("retry <id>", "try a run's blocked step again", "retry 3f9a", "retry 3f9a 2")
+		.argument("[step]", "a step that you blocked yourself", wholeNumber)
+		.option("-y, --yes", APPROVE_CHANGES)
+		.action(async (id, step, options) => (await executions()).retry(id, step, options));
+
+	command("discard <id>", "set an execution aside, so that its plan can be executed afresh", "discard 3f9a").action(
+		async (id, options) => (await actions()).decide("discard", id, options),
+	);
+
+	command("conversation <id>", "print what a run's agents were told, said and did", "conversation 3f9a 2")
+		.argument("[step]", "only this step's", wholeNumber)
+		.action(async (id, step, options) => (await actions()).conversation(id, step, options));
 
 	command(
 		"execute <id-or-plan>",
@@ -56,9 +75,10 @@ export function addRunCommands(program: Command): void {
 		"execute docs/plan/rate-limit-login --yes",
 	)
 		.option("-y, --yes", "approve a plan file and its checks without being asked")
+		.option("--note <text>", "something that every step's agent is told; it is written into the plan")
 		.option("--pr", "push and open a pull request with gh, if all checks pass")
 		.option("--test-cmd <command>", "one more check, run after the plan's own")
-		.action(async (target, options) => (await import("./run-execute.ts")).execute(target, options));
+		.action(async (target, options) => (await executions()).execute(target, options));
 
 	command("eval <file>", "have a judge score the panel's plans for a list of tasks", "eval tasks.json --baseline")
 		.option("--baseline", "also score one plain planner")

@@ -5,10 +5,10 @@ import { examples, print } from "./output.ts";
 const USUAL_PORT = 8080;
 
 async function serve(given?: string): Promise<void> {
-	const [{ readPort, startServer }, { eraseInitialToken }, { Runs }, { currentRuns }] = await Promise.all([
+	const [{ readPort, startServer }, { eraseInitialToken }, { openService }, { currentService }] = await Promise.all([
 		import("../web/server.ts"),
 		import("../guard/environments.ts"),
-		import("../service/runs.ts"),
+		import("../service/service.ts"),
 		import("./run-actions.ts"),
 	]);
 	// No worker, check or git hook may come by it.
@@ -17,8 +17,8 @@ async function serve(given?: string): Promise<void> {
 	eraseInitialToken();
 
 	const port = given === undefined ? USUAL_PORT : readPort(given);
-	const { workspace } = await currentRuns();
-	const board = { runs: new Runs(workspace, { via: "board" }) };
+	const { workspace } = await currentService();
+	const board = await openService(workspace, { via: "board" });
 	const { link } = await startServer(board, { port, token }).catch((error: unknown) => {
 		const isTaken = error instanceof GroundworkError && error.kind === "conflict";
 		if (isTaken && given === undefined) return startServer(board, { token });

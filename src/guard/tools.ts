@@ -4,7 +4,7 @@ import type { Settings } from "../workspace/settings.ts";
 const ALLOWED = new Set([
 	...["read", "bash", "grep", "find", "ls", "edit", "write"],
 	...["web_search", "code_search", "source_check", "fetch_content", "get_search_content"],
-	...["questionnaire", "graph_impact", "project_load"],
+	...["questionnaire", "graph_impact", "project_load", "report_step"],
 	...["ultraplan_plan", "ultraplan_status", "ultraplan_audit", "ultraplan_stop", "ultraplan_reject"],
 ]);
 

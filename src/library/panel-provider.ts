@@ -1,10 +1,10 @@
 // Groundwork's own runs, as an AgentProvider.
 
-import { readConfig } from "../run/config.ts";
 import type { Status } from "../run/run.ts";
-import { Runs } from "../service/runs.ts";
+import { usesEndpoint } from "../service/request.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import type { AgentProvider, Phase } from "./provider.ts";
+import { Runs } from "./runs.ts";
 
 const toPhase = (status: Status): Phase => (status === "rejected" || status === "interrupted" ? "failed" : status);
 
@@ -15,7 +15,8 @@ export function createPanelProvider(): AgentProvider {
 		defaultModel: process.env.PI_MODEL ?? "",
 		async checkEligibility() {
 			try {
-				readConfig();
+				// It reads every variable, and throws on one that is malformed.
+				usesEndpoint();
 				return { ok: true, reasons: [] };
 			} catch (error) {
 				return { ok: false, reasons: [describeError(error)] };

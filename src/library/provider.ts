@@ -1,5 +1,6 @@
 // The contract between the dispatcher and a backend. It is pi-ultraplan's, so providers written for that still fit.
 import type { ExecResult, PlanArtifact } from "../run/run.ts";
+import type { ExecuteOptions } from "../service/execute.ts";
 
 export type Phase =
 	| "idle"
@@ -32,11 +33,7 @@ export interface PollResult {
 	detail?: string;
 }
 
-export interface ExecuteOpts {
-	openPullRequest?: boolean;
-	/** One more check, run after the plan's own. */
-	testCmd?: string;
-}
+export type ExecuteOpts = ExecuteOptions;
 
 export interface AgentProvider {
 	readonly name: string;

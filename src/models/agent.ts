@@ -1,5 +1,7 @@
-// A real Pi agent in a fresh session, for work that nobody watches. It has the project's context files and skills but
-// no extensions, which might wait for a person, and its file tools cannot write outside the worktree.
+// A real Pi agent for work that nobody watches. It has the project's context files and skills but no extensions, which
+// might wait for a person, and its file tools cannot write outside its checkout. Its conversation is a Pi session file,
+// from which a later process goes on.
+import { existsSync } from "node:fs";
 import {
 	type CreateAgentSessionOptions,
 	createAgentSession,
@@ -8,63 +10,149 @@ import {
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import type { AgentTurns } from "../run/agent-turns.ts";
+import { readReply, writtenPath } from "../run/replies.ts";
+import { REPORT_TOOL, type StepReport } from "../run/report-tool.ts";
 import { agentFolder, isInside, realPath, resolvePath } from "../workspace/paths.ts";
 
 export interface Agent {
-	/** Runs the agent until it stops, and gives all that it said. */
-	prompt(message: string): Promise<string>;
-	/** The files that it has written with its file tools. */
-	written: string[];
+	/** Its session file. */
+	file: string;
+	/** Whether it has been sent nothing yet. */
+	isNew: boolean;
+	/** Runs the agent until it stops. */
+	prompt(message: string): Promise<void>;
 	dispose(): void;
 }
 
 export interface AgentOptions extends Pick<CreateAgentSessionOptions, "model" | "modelRuntime"> {
 	cwd: string;
-	/** The top of the worktree. */
+	/** The top of its checkout. */
 	top: string;
+	/** The step that it is for, if any, and where its turns are reported. */
+	step?: string;
+	turns: AgentTurns;
+	/** `file` is the conversation to go on with. A new one is put in `folder`, and opens in Pi at `project`. */
+	conversation: { file?: string; folder: string; project: string };
 	signal: AbortSignal;
 }
 
 /** Pi gives each command a process group of its own, which would outlive our kill -9. This ends it with us. */
 const WATCHDOG = `( (while kill -0 $$; do kill -0 ${process.pid} || kill -KILL 0; sleep 1; done) </dev/null >/dev/null 2>&1 & )`;
 
-export async function startAgent({ cwd, top, signal, ...models }: AgentOptions): Promise<Agent> {
-	const written: string[] = [];
-	const confine = (pi: ExtensionAPI): void => {
-		pi.on("tool_call", ({ toolName, input }) => {
-			if (toolName === "bash" && process.platform !== "win32") input.command = `${WATCHDOG}\n${input.command}`;
-			if ((toolName !== "edit" && toolName !== "write") || !("path" in input)) return undefined;
-			const file = realPath(resolvePath(cwd, String(input.path).replace(/^@/, "")));
-			if (!isInside(top, file)) return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
-			written.push(file);
-			return undefined;
+const CUT_OFF = "This call was interrupted. It may have run in full, in part or not at all.";
+
+/** Calls that a killed process left unanswered get an answer, so that none is made again blindly. */
+function answerOpenCalls(manager: SessionManager): void {
+	const messages = manager.getBranch().flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
+	const answered = new Set(messages.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : [])));
+	const calls = messages.findLast((message) => message.role === "assistant")?.content ?? [];
+
+	for (const call of calls) {
+		if (call.type !== "toolCall" || answered.has(call.id)) continue;
+		manager.appendMessage({
+			role: "toolResult",
+			toolCallId: call.id,
+			toolName: call.name,
+			content: [{ type: "text", text: CUT_OFF }],
+			isError: true,
+			timestamp: Date.now(),
 		});
-	};
+	}
+}
+
+function openConversation({ cwd, conversation: { file, folder, project } }: AgentOptions): SessionManager {
+	// A worktree is removed in the end, and Pi opens a session only in a folder that exists.
+	if (!file || !existsSync(file)) return SessionManager.create(project, folder);
+	const manager = SessionManager.open(file, folder, cwd);
+	answerOpenCalls(manager);
+	return manager;
+}
+
+function confine(pi: ExtensionAPI, { cwd, top }: AgentOptions): void {
+	pi.on("tool_call", ({ toolName, input }) => {
+		if (toolName === "bash" && process.platform !== "win32") input.command = `${WATCHDOG}\n${input.command}`;
+		const written = writtenPath(toolName, input);
+		if (written === undefined || isInside(top, realPath(resolvePath(cwd, written)))) return undefined;
+		return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
+	});
+}
+
+/** Pi goes on after a handler has thrown, so `guarded` keeps the failure and ends the agent. */
+function reportTurns(pi: ExtensionAPI, options: AgentOptions, guarded: <T>(work: Promise<T>) => Promise<T>): void {
+	const { turns, step, signal } = options;
+	pi.on("turn_start", () => guarded(turns.start(step)));
+	pi.on("message_end", async ({ message }) => {
+		const reply = message.role === "assistant" && readReply(message);
+		if (reply) await guarded(turns.hear(reply));
+		return undefined;
+	});
+	pi.on("tool_call", async ({ toolName }) => {
+		const refusal = await guarded(turns.beforeTool(toolName, signal));
+		return refusal && { block: true, reason: refusal.text, terminate: refusal.terminate };
+	});
+	pi.on("tool_result", ({ toolName, input, isError }) => void turns.afterTool(toolName, input, isError));
+	pi.on("turn_end", async ({ message, entries }) => {
+		if (message.role !== "assistant" || !readReply(message)) return undefined;
+		const content = await guarded(turns.endReply(signal));
+		if (!content) return undefined;
+		return {
+			entries: [...entries, { type: "custom_message", customType: "groundwork-check", content, display: true }],
+		};
+	});
+	pi.registerTool({
+		...REPORT_TOOL,
+		async execute(_id, report) {
+			const { text, terminate } = await guarded(turns.report(report as StepReport, signal));
+			return { content: [{ type: "text", text }], details: undefined, terminate };
+		},
+	});
+}
+
+export async function startAgent(options: AgentOptions): Promise<Agent> {
+	const { cwd, model, modelRuntime } = options;
+	const failure = new AbortController();
+	const signal = AbortSignal.any([options.signal, failure.signal]);
+	const guarded = <T>(work: Promise<T>): Promise<T> =>
+		work.catch((error: unknown) => {
+			failure.abort(error);
+			throw error;
+		});
+
 	const agentDir = agentFolder();
 	// A project's own Pi settings can name commands and packages, and nobody is here to trust them.
 	const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: false });
 	const resourceLoader = new DefaultResourceLoader({
-		...{ cwd, agentDir, settingsManager, extensionFactories: [confine] },
-		...{ noExtensions: true, noPromptTemplates: true, noThemes: true },
+		cwd,
+		agentDir,
+		settingsManager,
+		extensionFactories: [(pi) => confine(pi, options), (pi) => reportTurns(pi, options, guarded)],
+		noExtensions: true,
+		noPromptTemplates: true,
+		noThemes: true,
 	});
 	await resourceLoader.reload();
-	const sessionManager = SessionManager.inMemory(cwd);
-	const { session } = await createAgentSession({ cwd, settingsManager, resourceLoader, sessionManager, ...models });
+
+	const sessionManager = openConversation(options);
+	const isNew = !sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "user");
+	const { session } = await createAgentSession({
+		cwd,
+		settingsManager,
+		resourceLoader,
+		sessionManager,
+		model,
+		modelRuntime,
+	});
 	const abort = (): void => void session.abort();
 	signal.addEventListener("abort", abort);
-	let said: string[] = [];
-	session.subscribe((event) => {
-		if (event.type === "message_end" && event.message.role === "assistant")
-			said.push(...event.message.content.flatMap((part) => (part.type === "text" ? [part.text] : [])));
-	});
+
 	return {
-		written,
+		file: sessionManager.getSessionFile() ?? "",
+		isNew,
 		async prompt(message) {
 			signal.throwIfAborted();
-			said = [];
 			await session.prompt(message, { expandPromptTemplates: false });
 			signal.throwIfAborted();
-			return said.join("\n\n");
 		},
 		dispose() {
 			signal.removeEventListener("abort", abort);

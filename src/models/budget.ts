@@ -65,6 +65,8 @@ export function costOf(model: ModelHandle, price: Price | undefined, sent: Conte
 export class Budget {
 	readonly #job: Job;
 	readonly #inFlight = new Set<Promise<void>>();
+	/** Reservations on their way into the log. Another call must see them already. */
+	readonly #unlogged = new Map<string, number>();
 	/** The dearest call that cost more than was reserved. A server that ignores the limit once will do so again. */
 	#overrun = 0;
 
@@ -74,14 +76,15 @@ export class Budget {
 
 	/** Waits for room under the ceiling, and throws a CeilingError if there will be none. */
 	async reserve(model: ModelHandle, context: Context): Promise<Reservation> {
-		const { config, log, report } = this.#job;
+		const { config, log } = this.#job;
 		const call = randomUUID().slice(0, 8);
 		const price = priceOf(model, config);
 		if (config.ceiling === undefined || !price) return { call, release() {} };
 		const input = (requestBytes(context) * price.inPer1k * model.inputMarkup) / 1000;
 		const perToken = price.outPer1k / 1000;
 		for (;;) {
-			const committed = [...log.state.reserved.values()].reduce((sum, usd) => sum + usd, log.state.run.cost.usd);
+			const reservations = new Map([...log.state.reserved, ...this.#unlogged]);
+			const committed = [...reservations.values()].reduce((sum, usd) => sum + usd, log.state.run.cost.usd);
 			const room = config.ceiling - committed - input;
 			const affordable =
 				room < 0 || room + input < this.#overrun ? 0 : perToken === 0 ? Infinity : Math.floor(room / perToken);
@@ -89,21 +92,31 @@ export class Budget {
 				const share = Math.max(Math.floor(affordable / PANEL_WIDTH), FAIR_OUTPUT);
 				const maxTokens = Math.min(affordable, share, MOST_OUTPUT);
 				const reserved = Math.max(input + maxTokens * perToken, this.#overrun);
-				report({ type: "call", call, reserved });
-				return { call, maxTokens, release: this.#enter(reserved) };
+				return { call, maxTokens, release: await this.#enter(call, reserved) };
 			}
 			if (this.#inFlight.size === 0) throw new CeilingError(config.ceiling);
 			await Promise.race(this.#inFlight);
 		}
 	}
 
-	#enter(reserved: number): Reservation["release"] {
+	async #enter(call: string, reserved: number): Promise<Reservation["release"]> {
 		const { promise, resolve } = Promise.withResolvers<void>();
 		this.#inFlight.add(promise);
-		return (usd = 0) => {
+		const release = (usd = 0): void => {
 			if (usd > reserved) this.#overrun = Math.max(this.#overrun, usd);
 			this.#inFlight.delete(promise);
 			resolve();
 		};
+
+		this.#unlogged.set(call, reserved);
+		try {
+			await this.#job.report({ type: "call", call, reserved });
+			return release;
+		} catch (error) {
+			release();
+			throw error;
+		} finally {
+			this.#unlogged.delete(call);
+		}
 	}
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage, Context } from "@earendil-works/pi-ai";
 import type { Role } from "../run/config.ts";
 import type { Job } from "../run/job.ts";
-import { NO_COST } from "../run/state.ts";
+import { NO_COST } from "../run/run.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { redactProviderError } from "../workspace/redact.ts";
 import { oneLine } from "../workspace/text.ts";
@@ -111,12 +111,12 @@ export class Caller {
 			const options = { signal: AbortSignal.any([signal, stalled.signal]), maxTokens, toolChoice, onData };
 			const message = await model.send(context, options);
 			const cost = costOf(model, priceOf(model, config), context, message);
-			report({ ...reply, cost, ...(turn && { turn, message }) });
+			await report({ ...reply, cost, ...(turn && { turn, message }) });
 			release(cost.usd);
 			return message;
 		} catch (error) {
 			if (stalled.signal.aborted) throw new Error(`timed out: no data for ${config.stallMs / 1000} s`);
-			if (error instanceof ModelError && error.status !== undefined) report({ ...reply, cost: NO_COST });
+			if (error instanceof ModelError && error.status !== undefined) await report({ ...reply, cost: NO_COST });
 			throw error;
 		} finally {
 			clearTimeout(watchdog);

@@ -2,7 +2,6 @@
 // it becomes a note at the gate. Run again over the same log, this makes no call that had finished.
 
 import type { Caller } from "../models/caller.ts";
-import { rejectionNotes } from "../run/files/queries.ts";
 import type { Job } from "../run/job.ts";
 import type { Run, Score, Verification } from "../run/run.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
@@ -49,7 +48,7 @@ class Pipeline {
 
 	/** The panel's plan, and one plain planner's if that is asked for, before the same judge. */
 	async score(text: string): Promise<Run["scores"]> {
-		this.#progress("judging");
+		await this.#progress("judging");
 		const plain = async (): Promise<Score> => {
 			const label = { name: "baseline", stage: "baseline" } as const;
 			const reply = await perform(this.#panel, "planner", label, (ask) => ask(prompts.plan()));
@@ -65,7 +64,7 @@ class Pipeline {
 	async #fanOut(): Promise<Draft[]> {
 		const lenses = firstLenses(prompts.PLANNER_LENSES, this.#job.config.panel.planners);
 		let ended = 0;
-		this.#progress(`planning 0/${lenses.length}`);
+		await this.#progress(`planning 0/${lenses.length}`);
 		const replies = await Promise.all(
 			lenses.map(async (lens) => {
 				const draft = await this.#survive(`Lost the ${lens} planner`, async () => {
@@ -75,7 +74,7 @@ class Pipeline {
 						this.#prompt,
 					);
 				});
-				this.#progress(`planning ${++ended}/${lenses.length}`);
+				await this.#progress(`planning ${++ended}/${lenses.length}`);
 				return draft;
 			}),
 		);
@@ -88,7 +87,7 @@ class Pipeline {
 	async #synthesize(drafts: Draft[]): Promise<Draft> {
 		const best = drafts.reduce((a, b) => (a.isProse && !b.isProse ? b : a));
 		if (drafts.length === 1 && !best.isProse) return best;
-		this.#progress(`synthesizing ${count(drafts.length, "draft")}`);
+		await this.#progress(`synthesizing ${count(drafts.length, "draft")}`);
 		const read = (reply: string): Draft => applySynthesis(drafts, reply);
 		const combined = await this.#survive("The synthesis failed, so this is one planner's draft", async () => {
 			const label = { name: "synthesize", stage: "synthesize" } as const;
@@ -111,7 +110,7 @@ class Pipeline {
 
 	async #verify(text: string, repairs: number): Promise<Verification> {
 		const round = repairs + 1;
-		this.#progress(round > 1 ? `verifying, round ${round}` : "verifying");
+		await this.#progress(round > 1 ? `verifying, round ${round}` : "verifying");
 		const votes = firstLenses(prompts.VERIFIER_LENSES, this.#job.config.panel.verifiers).map((lens) =>
 			this.#survive(`Lost the ${lens} verifier${round > 1 ? ` in round ${round}` : ""}`, async () => {
 				const label = { name: `verify:${lens}:${round}`, stage: "verify", lens, round } as const;
@@ -129,9 +128,9 @@ class Pipeline {
 		);
 	}
 
-	#repair(draft: Draft, verification: Verification): Promise<Draft | undefined> {
+	async #repair(draft: Draft, verification: Verification): Promise<Draft | undefined> {
 		const round = verification.rounds + 1;
-		this.#progress(`repairing, round ${round}`);
+		await this.#progress(`repairing, round ${round}`);
 		return this.#survive("The repair failed", async () => {
 			const label = { name: `repair:${round}`, stage: "repair", round } as const;
 			const read = (reply: string): Draft => applyRepair(draft, reply);
@@ -157,21 +156,25 @@ class Pipeline {
 		}
 	}
 
-	#progress(detail: string): void {
-		this.#job.report({ type: "progress", detail });
+	#progress(detail: string): Promise<void> {
+		return this.#job.report({ type: "progress", detail });
 	}
 }
 
 export async function runPipeline(job: Job, caller: Caller): Promise<void> {
 	const { prompt, seedPlan, mode } = job.log.state.request;
-	job.report({ type: "progress", detail: "gathering evidence" });
+	await job.report({ type: "progress", detail: "gathering evidence" });
 	const { repo, evidence } = await gatherEvidence(job);
-	const request = prompts.request(prompt, seedPlan, rejectionNotes(job.workspace.root, REMEMBERED_NOTES));
+	const rejected = await job.store.rejected(job.workspace.id, REMEMBERED_NOTES);
+	const notes = rejected.flatMap(({ state: { run } }) =>
+		run.rejectNote ? { prompt: run.prompt, note: run.rejectNote } : [],
+	);
+	const request = prompts.request(prompt, seedPlan, notes);
 	const pipeline = new Pipeline({ job, caller, repo, systemPrompt: prompts.system(evidence), request });
 	const { text, verification } = await pipeline.plan();
 	const scores = mode === "eval" ? await pipeline.score(text) : undefined;
 	const [{ name, provider }] = caller.route("planner");
 	const model = job.log.state.run.tasks.find((task) => task.state === "done")?.model ?? name;
 	const plan = { text, model, provider, createdAt: Date.now() };
-	job.report({ type: "gate", plan, verification, warnings: pipeline.warnings, scores });
+	await job.report({ type: "gate", plan, verification, warnings: pipeline.warnings, scores });
 }

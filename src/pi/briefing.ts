@@ -2,7 +2,7 @@
 // from the branch, so it is right after a fork, a move in the tree or a compaction.
 import { createHash } from "node:crypto";
 import type { BoundaryResult, BoundaryState, ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { executionBrief, executionReminder, focusedStep, RULES, remainingSteps } from "../run/prompts.ts";
+import { executionReminder, focusedStep, planBrief, rules, stepBrief } from "../service/briefs.ts";
 import {
 	ASKING,
 	LEFT_READ_ONLY,
@@ -11,6 +11,7 @@ import {
 	planningGuide,
 	planningReminder,
 } from "../service/planning-prompts.ts";
+import { planProgress } from "../service/plans.ts";
 import { currentPlan } from "./current-plan.ts";
 import type { Session } from "./session.ts";
 import type { Mode } from "./state.ts";
@@ -76,7 +77,7 @@ export class Briefing {
 
 	/** What the model lacks. At the start of a user's turn that includes a short reminder. */
 	async #compose(ctx: ExtensionContext, remind: boolean): Promise<Message | undefined> {
-		const { mode, focus } = this.#session.state;
+		const { mode, focus, reports } = this.#session.state;
 		const { kept, last } = told(ctx);
 		const isCurrent = kept.length > 0 && JSON.stringify([last?.mode, last?.focus]) === JSON.stringify([mode, focus]);
 		if (isCurrent && !remind) return undefined;
@@ -84,6 +85,10 @@ export class Briefing {
 		const workspace = await this.#session.workspace(ctx);
 		// A plan that cannot be read must not cost the model its instructions.
 		const current = await currentPlan(this.#session, ctx).catch(() => undefined);
+		const progress =
+			current && (await planProgress(current.service, current.file, current.plan).catch(() => undefined));
+		const briefed = current && { name: current.name, plan: current.plan, steps: progress?.steps ?? [] };
+		const howToReport = rules({ hasTool: reports === true, isStepwise: focus !== undefined });
 		const has = (part: string): boolean => kept.some(({ parts }) => parts.includes(part));
 		const parts: Record<string, string> = {};
 		const details: BriefingDetails = { mode, focus, parts: [] };
@@ -99,16 +104,18 @@ export class Briefing {
 			if (current && details.planHash !== sent) parts.plan_md = planMd(current.name, current.plan);
 		} else if (mode.kind === "asking") {
 			parts["ask mode"] = ASKING;
-		} else if (mode.kind === "executing" && current && !current.focus) {
-			if (isCurrent) parts["execution reminder"] = executionReminder(current.name, current.plan);
-			else parts["remaining steps"] = executionBrief(current.name, current.plan);
+		} else if (mode.kind === "executing" && briefed && !current.focus) {
+			if (isCurrent) parts["execution reminder"] = executionReminder(briefed);
+			else parts["remaining steps"] = `${planBrief(briefed)}\n\n${howToReport}`;
 		} else {
 			if (last?.mode.kind === "planning" || last?.mode.kind === "asking") parts["read-only ended"] = LEFT_READ_ONLY;
 			else if (!current?.focus && (last?.focus || last?.mode.kind === "executing")) parts["loop ended"] = LOOP_ENDED;
-			if (current?.focus && !has("rules")) parts.rules = RULES;
-			if (current?.focus && last && !kept.length) parts["remaining steps"] = remainingSteps(current.plan);
+			if (current?.focus && !has("rules")) parts.rules = howToReport;
 		}
-		if (current?.focus) {
+
+		if (briefed && current.focus) {
+			const isBriefed = kept.some((each) => each.focus === focus && each.parts.includes("step brief"));
+			if (!isBriefed && mode.kind !== "planning") parts["step brief"] = stepBrief(briefed, current.focus.number);
 			parts.focused_plan_item = focusedStep(
 				current.focus,
 				mode.kind === "planning" ? "plan" : mode.kind === "asking" ? "ask" : "act",

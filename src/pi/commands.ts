@@ -36,12 +36,12 @@ const COMMANDS: Record<string, Command> = {
 	},
 	"plan:review": {
 		description: "Answer a plan's open questions and review it",
-		handler: async () => (await load(() => import("./review/review.ts"))).reviewCommand,
+		handler: async () => (await load(() => import("./review/commands.ts"))).reviewCommand,
 		completes: "plans",
 	},
 	todos: {
 		description: "Show the plan's steps",
-		handler: async () => (await load(() => import("./work/panel.ts"))).showPanel,
+		handler: async () => (await load(() => import("./work/todos.ts"))).showTodos,
 	},
 	"plan:focus": {
 		description: "Open the session pinned to a step; 'off' drops the pin",
@@ -50,7 +50,7 @@ const COMMANDS: Record<string, Command> = {
 	},
 	"plan:run": {
 		description: "Run the open steps, a session each, watching each edit, each step or checks only",
-		handler: async () => (await load(() => import("./review/review.ts"))).runCommand,
+		handler: async () => (await load(() => import("./review/commands.ts"))).runCommand,
 		completes: "watch",
 	},
 	"plan:stop": {
@@ -59,7 +59,7 @@ const COMMANDS: Record<string, Command> = {
 	},
 	"plan:undo": {
 		description: "Take back the last step's changes and untick it",
-		handler: async () => (await load(() => import("./work/run.ts"))).undoCommand,
+		handler: async () => (await load(() => import("./work/undo.ts"))).undoCommand,
 	},
 };
 

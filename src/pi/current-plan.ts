@@ -4,14 +4,18 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readPlan } from "../plan/file.ts";
 import { listPlans, locatePlan, planName, planTitle, requirePlan } from "../plan/folder.ts";
 import { type Plan, progress, type Step } from "../plan/parse.ts";
+import { describeProgress, type PlanProgress, planProgress } from "../service/plans.ts";
+import type { Service } from "../service/service.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { displayPath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { pick } from "./screens/pick.ts";
+import { serviceOf } from "./service.ts";
 import type { Session } from "./session.ts";
 import { withPlan } from "./state.ts";
 
 export interface CurrentPlan {
+	service: Service;
 	workspace: Workspace;
 	file: string;
 	/** The file as users and models see it. */
@@ -30,6 +34,7 @@ export async function currentPlan(session: Session, ctx: ExtensionContext): Prom
 	if (!file) return undefined;
 	const plan = readPlan(workspace, file);
 	return {
+		service: await serviceOf(session, ctx),
 		workspace,
 		file,
 		name: displayPath(workspace.root, file),
@@ -38,14 +43,21 @@ export async function currentPlan(session: Session, ctx: ExtensionContext): Prom
 	};
 }
 
+export type Followed = CurrentPlan & PlanProgress;
+
+/** The same, with what its run knows. */
+export async function followedPlan(session: Session, ctx: ExtensionContext): Promise<Followed | undefined> {
+	const current = await currentPlan(session, ctx);
+	return current && { ...current, ...(await planProgress(current.service, current.file, current.plan)) };
+}
+
 export async function adoptPlan(session: Session, ctx: ExtensionContext, file: string): Promise<void> {
 	const name = displayPath((await session.workspace(ctx)).root, file);
 	if (name !== session.state.plan) await session.update(ctx, withPlan(session.state, name));
 }
 
 export function progressText(plan: Plan): string {
-	const { done, blocked, total } = progress(plan);
-	return `${done}/${total} done${blocked ? `, ${blocked} blocked` : ""}`;
+	return describeProgress(progress(plan));
 }
 
 /** The project's plans that have steps and are not archived. */

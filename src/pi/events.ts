@@ -4,13 +4,9 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { Text } from "@earendil-works/pi-tui";
 import { load } from "../workspace/load.ts";
 import type { Controllers } from "./controllers.ts";
+import { NOTE, type Note } from "./note.ts";
 import type { Session } from "./session.ts";
 import { INITIAL_STATE } from "./state.ts";
-
-export interface Note {
-	text: string;
-	tone: "success" | "error" | "warning";
-}
 
 type Forward = <E, R>(
 	handle: (controllers: Controllers, event: E, ctx: ExtensionContext) => R,
@@ -22,15 +18,17 @@ function subscribe(pi: ExtensionAPI, forward: Forward): void {
 	pi.on("before_agent_start", forward(({ tools }, _event, ctx) => tools.restrict(ctx)));
 	pi.on("before_agent_start", forward(({ work }, _event, ctx) => work.onStart(ctx)));
 	pi.on("before_agent_start", forward(({ briefing }, _event, ctx) => briefing.onStart(ctx)));
+	pi.on("turn_start", forward(({ work }) => work.onTurnStart()));
 	pi.on("context", forward(({ briefing }, event, ctx) => briefing.onContext(event, ctx)));
 	pi.on("message_start", forward(({ drafts }, event) => drafts.onMessage(event)));
-	pi.on("message_start", forward(({ work }, event) => work.onMessage(event)));
+	pi.on("message_start", forward(({ work }, event) => work.onMessageStart(event)));
+	pi.on("message_end", forward(({ work }, event) => work.onMessageEnd(event)));
 	pi.on("tool_call", forward(({ drafts }, event, ctx) => drafts.onToolCall(event, ctx)));
 	pi.on("tool_call", forward(({ edits }, event, ctx) => edits.onToolCall(event, ctx)));
-	pi.on("tool_call", forward(({ work }, event) => work.onToolCall(event)));
+	pi.on("tool_call", forward(({ work }, event, ctx) => work.onToolCall(event, ctx)));
 	pi.on("tool_result", forward(({ drafts }, event, ctx) => drafts.onToolResult(event, ctx)));
 	pi.on("tool_result", forward(({ edits }, event) => edits.onToolResult(event)));
-	pi.on("tool_result", forward(({ work }, event, ctx) => work.onToolResult(event, ctx)));
+	pi.on("tool_result", forward(({ work }, event) => work.onToolResult(event)));
 	pi.on("turn_end", forward(({ drafts }, event, ctx) => drafts.onTurnEnd(event, ctx)));
 	pi.on("turn_end", forward(({ work }, event, ctx) => work.onTurnEnd(event, ctx)));
 	pi.on("turn_end", forward(({ tools }, _event, ctx) => tools.onTurnEnd(ctx)));
@@ -69,7 +67,7 @@ export function registerEvents(session: Session): void {
 	subscribe(pi, forward);
 
 	pi.registerEntryRenderer<Note>(
-		"groundwork-note",
+		NOTE,
 		({ data }, _options, theme) => data && new Text(theme.fg(data.tone, data.text), 1, 0),
 	);
 }

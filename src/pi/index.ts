@@ -8,12 +8,14 @@ import { registerQuestionnaire } from "./planning/questionnaire-tool.ts";
 import { registerProject } from "./project/register.ts";
 import { Session } from "./session.ts";
 import { registerUltraplan } from "./ultraplan/register.ts";
+import { registerReportTool } from "./work/report-tool.ts";
 
 export default function groundwork(pi: ExtensionAPI): void {
 	const session = new Session(pi);
 	// First, so that no other handler of ours sees a call that the guard refuses.
 	registerGuard(session);
 	registerQuestionnaire(session);
+	registerReportTool(session);
 	registerEvents(session);
 	registerProject(session);
 	registerUltraplan(session);

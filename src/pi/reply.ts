@@ -1,4 +1,4 @@
-import type { TurnEndEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
 
 export function textOf(content: string | { type: string; text?: string }[]): string {
 	return typeof content === "string"
@@ -15,4 +15,9 @@ export function replyOf({ message }: TurnEndEvent): { text: string; last: boolea
 		last: !message.content.some((part) => part.type === "toolCall"),
 		cutOff: message.stopReason === "length",
 	};
+}
+
+/** Whether the model has replied in this conversation. */
+export function hasSpoken({ sessionManager }: ExtensionContext): boolean {
+	return sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "assistant");
 }

@@ -22,6 +22,8 @@ export interface State {
 	plan?: string;
 	/** The id of the pinned step. */
 	focus?: string;
+	/** Whether Groundwork opened this session for the work, so that its agent has the report tool. */
+	reports?: boolean;
 	/** The tools that the user had before a read-only mode, and those that it added, declared or not. */
 	tools?: { user: string[]; added: string[]; declared: boolean };
 	/** The user's model and thinking level, while those of the settings for `phase` stand in their place. */

@@ -2,23 +2,24 @@
 import { unwatchFile, watchFile } from "node:fs";
 import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth } from "@earendil-works/pi-tui";
-import { doneLabel, readJournal } from "../execute/journal.ts";
 import { planTitle } from "../plan/folder.ts";
-import { progress } from "../plan/parse.ts";
+import type { Report } from "../run/events.ts";
+import { describeProgress, PROOF_LABELS } from "../service/plans.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { oneLine } from "../workspace/text.ts";
-import { type CurrentPlan, currentPlan, progressText } from "./current-plan.ts";
+import { type Followed, followedPlan } from "./current-plan.ts";
 import { STATE_LOOK, stepLabel } from "./screens/blocks.ts";
 import type { Session } from "./session.ts";
 import { type State, watchOf } from "./state.ts";
 
 const WINDOW = 6;
 const POLL_MS = 200;
+const REDRAWN_ON: Report["type"][] = ["agent-started", "checked", "waiting"];
 
 type Styled = [ThemeColor, string];
 
-function footer(state: State, current: CurrentPlan | undefined): Styled[] {
-	const { done = 0, total = 0 } = current ? progress(current.plan) : {};
+function footer(state: State, current: Followed | undefined): Styled[] {
+	const { done = 0, total = 0 } = current?.progress ?? {};
 	const pinned = current?.focus;
 	const executing = watchOf(state) && pinned ? `Auto · Step ${pinned.number}/${total}` : `▶ plan ${done}/${total}`;
 	const mode: Record<State["mode"]["kind"], Styled[]> = {
@@ -32,15 +33,13 @@ function footer(state: State, current: CurrentPlan | undefined): Styled[] {
 }
 
 /** The steps around the one that is next. */
-function widget({ workspace, file, plan, focus }: CurrentPlan, activity: string | undefined): Styled[] {
-	const { steps } = plan;
-	const next = focus ?? steps.find(({ state }) => state === "open") ?? steps.at(-1);
+function widget({ file, plan, focus, steps, progress }: Followed, activity: string | undefined): Styled[] {
+	const next = steps[(focus?.number ?? 0) - 1] ?? steps.find(({ state }) => state === "open") ?? steps.at(-1);
 	const from = Math.max(0, Math.min((next?.number ?? 0) - 3, steps.length - WINDOW));
-	const journal = readJournal(workspace, file);
 	const left = steps.length - from - WINDOW;
 	const lines = steps.slice(from, from + WINDOW).map((step): Styled => {
 		const { icon, color } = STATE_LOOK[step.state];
-		const label = doneLabel(journal, step);
+		const label = step.proof && PROOF_LABELS[step.proof];
 		return [
 			step.state === "open" && step !== next ? "muted" : color,
 			`${icon} ${stepLabel(step)}${label ? ` (${label})` : ""}`,
@@ -48,7 +47,7 @@ function widget({ workspace, file, plan, focus }: CurrentPlan, activity: string 
 	});
 	const hidden = [from && `${from} earlier`, left > 0 && `${left} more`].filter(Boolean).join(", ");
 	return [
-		["accent", oneLine(`${progressText(plan)} · ${planTitle(plan, file)}`)],
+		["accent", oneLine(`${describeProgress(progress)} · ${planTitle(plan, file)}`)],
 		...lines,
 		...(hidden ? [["dim", `… ${hidden}; /todos lists all`] satisfies Styled] : []),
 		...(activity ? [["warning", oneLine(activity)] satisfies Styled] : []),
@@ -59,7 +58,10 @@ export class Status {
 	readonly #session: Session;
 	readonly #listeners = new Set<() => void>();
 	#watched?: { file: string; listener: () => void };
-	#activity?: string;
+	/** The check that is running, in words. */
+	#checking?: string;
+	/** Counts the looks at the plan, so that an earlier one that ends later draws nothing. */
+	#looks = 0;
 	#drawn = "";
 	#toldOfSettings = false;
 
@@ -67,10 +69,11 @@ export class Status {
 		this.#session = session;
 	}
 
-	/** What the loop is doing or waiting for, under the steps. */
-	setActivity(ctx: ExtensionContext, activity: string | undefined): Promise<void> {
-		this.#activity = activity;
-		return this.onChange(ctx);
+	/** The run of this session has moved on. */
+	onReport(ctx: ExtensionContext, report: Report): void {
+		const wasChecking = this.#checking !== undefined;
+		this.#checking = report.type === "progress" && report.isCheck ? `${report.detail}…` : undefined;
+		if (wasChecking || this.#checking || REDRAWN_ON.includes(report.type)) this.onChange(ctx).catch(() => {});
 	}
 
 	/** Calls `listener` whenever the plan or the state may have changed, until the returned function is called. */
@@ -86,13 +89,16 @@ export class Status {
 			await session.tell(ctx, problems.map(formatProblem).join("\n"), "warning");
 		this.#toldOfSettings = true;
 		// The footer must tell the mode even when the plan cannot be read.
-		const current = await currentPlan(session, ctx).catch(() => undefined);
-		if (session.closed || !ctx.hasUI) return;
+		const look = ++this.#looks;
+		const current = await followedPlan(session, ctx).catch(() => undefined);
+		if (session.closed || !ctx.hasUI || look !== this.#looks) return;
 		this.#watch(ctx, current?.file ?? (session.state.plan && this.#watched?.file));
 		const paint = ([color, text]: Styled): string => (ctx.mode === "tui" ? ctx.ui.theme.fg(color, text) : text);
 		const status = footer(session.state, current).map(paint).join(" · ");
 		const isLive = session.state.mode.kind !== "normal" || current?.focus;
-		const lines = isLive && current?.plan.steps.length ? widget(current, this.#activity).map(paint) : undefined;
+		const waiting = session.state.mode.kind === "executing" && current?.run?.waiting;
+		const activity = waiting ? `Paused: ${waiting.message}` : this.#checking;
+		const lines = isLive && current?.plan.steps.length ? widget(current, activity).map(paint) : undefined;
 		for (const listener of this.#listeners) listener();
 		if (this.#drawn === JSON.stringify([status, lines])) return;
 		this.#drawn = JSON.stringify([status, lines]);

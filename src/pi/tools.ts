@@ -3,13 +3,11 @@
 // conversation is still empty, and in that case stay declared when the plan is executed.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { mayPlanWith } from "../guard/tools.ts";
+import { hasSpoken } from "./reply.ts";
 import type { Session } from "./session.ts";
 import { isReadOnly, type State } from "./state.ts";
 
 const SEARCH_TOOLS = ["grep", "find", "ls"];
-
-const hasSpoken = (ctx: ExtensionContext): boolean =>
-	ctx.sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "assistant");
 
 export class Tools {
 	readonly #session: Session;

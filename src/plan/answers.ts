@@ -31,3 +31,12 @@ export function saveAnswer(
 		);
 	});
 }
+
+/** Whether the plan may need changing. Its steps assume the recommended options, and plan around what is deferred. */
+export function needsAgent(answers: Answered[]): boolean {
+	return answers.some(({ question, answer }) => {
+		const recommended = question.options.filter((option) => option.recommended).map(optionAnswer);
+		const isRecommended = answer.status === "answered" && recommended.some(({ text }) => text === answer.text);
+		return answer.status !== "deferred" && !isRecommended;
+	});
+}

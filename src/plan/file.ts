@@ -2,19 +2,14 @@
 import { accessSync, chmodSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
+import { storeName } from "../workspace/identity.ts";
 import { withLock } from "../workspace/lock.ts";
 import { displayPath, realPath } from "../workspace/paths.ts";
-import { storeName, type Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { applySplices, type Splice } from "./edit.ts";
 import { EXPECTED_SHAPE, MAX_PLAN_BYTES, type Plan, parsePlan } from "./parse.ts";
 
 const MAX_TRIES = 20;
-
-/** The folder under Pi's agent folder that holds all that we keep about one plan. */
-export function planStore(workspace: Workspace, file: string): string {
-	const label = path.basename(path.basename(file) === "README.md" ? path.dirname(file) : file);
-	return path.join(workspace.store, "plans", storeName(file, label));
-}
 
 function readText(workspace: Workspace, file: string): string {
 	const name = displayPath(workspace.root, file);
@@ -67,7 +62,7 @@ function replaceIfUnchanged(workspace: Workspace, file: string, expected: string
 
 /** Applies `change`, which gives splices or a whole new text and may be called again, and gives the new plan. */
 export function editPlan(workspace: Workspace, file: string, change: (plan: Plan) => Splice[] | string): Promise<Plan> {
-	return withLock(`${planStore(workspace, file)}-text`, () => {
+	return withLock(path.join(workspace.store, "plans", `${storeName(file)}-text`), () => {
 		for (let tries = 0; tries < MAX_TRIES; tries++) {
 			const plan = readPlan(workspace, file);
 			const changed = change(plan);

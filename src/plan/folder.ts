@@ -1,13 +1,13 @@
 // The project's plans: finding, naming, creating and archiving them. Nothing here overwrites a plan.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { describeError, errorCode, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { planStore, readPlan } from "./file.ts";
+import { readPlan } from "./file.ts";
+import { lastKnownFile, notePlanMoved, planId, rememberPlan } from "./identity.ts";
 import { carryOver } from "./ids.ts";
-import { isRevision } from "./match.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 import { isRedirected } from "./places.ts";
 
@@ -132,35 +132,36 @@ export function createPlan(workspace: Workspace, text: string, title = ""): stri
 	return file;
 }
 
-/** Moves a plan from one folder of plans to another, with what we keep about it. A plan that lies elsewhere stays. */
+/** Where the plan `id` is now, if anywhere. */
+export function fileOfPlan(workspace: Workspace, id: string): string | undefined {
+	const known = lastKnownFile(workspace, id);
+	if (!known || existsSync(known)) return known;
+	return planPaths(workspace).find(({ file }) => planId(workspace, file) === id)?.file;
+}
+
+/** Moves a plan from one folder of plans to another. A plan that lies elsewhere stays. */
 function movePlan(workspace: Workspace, file: string, from: string, to: string): string {
 	const depth = path.relative(from, file).split(path.sep).length;
 	const isReadme = path.basename(file) === "README.md";
 	const ownsFolder = depth === 2 && (isReadme || !existsSync(path.join(path.dirname(file), "README.md")));
 	if (!isInside(from, file) || !(ownsFolder || (depth === 1 && !isReadme))) return file;
+	const id = rememberPlan(workspace, file);
 	const folder = claimFolder(workspace, to, ownsFolder ? path.basename(path.dirname(file)) : slugify(planName(file)));
 	const moved = path.join(folder, ownsFolder ? path.basename(file) : "README.md");
 	// Windows cannot rename onto an empty folder.
 	if (ownsFolder && process.platform === "win32") rmdirSync(folder);
 	renameSync(ownsFolder ? path.dirname(file) : file, ownsFolder ? folder : moved);
-	const [oldStore, newStore] = [planStore(workspace, file), planStore(workspace, moved)];
-	// What is there was kept for a plan that has since been deleted.
-	rmSync(newStore, { recursive: true, force: true });
-	if (existsSync(oldStore)) renameSync(oldStore, newStore);
+	notePlanMoved(workspace, id, moved);
 	return moved;
 }
 
-/** Brings back the plan that was at `file`, if it was moved to a place among the plans that is not one of `known`. */
-export function fetchBack(workspace: Workspace, file: string, plan: Plan, known: Set<string>): boolean {
-	const arrivals = planPaths(workspace).filter((each) => !known.has(each.file));
-	const moved = listPlans(workspace, arrivals).find((each) => each.plan && isRevision(plan, each.plan))?.file;
-	if (!moved) return false;
+/** Brings a plan that was `moved` back to `file`. */
+export function fetchBack(file: string, moved: string): void {
 	const withFolder = path.basename(moved) === path.basename(file) && !existsSync(path.dirname(file));
 	const [from, to] = withFolder ? [path.dirname(moved), path.dirname(file)] : [moved, file];
 	mkdirSync(path.dirname(to), { recursive: true });
 	renameSync(from, to);
 	if (!withFolder && !readdirSync(path.dirname(moved)).length) rmdirSync(path.dirname(moved));
-	return true;
 }
 
 /** Gives the plan's file afterwards. */

@@ -3,6 +3,7 @@ import { arrangeSteps, type Placed, whole } from "./arrange.ts";
 import { answerQuestion, applySplices, lineEnd, type Splice } from "./edit.ts";
 import { carryOver, gist, withoutMisplacedIds } from "./ids.ts";
 import { matchSteps } from "./match.ts";
+import { addNotes, notesOf } from "./notes.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
 import type { Question } from "./questions.ts";
 
@@ -92,7 +93,7 @@ function keepAnswers(previous: Plan, next: Plan): { text: string; restored: Ques
 }
 
 /**
- * `text`, with the ids, the finished steps and the answers that `previous` had, and with no other tick. Undefined if
+ * `text`, with the ids, the finished steps, the answers and the notes that `previous` had, and with no other tick. Undefined if
  * the finished steps cannot be kept in it.
  */
 export function rewritePlan(previous: Plan, text: string): Rewrite | undefined {
@@ -100,8 +101,9 @@ export function rewritePlan(previous: Plan, text: string): Rewrite | undefined {
 	if (!finished) return undefined;
 
 	const answered = keepAnswers(previous, finished.plan);
+	const noted = applySplices(answered.text, addNotes(parsePlan(answered.text), notesOf(previous)));
 	return {
-		text: carryOver(previous, answered.text, true),
+		text: carryOver(previous, noted, true),
 		restoredSteps: finished.restored,
 		restoredAnswers: answered.restored,
 	};

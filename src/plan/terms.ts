@@ -2,6 +2,7 @@
 import { applySplices, type Splice } from "./edit.ts";
 import { readField } from "./fields.ts";
 import { checkbox, type Line } from "./lines.ts";
+import { notesOf } from "./notes.ts";
 import type { Plan, Step } from "./parse.ts";
 
 function bookkeeping(lines: Line[], offset = 0): Splice[] {
@@ -38,9 +39,22 @@ export function stepTerms({ body, lines }: Step): string {
 	return tidy(applySplices(body, [marker, ...bookkeeping(lines, first.start)]));
 }
 
-/** What approval binds the work to: the steps, their checks and the verification. Prose may change under it. */
+/** The work that a plan asks for: its steps, their checks and the verification. */
 export function planTerms(plan: Plan): string {
 	const verification = plan.verification.lines.map((line) => line.text.slice(checkbox(line)?.length)).filter(Boolean);
 	const steps = plan.steps.map((step) => `${step.number}. ${stepTerms(step)}`);
 	return `${steps.join("")}\nVerification:\n${verification.map((line) => `  ${line}\n`).join("")}`;
+}
+
+/** What an approval binds: the work, the answers and the notes. The rest of the prose may change under it. */
+export function approvalTerms(plan: Plan): string {
+	const answers = plan.questions.map(({ text, status, decision }) => `${text} → ${decision ?? status}`);
+	// Spelled out as well, so that no trick of layout can change what runs and leave the text alike.
+	const commands = [...plan.steps, plan.verification].flatMap(({ checks }) => checks.map((check) => `$ ${check}`));
+
+	const list = (heading: string, lines: string[]): string =>
+		lines.length ? `\n${heading}:\n${lines.map((line) => `  ${line}\n`).join("")}` : "";
+	return (
+		planTerms(plan) + list("Answers", answers) + list("Notes", notesOf(plan)) + list("Commands that run", commands)
+	);
 }

@@ -1,71 +1,124 @@
-// The lines of a run's log. A line is only a proposal: `fold.ts` decides, from the lines before it, whether it counts.
+// The lines of a run's log. A line is only a proposal: `state.ts` decides, from the lines before it, whether it counts.
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { ProcessMark } from "../workspace/processes.ts";
-import type { Config } from "./config.ts";
-import type { Cost, ExecResult, PlanArtifact, Run, Task, Verification } from "./run.ts";
+import { arr, bool, int, map, num, obj, oneOf, opt, type Static, str, union, unsafe } from "@earendil-works/pi-schema";
+import { outputSchema } from "../checkout/private-copy.ts";
+import {
+	EXECUTION_DECISIONS,
+	EXECUTION_REPORTS,
+	event,
+	startSchema,
+	waitSchema,
+	waySchema,
+} from "./execution-events.ts";
+import { artifactSchema, costSchema, scoresSchema, stageSchema, type Task, verificationSchema } from "./run.ts";
 
-export const LOG_VERSION = 1;
+export const LOG_VERSION = 2;
+
+const price = obj({ inPer1k: num(), outPer1k: num(), cachedPer1k: opt(num()) }, { open: true });
 
 /** What was asked for. It holds no key and no address: those come from the environment of whoever starts a worker. */
-export interface RunRequest extends Pick<Run, "mode" | "prompt" | "repoRoot"> {
-	seedPlan?: string;
+const requestSchema = obj({
+	mode: oneOf(["plan", "execute", "eval"]),
+	prompt: str(),
+	repoRoot: str(),
+	seedPlan: opt(str()),
 	/** The model to use, and whether that is a name at the endpoint rather than one of Pi's. */
-	model?: string;
-	onEndpoint: boolean;
+	model: opt(str()),
+	onEndpoint: opt(bool()),
 	/** The model that the environment named at the start. If it names another later, that is a correction. */
-	envModel?: string;
-	thinking?: string;
-	panel: Config["panel"];
-	ceiling?: number;
-	prices: Config["prices"];
-	timeoutMs: number;
-	rubric?: string;
-	baseline?: boolean;
-}
+	envModel: opt(str()),
+	thinking: opt(str()),
+	panel: opt(obj({ planners: int(), verifiers: int(), rounds: int(), toolSteps: int() })),
+	ceiling: opt(num()),
+	prices: opt(map(price)),
+	timeoutMs: num(),
+	rubric: opt(str()),
+	baseline: opt(bool()),
+});
+export type RunRequest = Static<typeof requestSchema>;
 
-export interface ExecutionRequest {
-	/** The approved text, and so the only checks that may run. */
-	text: string;
-	openPullRequest?: boolean;
-	testCmd?: string;
-}
-
-/** A plan file is executed at once, with no pipeline before it. */
-export type FileExecution = ExecutionRequest & { file: string };
-
-export type TaskLabel = Pick<Task, "name" | "stage" | "lens" | "round">;
+const processMark = obj({ pid: int(), started: opt(str()) });
+/** Takes the lease. `attempt` must be one more than the last, so of two that race, one wins. */
+const lease = { attempt: int(), process: processMark };
 
 /** What people, and tools on their behalf, decide. */
-export type Decision = { by: string } & (
-	| {
-			type: "started";
-			version: number;
-			request: RunRequest;
-			process: ProcessMark;
-			execution?: FileExecution;
-	  }
-	| { type: "approved" | "stopped" }
-	| { type: "rejected"; note?: string }
-	| { type: "resumed"; attempt: number; process: ProcessMark; execution?: ExecutionRequest }
-	| { type: "executing"; attempt: number; process: ProcessMark; execution: ExecutionRequest; override?: string }
-	| { type: "refused"; reason: string }
-	| { type: "saved"; planFile?: string; exportFile?: string; warning?: string }
-);
+const DECISIONS = [
+	/** A plan file is executed at once, with no panel before it. The lease is the starter's, as attempt 1. */
+	event("started", { request: requestSchema, process: processMark, start: opt(startSchema), planFile: opt(str()) }),
+	event("approved", {}),
+	event("rejected", { note: opt(str()) }),
+	event("saved", { plan: opt(str()), planFile: opt(str()), exportFile: opt(str()), warning: opt(str()) }),
+	event("refused", { reason: str() }),
+	event("stopped", {}),
+	event("discarded", {}),
+	/** The panel goes on. */
+	event("resumed", lease),
+	/** The execution begins, or goes on under a new lease. */
+	event("executing", { ...lease, start: startSchema, override: opt(str()) }),
+	/** The execution goes on under the lease that it has. */
+	event("continued", {}),
+	/** A Pi session attends to the execution, and leaves its status as it is. */
+	event("held", { ...lease, way: waySchema }),
+	...EXECUTION_DECISIONS,
+] as const;
 
-/** What a worker reports. It counts only while the run is at work on the same attempt. */
-export type Report =
-	| { type: "spawned"; process: ProcessMark }
-	| { type: "progress"; detail: string }
-	| ({ type: "task" } & TaskLabel)
-	| { type: "task-ended"; name: string; text?: string; error?: string }
-	| { type: "call"; call: string; reserved: number }
-	| { type: "reply"; call: string; task: string; model: string; cost: Cost; turn?: string; message?: AssistantMessage }
-	| { type: "gate"; plan: PlanArtifact; verification: Verification; warnings: string[]; scores?: Run["scores"] }
-	| { type: "worked"; result: ExecResult }
-	| { type: "done" | "interrupted" }
-	| { type: "failed"; error: string };
+/** What the holder of the lease reports. It counts only while that lease lasts. */
+const REPORTS = [
+	event("spawned", { process: processMark }),
+	event("progress", { detail: str(), isCheck: opt(bool()) }),
+	event("task", { name: str(), stage: stageSchema, lens: opt(str()), round: opt(int()) }),
+	event("task-ended", { name: str(), text: opt(str()), error: opt(str()) }),
+	event("call", { call: str(), reserved: num() }),
+	event("reply", {
+		call: str(),
+		task: str(),
+		model: str(),
+		cost: costSchema,
+		turn: opt(str()),
+		message: opt(unsafe<AssistantMessage>({ type: "object", required: ["content"] })),
+	}),
+	event("gate", {
+		plan: artifactSchema,
+		verification: verificationSchema,
+		warnings: arr(str()),
+		scores: opt(scoresSchema),
+	}),
+	event("output", { output: outputSchema }),
+	event("waiting", { wait: waitSchema }),
+	event("done", {}),
+	event("failed", { error: str() }),
+	/** The lease is given up, or its holder has died. */
+	event("released", {}),
+	...EXECUTION_REPORTS,
+] as const;
 
-export type Proposal = Decision | (Report & { attempt: number });
+export type Decision = Static<(typeof DECISIONS)[number]>;
+export type Report = Static<(typeof REPORTS)[number]>;
+export type Proposal = (Decision & { by: string }) | (Report & { attempt: number });
 
 /** `key` lets a writer find its own line. */
-export type RunEvent = Proposal & { at: number; key: string };
+export type RunEvent = Proposal & { version: number; at: number; key: string };
+export type Started = Extract<RunEvent, { type: "started" }>;
+export type TaskLabel = Pick<Task, "name" | "stage" | "lens" | "round">;
+
+export const eventSchema = unsafe<RunEvent>({
+	allOf: [
+		obj({ version: int(), at: num(), key: str(), by: opt(str()), attempt: opt(int()) }, { open: true }),
+		union([...DECISIONS, ...REPORTS]),
+	],
+});
+
+const typesOf = (schemas: readonly object[]): Set<unknown> =>
+	new Set(schemas.map((schema) => (schema as { properties: { type: { const: string } } }).properties.type.const));
+const REPORT_TYPES = typesOf(REPORTS);
+const EXECUTION_TYPES = typesOf([...EXECUTION_DECISIONS, ...EXECUTION_REPORTS]);
+
+export function isReport(proposal: Proposal): proposal is Report & { attempt: number } {
+	return REPORT_TYPES.has(proposal.type);
+}
+
+export type ExecutionEvent = Static<(typeof EXECUTION_DECISIONS | typeof EXECUTION_REPORTS)[number]>;
+
+export function isExecutionEvent<T extends Proposal>(proposal: T): proposal is T & ExecutionEvent {
+	return EXECUTION_TYPES.has(proposal.type);
+}

@@ -1,5 +1,12 @@
-// What an agent's reply claims, in the spellings that models use. Prose claims nothing.
-import { scanLines } from "../plan/lines.ts";
+// What an agent's reply says about the plan, by a small grammar. No word outside a marker is read.
+//
+//   marker  = "[DONE:" steps "]" | "[BLOCKED" [":" step] reason "]" | "[REPLAN" reason "]"
+//   steps   = numbers, ranges such as 1-3, or ids, with commas between them
+//
+// A marker counts on a line of its own, or at the start or the end of one. Anywhere else it is doubtful, as is one that
+// is quoted, or a DONE that holds anything but steps.
+import { type Line, scanLines } from "../plan/lines.ts";
+import { oneLine } from "../workspace/text.ts";
 
 export interface Markers {
 	/** Step numbers and ids. */
@@ -7,64 +14,105 @@ export interface Markers {
 	/** `step` is absent when the agent did not say which. */
 	blocked: { step?: string; reason: string }[];
 	replan?: string;
-	/** Whether the reply ends by asking the user something. */
-	asks: boolean;
+	/** Each as it was written, with the steps that it would claim. */
+	doubtful: { marker: string; steps: string[] }[];
+	/** What the reply ends by asking, if it does. */
+	question?: string;
+	/** The end of the reply, without its markers. */
+	report: string;
 }
 
 const MARKER =
-	/[[【]\s*\**(done|blocked|replan)\b\**\s*[:：#]?\s*((?:[^[\]【】\n]|\[[^[\]\n]*\]){0,2000}?)\\?[\]】](?!\()/gi;
-/** A number that counts something in a remark, as in `[DONE:2 - 14 tests pass]` or `[DONE:2, 3/3 green]`. */
-const COUNTS = String.raw`(?!\d| ?/| +(?:of|new|more|pass\w*|fail\w*|(?!steps )\w{2,}s)\b)`;
-const STEP = String.raw`(?:steps?[ -]*)?#?(?:p_\w+|\d+(?:(?:[–-]| to | through )\d+${COUNTS}| [–-] \d+(?=$|,))?)(?!\w|\.\d)`;
-const STEP_LIST = new RegExp(String.raw`^[*\s]*${STEP}(?:(?:[\s,，;&*]|and)+${STEP}${COUNTS})*`, "i");
-const SAYING = String.raw`(?:writ|say|emit|mark|claim|report|send|repl)\w*(?: (?:it|this|that|step \d+|as|with|the|a|marker|done))*`;
-/** What stands before a marker that is spoken of and not meant: "I am not writing [DONE:1]". */
-const DENIED = new RegExp(String.raw`(?:\b(?:(?:can)?not|never|before)|n['’]t)(?: yet| to)?(?: ${SAYING})?$`, "i");
-const PROMISED = new RegExp(String.raw`(?:\bwill|['’]ll)\b[^.]* ${SAYING}$`, "i");
-const CONDITION = /\b(?:when|once|after|as soon as|if|next|then)\b/i;
-const AFTER_QUESTION = /^[*_(]*(?:(?:option )?[A-Z][:.)]|(?:please |just )?(?:let me know|tell me))/i;
-const MAX_RANGE = 5000;
+	/\\?[[【]\s*\**(done|blocked|replan)\b\**\s*[:：]?\s*((?:[^[\]【】\n]|\[[^[\]\n]*\]){0,2000}?)\\?[\]】](?!\()/gi;
+const STEP = /^(?:steps? ?)?#?(?:(p_\w+)|(\d+)(?: ?[–-] ?(\d+))?)$/i;
+const BLOCKED = /^(?:(?:step )?#?(\d+|p_\w+)\b)?[\s:,—–-]*(.*)$/i;
+/** Emphasis, which may stand between a marker and the edge of its line. */
+const DECORATION = /[\s*_]/g;
+const QUESTION_MARK = /[?？](?:[\s*_)"”]|$)/;
+const LETTERED_OPTION = /^[*_(]*[A-Z][:.)]/;
 
-function stepsIn(list: string): string[] {
-	const [steps = ""] = STEP_LIST.exec(list) ?? [];
-	return [...steps.matchAll(/(p_\w+)|(\d+)(?: *(?:[–-]|to|through) *(\d+))?/g)].flatMap(([, id, from, to = from]) => {
+const MAX_RANGE = 5000;
+const MAX_MARKERS_A_LINE = 200;
+const REPORT_LENGTH = 400;
+const QUESTION_LENGTH = 1000;
+
+/** Undefined unless all of the list is steps. */
+function stepsIn(list: string): string[] | undefined {
+	const items = list
+		.normalize("NFKC")
+		.trim()
+		.split(/\s*,\s*(?:and )?| and /)
+		.map((item) => STEP.exec(item));
+	if (!items.every((item) => item !== null)) return undefined;
+
+	return items.flatMap(([, id, from, to = from]) => {
 		const length = Math.min(Number(to) - Number(from) + 1, MAX_RANGE);
 		return id ?? Array.from({ length }, (_, offset) => String(Number(from) + offset));
 	});
 }
 
-/** The markers that a line means. Code that holds anything else is a quotation. */
-function markersIn(line: string): RegExpExecArray[] {
-	const text = line.replace(/`([^`]*)`/g, (span, code: string) =>
-		/\w/.test(code.replace(MARKER, "")) ? span.replace(/[[\]]/g, "|") : span,
-	);
-	return [...text.matchAll(MARKER)].flatMap((match) => {
-		const before = text.slice(Math.max(match.index - 80, 0), match.index).replace(/[\s`*"']+$/, "");
-		const isPromise =
-			PROMISED.test(before) &&
-			CONDITION.test(before.replace(/.*\. /, "") + text.slice(match.index).replace(/\. .*/, ""));
-		const isNoun = !match[2] && /(?:\b(?:no|not|n['’]t) need to|\b(?:an?|the|no|or))$/i.test(before);
-		return DENIED.test(before) || isPromise || isNoun ? [] : [match];
-	});
+/** Whether nothing but other markers stands between the marker and one end of its line. */
+function isAtEdge({ kind, text }: Line, { index, 0: marker }: RegExpExecArray): boolean {
+	const rest = (part: string): string => part.replace(MARKER, "").replace(DECORATION, "");
+	const [before, after] = [rest(text.slice(0, index)), rest(text.slice(index + marker.length))];
+	if (kind === "code" || text.startsWith(">")) return false;
+
+	const isAloneInBackticks = /^`+$/.test(before) && /^`+$/.test(after);
+	return before === "" || after === "" || isAloneInBackticks;
+}
+
+function readMarker(markers: Markers, line: Line, match: RegExpExecArray): void {
+	const [marker, name = "", content = ""] = match;
+	const kind = name.toLowerCase();
+	const steps = kind === "done" ? stepsIn(content) : [];
+
+	if (!steps || !isAtEdge(line, match)) {
+		// Of "[DONE:1, 3 skipped]", only the first number is beyond doubt a step.
+		const first = /^\d+(?=[\s,:]|$)/.exec(content.trim())?.[0];
+		markers.doubtful.push({ marker, steps: steps ?? (first ? [first] : []) });
+	} else if (kind === "done") {
+		markers.done.push(...steps);
+	} else if (kind === "replan") {
+		markers.replan = content.trim() || "no reason given";
+	} else {
+		const [, step, reason] = BLOCKED.exec(content.trim()) ?? [];
+		markers.blocked.push({ step, reason: reason || "no reason given" });
+	}
+}
+
+/** A reply asks if its last line has a question mark, or if the line before its closing list of options has. */
+function questionIn(lines: Line[]): string | undefined {
+	const said = lines
+		.filter(({ kind }) => kind !== "code")
+		.map((line) => ({ ...line, text: line.text.replace(MARKER, "").trim() }))
+		.filter(({ text }) => text);
+	const isOption = (line?: Line): boolean => line?.kind === "item" || LETTERED_OPTION.test(line?.text ?? "");
+
+	// One more line may follow the options, such as "Let me know."
+	let intro = said.length - (isOption(said.at(-1)) ? 1 : 2);
+	const hasOptions = isOption(said[intro]);
+	while (isOption(said[intro])) intro--;
+
+	const asks = (index: number): boolean => QUESTION_MARK.test(said[index]?.text.replace(/`[^`]*`/g, "") ?? "");
+	const start = [...(hasOptions ? [intro] : []), said.length - 1].find(asks);
+	if (start === undefined) return undefined;
+	return oneLine(
+		said
+			.slice(start)
+			.map(({ text }) => text)
+			.join(" "),
+	).slice(-QUESTION_LENGTH);
 }
 
 export function readMarkers(reply: string): Markers {
-	const lines = scanLines(reply).filter(({ kind }) => kind !== "code" && kind !== "blank");
-	const markers: Markers = { done: [], blocked: [], asks: false };
-	for (const [, name = "", rest = ""] of lines.flatMap(({ text }) => markersIn(text))) {
-		const kind = name.toLowerCase();
-		if (kind === "done") markers.done.push(...stepsIn(rest.trim().normalize("NFKC")));
-		else if (kind === "replan") markers.replan = rest.trim() || "no reason given";
-		else {
-			const [, step, reason] = /^(?:(?:step )?#?(\d+|p_\w+)\b)?[\s:,—–-]*(.*)$/i.exec(rest.trim()) ?? [];
-			markers.blocked.push({ step, reason: reason || "no reason given" });
-		}
+	const lines = scanLines(reply);
+	const report = oneLine(reply.replace(MARKER, "")).slice(-REPORT_LENGTH);
+	const markers: Markers = { done: [], blocked: [], doubtful: [], question: questionIn(lines), report };
+
+	for (const line of lines) {
+		// In a block of code, only a marker on a line of its own could be meant.
+		if (line.kind === "code" && line.text.replace(MARKER, "").trim()) continue;
+		for (const match of [...line.text.matchAll(MARKER)].slice(0, MAX_MARKERS_A_LINE)) readMarker(markers, line, match);
 	}
-	// A question may be followed by its options, and by a plea for the answer.
-	const said = lines
-		.map(({ kind, text }) => ({ kind, text: text.replace(MARKER, "").trim() }))
-		.filter(({ text }) => text);
-	const endings = [said.at(-1), said.findLast(({ kind, text }) => kind !== "item" && !AFTER_QUESTION.test(text))];
-	markers.asks = endings.some((line) => /[?？](?:[\s*_)"”]|$)/.test(line?.text.replace(/`[^`]*`/g, "") ?? ""));
 	return markers;
 }

@@ -1,157 +1,100 @@
-// Everything that the step loop says to a model.
-
+// What an agent is told while it works. `brief.ts` has what it is told before.
 import type { CheckResult } from "../checkout/check.ts";
-import type { Journal } from "../execute/journal.ts";
-import { MARKS } from "../plan/edit.ts";
-import type { Plan, Step } from "../plan/parse.ts";
-import { stepTerms } from "../plan/terms.ts";
-import { formatProblem, type Problem } from "../workspace/settings.ts";
+import { formatProblem } from "../workspace/settings.ts";
+import { fullStep, remainingSteps } from "./brief.ts";
+import { type Execution, isManual, isStepwise, type Notice, planOf, recordOf, stepOf } from "./execution.ts";
+import { progressOf } from "./progress.ts";
 
-const MAX_HAND_OVERS = 8;
-const MAX_BACKGROUND = 4000;
-const MAX_STEP_CHARACTERS = 100_000;
+const MAX_PROBLEMS = 20;
 
-export const UNATTENDED_RULES = `How to report, in the text of your reply:
-- [DONE:n] as soon as step n is finished. Groundwork then runs the step's approved check and ticks the step only if it passes; a failure comes back to you with its output.
-- [BLOCKED:n reason] if step n cannot be done without the user.
-- [REPLAN reason] if the plan itself is wrong. Planning then resumes, and finished steps stay finished.
-Leave the plan file alone: Groundwork ticks it, runs its verification at the end and archives it, and any change to a step or a check needs the user's approval again. Never weaken a test to make a check pass. What the user says always comes before the plan.`;
+export const PASSED_ON = "The user will be asked. Stop here.";
+export const NO_OPEN_STEP = "No step is open. Stop here.";
+export const HELD =
+	"Not run: the user has spoken, so the work waits for them now that the step is done. End your turn, saying what is left.";
 
-export const RULES = `${UNATTENDED_RULES} If you need their judgement, ask once and end your turn.`;
+const numberOf = (execution: Execution, step: string | undefined): number | undefined =>
+	stepOf(execution, step)?.number;
 
-const fullStep = (step: Step): string => `${step.number}. [${MARKS[step.state]}] ${stepTerms(step)}`;
-
-/** The steps that are left in full, and which are done. */
-export function remainingSteps(plan: Plan): string {
-	const done = plan.steps.filter(({ state }) => state === "done");
-	const blocked = plan.steps.filter(({ state }) => state === "blocked");
-	const all = plan.steps
-		.filter(({ state }) => state === "open")
-		.map(fullStep)
-		.join("");
-	const open =
-		all.length > MAX_STEP_CHARACTERS ? `${all.slice(0, MAX_STEP_CHARACTERS)}\n[The rest is in the plan file.]` : all;
-	const list = (steps: Step[]): string =>
-		steps
-			.map(({ number, title, blocked }, index) =>
-				index < steps.length - 50 ? `${number}, ` : `${number}. ${title}${blocked ? ` (${blocked})` : ""}\n`,
-			)
-			.join("");
+/** The first line of a conversation that is given one step. */
+export function runStep(execution: Execution, step: string): string {
+	const { wasUndone, startedAt } = recordOf(execution, step);
+	const hasLeftovers = execution.unfinished.length > 0 || (startedAt !== undefined && !wasUndone);
 	return [
-		done.length && `Already done, do not redo:\n${list(done)}`,
-		blocked.length && `Blocked, skip unless the user unblocks them:\n${list(blocked)}`,
-		`Remaining steps:\n${open || "none\n"}`,
-		plan.verification.checks.length && `After the last step Groundwork runs: ${plan.verification.checks.join("; ")}`,
+		`Run step ${numberOf(execution, step)} of ${execution.revision.ids.length} of the approved plan, from end to end.`,
+		wasUndone && "The user undid the earlier work on it, so those files are as they were before.",
+		hasLeftovers && "Some of it may have been begun, so look at the files before you change them.",
 	]
 		.filter(Boolean)
-		.join("\n");
+		.join(" ");
 }
 
-/** What the user settled in the Discussion Queue, which an agent in a fresh session has not heard. */
-function decisions({ questions }: Plan): string {
-	const decided = questions.filter(({ decision }) => decision).map(({ text, decision }) => `- ${text} ${decision}\n`);
-	return decided.length ? `The user decided:\n${decided.join("")}\n` : "";
+export function carryOn(execution: Execution, id: string | undefined): string {
+	const step = stepOf(execution, id);
+	if (!step) return "Go on mending what the verification found. It runs again when you stop.";
+	if (recordOf(execution, step.id).wasUndone) return `${runStep(execution, step.id)}\n\n${fullStep(step, "open")}`;
+	return `Step ${step.number} is still open. Unless the user has told you otherwise, go on with it now; if it is already finished, say [DONE:${step.number}].\n\n${fullStep(step, "open")}`;
 }
 
-/** What the plan says before and after its steps. A session that is not given it spends a request on reading it. */
-function background({ text, steps }: Plan): string {
-	const prose = `${text.slice(0, steps[0]?.lines[0].start).trim()}\n(The steps are left out here; yours is given apart.)\n${text.slice(steps.at(-1)?.lines.at(-1)?.next).trim()}`;
-	const cut = prose.length > MAX_BACKGROUND ? "\n[The rest is in the plan file.]" : "";
-	return `<plan_background>\n${prose.slice(0, MAX_BACKGROUND).trim()}${cut}\n</plan_background>\n\n`;
-}
-
-export function executionBrief(name: string, plan: Plan): string {
-	return `[EXECUTING PLAN] The user approved the plan in ${name}. The read-only restrictions are lifted: you may change files and run commands. Do the remaining steps in order, without stopping between them. The plan file has the background.
-
-${decisions(plan)}${remainingSteps(plan)}
-
-${RULES}`;
-}
-
-export function executionReminder(name: string, { steps }: Plan): string {
-	const next = steps.find(({ state }) => state === "open");
-	return `[EXECUTING PLAN] ${name}${next ? `, at step ${next.number}` : ""}. Do what the user says first. Report finished steps with [DONE:n].`;
-}
-
-const GUIDANCE = {
-	act: (step: Step) =>
-		`Do this step and no other. When it is finished, end with a two-line summary and [DONE:${step.number}].`,
-	plan: () => "Sub-plan this step only: add its sub-steps to the plan file as an indented checklist under it.",
-	ask: () => "Discuss this step. Change nothing and write no plan.",
-};
-
-export function focusedStep(step: Step, mode: keyof typeof GUIDANCE): string {
-	const title = step.title.slice(0, 120).replaceAll("&", "&amp;").replaceAll('"', "&quot;").replaceAll("<", "&lt;");
-	const body = fullStep(step).replaceAll("</focused_plan_item", "<\\/focused_plan_item");
-	const guidance =
-		mode === "act" && step.state === "done" ? "This step is done. Follow the user's lead." : GUIDANCE[mode](step);
-	return `<focused_plan_item id="${step.id}" title="${title}">\n${body}</focused_plan_item>\n${guidance}`;
-}
-
-/** The first message of a session that does one step. Send `focusedStep` and `RULES` with it. */
-export function stepKickoff(name: string, plan: Plan, step: Step, journal: Journal): string {
-	const earlier = plan.steps.filter(({ state }) => state === "done").slice(-MAX_HAND_OVERS);
-	const handOver = earlier.map(({ id = "", number, title }) => {
-		const files = journal.finished.find(({ steps }) => steps.includes(id))?.changes.map((change) => change.path) ?? [];
-		const changed = files.length ? ` Changed: ${files.slice(0, 10).join(", ")}${files.length > 10 ? ", …" : ""}` : "";
-		return `- ${number}. ${title.slice(0, 120)}\n  Its report: ${journal.steps[id]?.summary || "none."}${changed}\n`;
-	});
-	const begun = journal.unfinished.length
-		? " An earlier try was interrupted, so look at the files before you change them."
-		: "";
-	return `Run step ${step.number} of ${plan.steps.length} of the approved plan in ${name}, from end to end.${begun}
-
-${background(plan)}${decisions(plan)}${handOver.length ? `Done in earlier sessions:\n${handOver.join("")}` : ""}`.trimEnd();
+/** The result of the report tool for a step that is done. `next` is the step that the same agent goes on to. */
+export function stepDone(execution: Execution, step: string, next: string | undefined): string {
+	const { results } = recordOf(execution, step);
+	const proof = results.map(({ command }) => `\n$ ${command}\n(passed)`).join("") || " It has no check.";
+	const then = next ? `Go on with step ${numberOf(execution, next)}.` : "Stop here.";
+	return `Step ${numberOf(execution, step)} is done.${proof}\n${then}`;
 }
 
 function failure({ command, outcome, output }: CheckResult): string {
 	return `$ ${command}\n(${outcome})\n<output>\n${output}\n</output>`;
 }
 
-export function checkFailed(step: Step, result: CheckResult, triesLeft: number): string {
-	const next = triesLeft
-		? `Fix the cause, then claim it again with [DONE:${step.number}]. Tries left: ${triesLeft}.`
-		: "It is now marked blocked. Stop, and tell the user what you found.";
-	return `Step ${step.number} is not done: its check failed.\n${failure(result)}\n${next}`;
+function afterFailure(number: number | undefined, triesLeft: number | undefined): string {
+	if (triesLeft === undefined) return `When it is finished, claim it with [DONE:${number}] on a line of its own.`;
+	if (triesLeft > 0) return `Fix the cause, then claim it again with [DONE:${number}]. Tries left: ${triesLeft}.`;
+	return "It is now marked blocked. Stop, and tell the user what you found.";
 }
 
-export function verificationFailed(result: CheckResult): string {
-	return `All steps are ticked, but the plan's verification failed.\n${failure(result)}\nFix the cause. It runs again when you stop.`;
+function describe(execution: Execution, notice: Notice): string {
+	const number = "step" in notice ? numberOf(execution, notice.step) : undefined;
+	switch (notice.kind) {
+		case "check-failed":
+			return `Step ${number} is not done: its check failed.\n${failure(notice.result)}\n${afterFailure(number, notice.triesLeft)}`;
+		case "verification-failed":
+			return `All steps are ticked, but the plan's verification failed.\n${failure(notice.result)}\nFix the cause. It runs again when you stop.`;
+		case "validation-failed":
+			return `Validation found problems that were not there before this work:\n${notice.problems.slice(0, MAX_PROBLEMS).map(formatProblem).join("\n")}\nMend them, or say why they should stay.`;
+		case "commit-refused":
+			return `The project's git hook refused the commit of this work.\n<output>\n${notice.output}\n</output>\nFix the cause, and leave the hook as it is.${number ? ` Then claim the step again with [DONE:${number}].` : ""}`;
+		case "changes-asked":
+			return `The user looked at step ${number} and asks for changes:\n${notice.text}\n\nMake them, then claim the step again with [DONE:${number}].`;
+		case "retry":
+			return `The user says to try again: what was in the way may have been mended. ${runStep(execution, notice.step)}`;
+		case "answered":
+			return `${notice.question ? `You asked: ${notice.question}\n` : ""}The user says: ${notice.text}`;
+		case "revised":
+			// An agent that does the whole plan is briefed on it anew.
+			if (!isStepwise(execution) && !isManual(execution)) return "The user has approved a revised plan.";
+			return `The user has approved a revised plan. These numbers hold from now on.\n\n${remainingSteps({ plan: planOf(execution), steps: progressOf(execution) })}`;
+		case "not-revised":
+			return "The user has left the plan as it is. Do what it says, as well as that can be done.";
+		case "interrupted":
+			return "The work was interrupted, and a command that was running may have done only a part of its job. Look before you repeat anything.";
+		case "needs-approval":
+			return "The plan's steps or checks are not the approved ones, so no check ran and nothing was ticked. End your turn so that the user can review them.";
+		case "put-back":
+			return "The plan file was gone, so it has been put back. Groundwork archives it when the plan is complete.";
+		case "plan-edit-dropped":
+			return "Your change to the plan file was dropped: only the user changes the plan. If it is wrong, report that.";
+		case "no-such-step":
+			return `There is no step ${notice.name}; the steps are numbered 1 to ${execution.revision.ids.length}.`;
+		case "doubtful":
+			return `Your ${notice.marker.slice(0, 80)} counted for nothing. If you meant it, write it on a line of its own; a claim holds only step numbers, as in [DONE:1].`;
+	}
 }
 
-export function hookRefused(output: string, step?: Step): string {
-	return `The project's git hook refused the commit of this work.\n<output>\n${output}\n</output>\nFix the cause, and leave the hook as it is.${step ? ` Then claim the step again with [DONE:${step.number}].` : ""}`;
-}
-
-export function validationFailed(problems: Problem[]): string {
-	return `Validation found problems that were not there before this work:\n${problems.slice(0, 20).map(formatProblem).join("\n")}\nMend them, or say why they should stay.`;
-}
-
-export function noSuchStep(name: string, plan: Plan): string {
-	return `There is no step ${name}; the steps are numbered 1 to ${plan.steps.length}.`;
-}
-
-export const PUT_BACK =
-	"The plan file was gone, so it has been put back. Groundwork archives it when the plan is complete.";
-
-export const NEEDS_APPROVAL =
-	"The plan's steps or checks are not the approved ones, so no check ran and nothing was ticked. End your turn so that the user can review them.";
-
-export function changesAsked(step: Step, changes: string): string {
-	return `The user looked at step ${step.number} and asks for changes:\n${changes}\n\nMake them, then claim the step again with [DONE:${step.number}].`;
+export function describeNotices(execution: Execution): string {
+	return [...new Set(execution.notices.map((notice) => describe(execution, notice)))].join("\n\n");
 }
 
 export function workUndone(what: string): string {
 	return `The user undid ${what}: those files are as they were before, and that work is open again.`;
-}
-
-export function editCut(name: string, rejected: string[], all: boolean): string {
-	const outcome = all
-		? `The user rejected this edit, so ${name} is unchanged.`
-		: `The user accepted only a part of this edit to ${name}.`;
-	return `${outcome} Left out:\n${rejected.join("\n")}\nDo not make that change again, by any means, unless the user asks for it.`;
-}
-
-export function carryOn(step: Step): string {
-	return `Step ${step.number} is still open. Unless the user has told you otherwise, go on with it now; if it is already finished, say [DONE:${step.number}].\n\n${fullStep(step)}`;
 }

@@ -1,31 +1,41 @@
-// What is known of a run. Where the pi-ultraplan package has a name for a status or a field, that name is kept.
-import type { ExecResult } from "../execute/worktree/result.ts";
+// A run as screens and programs see it. Where the pi-ultraplan package has a name for a status or a field, that name
+// is kept: `sessionId` is the run's id.
+import { arr, bool, int, map, num, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
+import type { CheckResult } from "../checkout/check.ts";
+import type { Output } from "../checkout/private-copy.ts";
+import type { StepState } from "../plan/parse.ts";
+import type { Proof, Start, Wait, Way } from "./execution-events.ts";
 
-export type { ExecResult };
-
-export type Status =
-	| "running"
-	| "awaiting_approval"
-	| "approved"
-	| "rejected"
-	| "executing"
-	| "done"
-	| "failed"
-	| "killed"
+export const STATUSES = [
+	"running",
+	"awaiting_approval",
+	"approved",
+	"rejected",
+	"executing",
+	/** An execution waits for a person. */
+	"needs_input",
+	"done",
+	"failed",
+	/** Stopped. */
+	"killed",
 	/** Its process died. `resume` goes on from the log. */
-	| "interrupted";
+	"interrupted",
+] as const;
+export type Status = (typeof STATUSES)[number];
 
-export type Stage = "plan" | "synthesize" | "verify" | "repair" | "baseline" | "judge" | "execute";
+export const stageSchema = oneOf(["plan", "synthesize", "verify", "repair", "baseline", "judge", "execute"]);
+export type Stage = Static<typeof stageSchema>;
 
-export interface Cost {
-	usd: number;
-	promptTokens: number;
-	completionTokens: number;
-	/** The part of `promptTokens` that the provider had cached. */
-	cachedTokens: number;
-	/** Whether a model without a price was used, so that `usd` is too low. */
-	unpriced: boolean;
-}
+export const costSchema = obj({
+	usd: num(),
+	promptTokens: num(),
+	completionTokens: num(),
+	cachedTokens: num({ description: "The part of promptTokens that the provider had cached." }),
+	unpriced: bool({ description: "Whether a model without a price was used, so that usd is too low." }),
+});
+export type Cost = Static<typeof costSchema>;
+
+export const NO_COST: Cost = { usd: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0, unpriced: false };
 
 /** One model's piece of work: a planner, the synthesis, a verifier in one round, a repair, an executed step. */
 export interface Task {
@@ -44,38 +54,61 @@ export interface Task {
 	error?: string;
 }
 
-export interface Vote {
-	lens: string;
-	sound: boolean;
-	issues: string[];
-	/** Whether the verifier called one of its issues blocking. */
-	blocking: boolean;
-}
+const voteSchema = obj({
+	lens: str(),
+	sound: bool(),
+	issues: arr(str()),
+	blocking: bool({ description: "Whether the verifier called one of its issues blocking." }),
+});
+export type Vote = Static<typeof voteSchema>;
 
 /** What the last round of verifiers made of the plan at the gate. */
-export interface Verification {
-	verdict: "sound" | "unsound" | "unverified";
-	sound: boolean;
-	/** The number of repairs. */
-	rounds: number;
-	repaired: boolean;
-	votes: Vote[];
-	mistakenPaths: string[];
+export const verificationSchema = obj({
+	verdict: oneOf(["sound", "unsound", "unverified"]),
+	sound: bool(),
+	rounds: int({ description: "The number of repairs." }),
+	repaired: bool(),
+	votes: arr(voteSchema),
+	mistakenPaths: arr(str()),
+});
+export type Verification = Static<typeof verificationSchema>;
+
+/** `text` is an ordinary plan, in Markdown. */
+export const artifactSchema = obj({ text: str(), model: str(), provider: str(), createdAt: num() });
+export type PlanArtifact = Static<typeof artifactSchema>;
+
+const scoreSchema = obj({ score: num(), dimensions: map(num()), rationale: str(), mistakenPaths: int() });
+export type Score = Static<typeof scoreSchema>;
+export const scoresSchema = obj({ panel: scoreSchema, baseline: opt(scoreSchema) });
+
+/** What an execution in a worktree has left so far. */
+export interface ExecResult extends Output {
+	/** The plan's checks, taken together. `cmd` and `output` are the latest one's. */
+	testGate: { ran: boolean; passed: boolean; cmd?: string; output: string };
+	/** How many checks failed on the way. */
+	repairs: number;
 }
 
-export interface PlanArtifact {
-	/** An ordinary plan, in Markdown. */
-	text: string;
-	model: string;
-	provider: string;
-	createdAt: number;
-}
-
-export interface Score {
-	score: number;
-	dimensions: Record<string, number>;
-	rationale: string;
-	mistakenPaths: number;
+/** How far a step has got. */
+export interface StepProgress {
+	id: string | null;
+	number: number;
+	title: string;
+	state: StepState;
+	/** Why it counts as done. */
+	proof: Proof | null;
+	/** Why it is blocked. */
+	blocked?: string;
+	/** Whether an agent is at it now. */
+	working: boolean;
+	results: CheckResult[];
+	/** What the agent said when it finished. */
+	report?: string;
+	/** The files that it changed, and those of them that the plan does not name. */
+	changed: string[];
+	drift: string[];
+	/** The Pi session file of its agent. */
+	conversation?: string;
 }
 
 export interface RunSummary {
@@ -88,8 +121,15 @@ export interface RunSummary {
 	model?: string;
 	/** Once approved: the plan in the plan folder. */
 	planFile?: string;
+	/** Who does the steps, once it is being executed. */
+	way?: Way["kind"];
+	/** Where: in the user's own checkout, or in a private worktree. */
+	checkout?: Start["checkout"];
 	/** What it is doing now, such as `planning 1/3`. */
 	progress?: string;
+	/** What it waits for, while its status is `needs_input`. */
+	waiting?: { kind: Wait["kind"]; message: string };
+	/** Why it failed, or waits. */
 	error?: string;
 	rejectNote?: string;
 	cost: Cost;
@@ -102,15 +142,23 @@ export interface Run extends RunSummary {
 	seq: number;
 	tasks: Task[];
 	drafts: { lens: string; text: string }[];
+	/** The panel's plan or, once it is being executed, the text that runs. */
 	plan?: PlanArtifact;
 	verification?: Verification;
 	/** What else to know at the gate: lost lenses, a fallback, the ceiling. */
 	planWarnings: string[];
 	/** The copy of the plan that approval exported. */
 	exportFile?: string;
+	/** Empty until it is executed. */
+	steps: StepProgress[];
 	execResult?: ExecResult;
-	scores?: { panel: Score; baseline?: Score };
+	scores?: Static<typeof scoresSchema>;
+	/** What a person may do with it now. */
+	actions: RunAction[];
 }
+
+export type RunAction =
+	"approve" | "reject" | "execute" | "stop" | "resume" | "answer" | "retry" | "accept" | "revise" | "discard";
 
 /** What followers of a run are told. `seq` counts from 1 and is the same in every process. */
 export type RunUpdate = { seq: number; sessionId: string } & (
@@ -137,10 +185,5 @@ export function isWorking(status: Status): boolean {
 
 /** Whether it is at work, or waits for the user to decide or to resume. */
 export function isUnfinished({ status }: { status: Status }): boolean {
-	return isWorking(status) || status === "awaiting_approval" || status === "interrupted";
-}
-
-/** A stop is final while planning, but work in a worktree can be taken up again. */
-export function isResumable({ status, execResult }: Run): boolean {
-	return status === "interrupted" || status === "failed" || (status === "killed" && !!execResult);
+	return isWorking(status) || status === "awaiting_approval" || status === "needs_input" || status === "interrupted";
 }

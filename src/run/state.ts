@@ -2,110 +2,189 @@
 // settles every race between processes, and nothing late revives a run.
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ProcessMark } from "../workspace/processes.ts";
-import type { ExecutionRequest, Proposal, RunEvent, RunRequest } from "./events.ts";
-import { type AuditEntry, type Cost, isUnfinished, isWorking, type Run, type RunUpdate, type Status } from "./run.ts";
+import { isExecutionEvent, isReport, type Proposal, type RunEvent, type RunRequest, type Started } from "./events.ts";
+import { beginExecution, type Execution, recordOf } from "./execution.ts";
+import { applyToExecution, goOn, restart } from "./execution-fold.ts";
+import { type Cost, isUnfinished, isWorking, NO_COST, type Run, type Status } from "./run.ts";
 
 export interface RunState {
-	run: Run;
+	/** What the panel has made, and what is known of every run. `view.ts` adds the rest. */
+	run: Omit<Run, "seq" | "steps" | "execResult" | "actions" | "way" | "waiting">;
 	request: RunRequest;
-	execution?: ExecutionRequest;
-	/** Counts the workers that the run has had. */
+	/** The id of its plan, once there is a file. */
+	plan?: string;
+	execution?: Execution;
+	/** The lease: how many there have been, and who holds the latest, unless it has ended. */
 	attempt: number;
-	owner: ProcessMark;
+	holder?: ProcessMark;
 	/** Finished model calls by their turn, for replay. */
 	replies: Map<string, AssistantMessage>;
 	/** What was reserved for calls whose cost is not known, be they in flight or lost. */
 	reserved: Map<string, number>;
-	updates: RunUpdate[];
-	audit: AuditEntry[];
 }
 
-type Started = Extract<RunEvent, { type: "started" }>;
-
-export const NO_COST: Cost = { usd: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0, unpriced: false };
-
-export function begin(sessionId: string, { request, execution, process, at, by }: Started): RunState {
+export function begin(sessionId: string, { request, start, planFile, process, at }: Started): RunState {
 	const { mode, prompt, repoRoot, model } = request;
-	const status = execution ? "executing" : "running";
 	return {
 		run: {
-			...{ sessionId, status, mode, prompt, repoRoot, model, startedAt: at, updatedAt: at, seq: 2 },
-			...{ cost: NO_COST, tasks: [], drafts: [], planWarnings: [], planFile: execution?.file },
-			plan: execution && { text: execution.text, model: "", provider: "file", createdAt: at },
+			sessionId,
+			status: start ? "executing" : "running",
+			mode,
+			prompt,
+			repoRoot,
+			model,
+			planFile,
+			startedAt: at,
+			updatedAt: at,
+			cost: NO_COST,
+			tasks: [],
+			drafts: [],
+			planWarnings: [],
 		},
 		request,
-		execution,
+		plan: start?.plan,
+		execution: start && beginExecution(start),
 		attempt: 1,
-		owner: process,
+		holder: process,
 		replies: new Map(),
 		reserved: new Map(),
-		updates: [
-			{ seq: 1, sessionId, type: "ready" },
-			{ seq: 2, sessionId, type: "phase", phase: status },
-		],
-		audit: [{ ts: at, event: execution ? "exec.started" : "plan.launched", sessionId, by, detail: execution?.file }],
 	};
 }
 
-export function allows({ run: { status }, attempt, execution }: RunState, event: Proposal): boolean {
+/** Whether a Pi session drives it, and so no process of its own. */
+export function isInPi({ execution }: RunState): boolean {
+	return execution !== undefined && execution.way.kind !== "unattended";
+}
+
+export function allows(state: RunState, event: Proposal): boolean {
+	const { run, attempt, holder, execution } = state;
+	const { status } = run;
+	const isExecution = execution !== undefined && status !== "rejected";
+	if (isExecutionEvent(event) && !isExecution) return false;
+	if (isReport(event)) return holder !== undefined && event.attempt === attempt;
+
 	switch (event.type) {
 		case "started":
 			return false;
-		case "refused":
-		case "saved":
-			return true;
 		case "approved":
 		case "rejected":
 			return status === "awaiting_approval";
 		case "stopped":
-			return isUnfinished({ status });
-		case "executing":
-			return event.attempt === attempt + 1 && (status === "approved" || (!!execution && isHalted(status)));
+			return isUnfinished(run);
+		case "discarded":
+			return isExecution && !isWorking(status);
 		case "resumed":
-			return event.attempt === attempt + 1 && isHalted(status) && (status !== "killed" || !!execution);
+			return event.attempt === attempt + 1 && !execution && (status === "interrupted" || status === "failed");
+		case "executing":
+			return event.attempt === attempt + 1 && (status === "approved" || isExecution);
+		case "held":
+			return event.attempt === attempt + 1 && isExecution && status !== "done";
+		case "continued":
+			return holder !== undefined && status === "needs_input";
 		default:
-			return isWorking(status) && event.attempt === attempt;
+			return true;
 	}
 }
 
-function isHalted(status: Status): boolean {
-	return status === "interrupted" || status === "failed" || status === "killed";
+/** Sets the status, and ends the lease. */
+function halt(state: RunState, status: Status): void {
+	state.run.status = status;
+	state.holder = undefined;
 }
 
-function change(state: RunState, event: RunEvent): void {
-	const { run } = state;
-	const task = (name: string) => run.tasks.find((each) => each.name === name);
+function addCosts(a: Cost, b: Cost): Cost {
+	return {
+		usd: a.usd + b.usd,
+		promptTokens: a.promptTokens + b.promptTokens,
+		completionTokens: a.completionTokens + b.completionTokens,
+		cachedTokens: a.cachedTokens + b.cachedTokens,
+		unpriced: a.unpriced || b.unpriced,
+	};
+}
+
+/** The events that move a run from one status or lease to the next. */
+function changeStatus(state: RunState, event: RunEvent): void {
+	const { run, execution } = state;
 	switch (event.type) {
 		case "approved":
-		case "interrupted":
 		case "done":
-			run.status = event.type;
-			break;
+			halt(state, event.type);
+			return;
 		case "rejected":
-			Object.assign(run, { status: "rejected", rejectNote: event.note });
-			break;
-		case "stopped":
-			run.status = "killed";
-			break;
+			run.rejectNote = event.note;
+			halt(state, "rejected");
+			return;
+		case "discarded":
+			halt(state, "rejected");
+			return;
 		case "failed":
-			Object.assign(run, { status: "failed", error: event.error });
-			break;
+			run.error = event.error;
+			halt(state, "failed");
+			return;
+		case "gate":
+			halt(state, event.scores ? "done" : "awaiting_approval");
+			return;
+		case "released":
+			halt(state, isWorking(run.status) ? "interrupted" : run.status);
+			return;
+		case "stopped":
+			// Pi's agent finishes its turn, and its claims are still checked.
+			if (isInPi(state)) run.status = "killed";
+			else halt(state, "killed");
+			return;
+		case "waiting":
+			if (!execution || run.status === "killed") return;
+			execution.wait = event.wait;
+			// Pi stays with a run that waits. A worker has nothing more to do.
+			if (isInPi(state)) run.status = "needs_input";
+			else halt(state, "needs_input");
+			return;
+		case "undone":
+			if (!execution || run.status === "killed") return;
+			execution.wait = { kind: "undone" };
+			run.status = "needs_input";
+			return;
+		case "agent-started":
+			if (run.status !== "killed") run.status = "executing";
+			return;
+		case "spawned":
+			state.holder = event.process;
+			return;
+		case "continued":
+			if (!execution) return;
+			goOn(execution);
+			execution.continuations++;
+			run.status = "executing";
+			return;
+		case "held":
+			if (execution) execution.way = event.way;
+			Object.assign(state, { attempt: event.attempt, holder: event.process });
+			return;
 		case "executing":
+			if (execution) restart(execution, event.start);
+			else state.execution = beginExecution(event.start);
+			Object.assign(state, { attempt: event.attempt, holder: event.process, plan: event.start.plan });
+			run.status = "executing";
+			return;
 		case "resumed":
-			state.execution = event.execution ?? state.execution;
 			// Failures at the end get another try. An earlier one stands, since later replies were made without it.
-			if (run.status === "failed" && !state.execution)
-				run.tasks.length = run.tasks.findLastIndex((each) => each.state !== "failed") + 1;
-			Object.assign(state, { attempt: event.attempt, owner: event.process });
-			Object.assign(run, { status: state.execution ? "executing" : "running", error: undefined });
-			break;
+			if (run.status === "failed") run.tasks.length = run.tasks.findLastIndex((task) => task.state !== "failed") + 1;
+			Object.assign(state, { attempt: event.attempt, holder: event.process });
+			run.status = "running";
+			return;
+	}
+}
+
+/** The events that add to what a run has made and spent. */
+function addResults(state: RunState, event: RunEvent): void {
+	const { run, execution } = state;
+	const task = (name: string) => run.tasks.find((each) => each.name === name);
+	switch (event.type) {
 		case "saved":
+			state.plan = event.plan ?? state.plan;
 			run.planFile = event.planFile ?? run.planFile;
 			run.exportFile = event.exportFile ?? run.exportFile;
 			if (event.warning) run.planWarnings.push(event.warning);
-			break;
-		case "spawned":
-			state.owner = event.process;
 			break;
 		case "progress":
 			run.progress = event.detail;
@@ -126,86 +205,37 @@ function change(state: RunState, event: RunEvent): void {
 		case "call":
 			state.reserved.set(event.call, event.reserved);
 			break;
-		case "reply":
+		case "reply": {
+			const billed = execution?.current ? recordOf(execution, execution.current) : task(event.task);
+			if (billed) billed.usd = (billed.usd ?? 0) + event.cost.usd;
+			Object.assign(task(event.task) ?? {}, { model: event.model });
 			run.cost = addCosts(run.cost, event.cost);
 			state.reserved.delete(event.call);
 			if (event.turn && event.message) state.replies.set(event.turn, event.message);
-			Object.assign(task(event.task) ?? {}, { model: event.model, usd: (task(event.task)?.usd ?? 0) + event.cost.usd });
-			break;
-		case "gate": {
-			const { plan, verification, warnings, scores } = event;
-			const status: Status = scores ? "done" : "awaiting_approval";
-			Object.assign(run, { status, model: plan.model, plan, verification, planWarnings: warnings, scores });
 			break;
 		}
-		case "worked":
-			run.execResult = event.result;
+		case "gate": {
+			const { plan, verification, warnings, scores } = event;
+			Object.assign(run, { model: plan.model, plan, verification, planWarnings: [...warnings], scores });
 			break;
-	}
-}
-
-function addCosts(a: Cost, b: Cost): Cost {
-	return {
-		usd: a.usd + b.usd,
-		promptTokens: a.promptTokens + b.promptTokens,
-		completionTokens: a.completionTokens + b.completionTokens,
-		cachedTokens: a.cachedTokens + b.cachedTokens,
-		unpriced: a.unpriced || b.unpriced,
-	};
-}
-
-function announce({ run, updates }: RunState, event: RunEvent, before: Status): void {
-	const { sessionId, status, plan } = run;
-	const next = () => ({ seq: ++run.seq, sessionId });
-	if (event.type === "progress" || event.type === "task" || event.type === "task-ended") {
-		const task = "name" in event ? event.name : undefined;
-		updates.push({ ...next(), type: "progress", detail: run.progress ?? status, task });
-	}
-	if (status === before) return;
-	const detail = run.error ?? run.rejectNote;
-	updates.push({ ...next(), type: "phase", phase: status, detail });
-	if (status === "awaiting_approval" && plan) updates.push({ ...next(), type: "gate", plan });
-	if (status === "approved" && plan) updates.push({ ...next(), type: "approved", plan });
-	if (status === "failed" || status === "rejected")
-		updates.push({ ...next(), type: "failed", reason: detail ?? status });
-	if (status === "killed") updates.push({ ...next(), type: "killed" });
-}
-
-function audited({ run, execution }: RunState, event: RunEvent): [name: string, detail?: string] | undefined {
-	const subject = execution ? "exec" : "plan";
-	switch (event.type) {
-		case "gate":
-			return [event.scores ? "eval.done" : "plan.gated", event.verification.verdict];
-		case "rejected":
-			return ["plan.rejected", event.note];
-		case "executing":
-			return ["exec.started", event.override];
-		case "refused":
-			return ["exec.blocked", event.reason];
-		case "done":
-			return ["exec.done", run.execResult?.prUrl ?? run.execResult?.branch];
-		case "approved":
-		case "stopped":
-		case "resumed":
-		case "interrupted":
-		case "failed":
-			return [`${subject}.${event.type}`, run.error];
-		default:
-			return undefined;
+		}
+		case "output":
+			if (execution) execution.output = event.output;
+			break;
 	}
 }
 
 /** Applies an event if the state allows it, and says whether it did. */
 export function apply(state: RunState, event: RunEvent): boolean {
 	if (!allows(state, event)) return false;
+
+	if (state.execution && isExecutionEvent(event)) applyToExecution(state.execution, event);
+	addResults(state, event);
+	changeStatus(state, event);
+
 	const { run } = state;
-	const before = run.status;
-	change(state, event);
 	run.updatedAt = event.at;
 	if (!isWorking(run.status)) run.progress = undefined;
-	announce(state, event, before);
-	const [name, detail] = audited(state, event) ?? [];
-	const by = "by" in event ? event.by : "groundwork";
-	if (name) state.audit.push({ ts: event.at, event: name, sessionId: run.sessionId, by, detail });
+	if (run.status !== "failed") run.error = undefined;
 	return true;
 }

@@ -6,7 +6,8 @@ import type { Run, Score } from "../run/run.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { clip } from "../workspace/text.ts";
 import type { StartOptions } from "./request.ts";
-import type { Runs } from "./runs.ts";
+import { settled, startPanel, stopRun } from "./runs.ts";
+import type { Service } from "./service.ts";
 
 const text = str({ minLength: 1 });
 const tasksSchema = arr(obj({ id: text, prompt: text, repoRoot: opt(text), rubric: opt(str()) }, { open: true }), {
@@ -40,7 +41,7 @@ export interface Scorecard {
 
 export interface EvalOptions extends Pick<StartOptions, "model" | "thinking"> {
 	/** Opens a task's project. */
-	open(repoRoot?: string): Promise<Runs>;
+	open(repoRoot?: string): Promise<Service>;
 	baseline?: boolean;
 	signal?: AbortSignal;
 	onResult?(result: TaskResult): void;
@@ -73,11 +74,11 @@ function toResult(id: string, run: Run): TaskResult {
 	};
 }
 
-async function startWhenThereIsRoom(runs: Runs, start: StartOptions, signal?: AbortSignal): Promise<Run> {
+async function startWhenThereIsRoom(service: Service, start: StartOptions, signal?: AbortSignal): Promise<Run> {
 	for (;;) {
 		signal?.throwIfAborted();
 		try {
-			return await runs.start(start);
+			return await startPanel(service, start);
 		} catch (error) {
 			if (!(error instanceof GroundworkError) || error.kind !== "limit") throw error;
 			await sleep(200);
@@ -88,10 +89,10 @@ async function startWhenThereIsRoom(runs: Runs, start: StartOptions, signal?: Ab
 async function evaluate({ id, prompt, repoRoot, rubric }: EvalTask, options: EvalOptions): Promise<TaskResult> {
 	const { open, model, thinking, baseline, signal } = options;
 	try {
-		const runs = await open(repoRoot);
+		const service = await open(repoRoot);
 		const start = { prompt, model, thinking, evaluate: { rubric, baseline } };
-		const { sessionId } = await startWhenThereIsRoom(runs, start, signal);
-		return toResult(id, await runs.settled(sessionId, undefined, signal).catch(() => runs.stop(sessionId)));
+		const { sessionId } = await startWhenThereIsRoom(service, start, signal);
+		return toResult(id, await settled(service, sessionId, undefined, signal).catch(() => stopRun(service, sessionId)));
 	} catch (error) {
 		const metrics = { planMs: 0, rounds: 0, repaired: false, costUsd: 0 };
 		return { id, status: "failed", ...NO_SCORE, passed: false, metrics, error: describeError(error) };

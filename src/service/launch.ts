@@ -1,83 +1,60 @@
-// Puts runs to work. A project's start one at a time, so that a double submit starts one run and the limit holds.
-import path from "node:path";
+// Puts runs to work in the background. A project's start one at a time, so that a double submit starts one run, a plan
+// gets one run, and the limit holds.
 import { readConfig } from "../run/config.ts";
-import { type FileExecution, LOG_VERSION, type RunRequest } from "../run/events.ts";
-import { addToIndex, newRunId, removeFromIndex, runIds, sessionFolder } from "../run/files/locations.ts";
-import { RunLog } from "../run/files/log.ts";
-import { readableLogs } from "../run/files/queries.ts";
-import { isUnfinished, isWorking } from "../run/run.ts";
+import type { Decision } from "../run/events.ts";
+import { shortId } from "../run/ids.ts";
+import { isWorking } from "../run/run.ts";
+import { isInPi } from "../run/state.ts";
+import type { RunLog, RunSnapshot } from "../run/store.ts";
 import { GroundworkError } from "../workspace/errors.ts";
-import { withLock } from "../workspace/lock.ts";
-import { markProcess } from "../workspace/processes.ts";
-import { redactKeys } from "../workspace/redact.ts";
+import { remember } from "../workspace/identity.ts";
+import { markProcess, type ProcessMark } from "../workspace/processes.ts";
 import { count } from "../workspace/text.ts";
-import { storeName, type Workspace } from "../workspace/workspace.ts";
-import { newRequest, type StartOptions } from "./request.ts";
-import { type Command, spawnWorker } from "./spawn.ts";
+import type { Service } from "./service.ts";
+import { spawnWorker } from "./spawn.ts";
 
-interface Launcher {
-	workspace: Workspace;
-	pi?: Command;
+/** What a decision needs to take the run's lease for this process. */
+export function nextLease({ state }: RunSnapshot): { attempt: number; process: ProcessMark } {
+	return { attempt: state.attempt + 1, process: markProcess() };
 }
 
-/** The runs at work. Those that have ended are taken off the index on the way. */
-function atWork(root: string): RunLog[] {
-	return runIds(root, ".open").flatMap((id) => {
-		const [log] = readableLogs([id]);
-		log?.reap();
-		if (log && isWorking(log.status)) return [log];
-		if (!log || !isUnfinished(log)) removeFromIndex(".open", id);
-		return [];
-	});
+export function refusal(log: RunSnapshot, verb: string): GroundworkError {
+	const words: Record<string, string> = { killed: "stopped", needs_input: "waiting for you" };
+	const status = words[log.status] ?? log.status.replace("_", " ");
+	return new GroundworkError("conflict", `Cannot ${verb} run ${shortId(log.id)}: it is ${status}.`);
 }
 
-function isSame(a: RunRequest, b: RunRequest): boolean {
-	const key = ({ mode, prompt, seedPlan = "", model }: RunRequest): string =>
-		redactKeys([mode, model, prompt, seedPlan].join("\0"));
-	return a.mode !== "eval" && key(a) === key(b);
+/** Logs a decision, or throws if the run is past it. */
+export async function decide({ by }: Service, log: RunLog, decision: Decision, verb: string): Promise<void> {
+	if (!(await log.append({ ...decision, by }))) throw refusal(log, verb);
 }
 
-/** Calls `begin` if there is room for one more run, unless one for the same `request` is at work already. */
-async function admit({ workspace, pi }: Launcher, begin: () => RunLog, request?: RunRequest): Promise<RunLog> {
-	const { root, settings } = workspace;
+/**
+ * Starts a worker on the run whose lease `begin` takes, if there is room for one more. If `isTwin` holds of a run that
+ * is at work already, that is the answer instead.
+ */
+export function launch(
+	service: Service,
+	begin: () => Promise<RunLog>,
+	isTwin?: (log: RunLog) => boolean,
+): Promise<RunLog> {
+	const { store, workspace } = service;
 	const config = readConfig();
-	// Listing comes first because it names what is wrong with a folder that cannot hold runs.
-	runIds(root, ".open");
-	return withLock(path.join(sessionFolder(), ".locks", storeName(root)), async () => {
-		const working = atWork(root);
-		const twin = request && working.find(({ state }) => isSame(state.request, request));
+	return store.exclusively(workspace.id, async () => {
+		const unfinished = await store.unfinished(workspace.id);
+		for (const log of unfinished) await log.reap();
+		const working = unfinished.filter(({ status, state }) => isWorking(status) && !isInPi(state));
+
+		const twin = isTwin && working.find(isTwin);
 		if (twin) return twin;
-		if (working.length >= settings.maxConcurrentRuns) {
+		if (working.length >= workspace.settings.maxConcurrentRuns) {
 			const advice = "Wait for one, stop one, or raise the setting maxConcurrentRuns.";
 			throw new GroundworkError("limit", `This project has ${count(working.length, "run")} at work already. ${advice}`);
 		}
-		const log = begin();
-		await spawnWorker(log, config, pi);
-		return log;
-	});
-}
 
-export function launch(
-	launcher: Launcher & { by: string },
-	options: StartOptions,
-	execution?: FileExecution,
-): Promise<RunLog> {
-	const { workspace, by } = launcher;
-	const request = newRequest(workspace, readConfig(), options);
-	if (execution) request.mode = "execute";
-	const create = (): RunLog => {
-		const id = newRunId(workspace.root);
-		addToIndex(".open", id);
-		return RunLog.create(id, { type: "started", version: LOG_VERSION, by, process: markProcess(), request, execution });
-	};
-	return admit(launcher, create, request);
-}
-
-/** Gives a run that exists a new worker. `claim` throws if the run may not have one. */
-export function relaunch(launcher: Launcher, log: RunLog, claim: () => void): Promise<RunLog> {
-	return admit(launcher, () => {
-		addToIndex(".open", log.id);
-		claim();
+		remember(workspace.root, workspace);
+		const log = await begin();
+		await spawnWorker(log, { cwd: workspace.root, config, pi: service.pi });
 		return log;
 	});
 }

@@ -11,7 +11,15 @@ async function mistakenPaths(workspace: Workspace, plan: Plan): Promise<string[]
 	return findings.map(({ message }) => `${message} Correct the path, or mark it "(new)" if the step creates it.`);
 }
 
-const FINDERS: FaultFinder[] = [mistakenPaths];
+function ambiguousChecks(_workspace: Workspace, { unclearChecks, steps }: Plan): string[] {
+	const advice =
+		"Restate it as commands in backticks that exit 0 only when the step is done, with no other words, or make it a Note.";
+	return unclearChecks
+		.filter(({ step }) => steps[step - 1]?.state !== "done")
+		.map(({ step, text }) => `The Check of step ${step} is ambiguous, and would not run: "${text}". ${advice}`);
+}
+
+const FINDERS: FaultFinder[] = [mistakenPaths, ambiguousChecks];
 
 export async function planFaults(workspace: Workspace, plan: Plan): Promise<string[]> {
 	const found = await Promise.all(FINDERS.map((find) => find(workspace, plan)));

@@ -48,7 +48,7 @@ The plan file:
 \`\`\`
 A Check, like a Verification item, holds only commands in backticks, with no other words, and is judged by exit status alone: for "finds nothing", write \`! grep -q old file\`. It runs from the project root, needs no input and ends by itself. It must fail before the step and pass after it; beware that a test filter which matches nothing often exits 0. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one. A revision keeps every step's id comment or exact title; only edit removes a step.
 
-Only a question that the questionnaire left unanswered goes into the plan, above the steps:
+Only a question that the questionnaire left unanswered goes into the plan, above the steps, which assume the option that you recommend:
 \`\`\`markdown
 ## Discussion Queue
 
@@ -129,8 +129,12 @@ export function mendFaults(name: string, faults: string[]): string {
 	return `${name} is saved. Before the user reviews it, mend what needs it with edit:\n${faults.map((fault) => `- ${fault}`).join("\n")}`;
 }
 
-export function replan(name: string, reason: string): string {
-	return `Back to planning: ${reason}\nRevise ${name}. Keep the finished steps as they are, ticks included, and change only what is left.`;
+/** `done` are the numbers of finished steps that have no tick, because their work is on a run's branch. */
+export function replan(name: string, reason: string, done: number[] = []): string {
+	const elsewhere = done.length
+		? ` Finished on the run's branch, and so not in this checkout: step ${done.join(", ")}.`
+		: "";
+	return `Back to planning: ${reason}\nRevise ${name}. Keep the finished steps as they are, ticks included, and change only what is left.${elsewhere}`;
 }
 
 export function refinement(name: string, text: string, comments: { step: Step; text: string }[]): string {

@@ -8,7 +8,8 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Config } from "../run/config.ts";
 import { sessionFolder } from "../run/files/locations.ts";
-import type { RunLog } from "../run/files/log.ts";
+import { errorsFile } from "../run/files/log.ts";
+import type { RunLog } from "../run/store.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { agentFolder, PACKAGE_ROOT } from "../workspace/paths.ts";
 import { markProcess } from "../workspace/processes.ts";
@@ -38,10 +39,13 @@ function workerCommand({ id, state }: RunLog, config: Config, pi?: Command): Com
 }
 
 /** `pi` is the command that starts Pi again, for a caller that runs inside it. */
-export async function spawnWorker(log: RunLog, config: Config, pi?: Command): Promise<void> {
-	const { attempt, request } = log.state;
+export async function spawnWorker(
+	log: RunLog,
+	{ cwd, config, pi }: { cwd: string; config: Config; pi?: Command },
+): Promise<void> {
+	const { attempt } = log.state;
 	const [program, ...args] = workerCommand(log, config, pi);
-	const errors = openSync(log.errorsFile, "w", 0o600);
+	const errors = openSync(errorsFile(log.folder), "w", 0o600);
 	try {
 		// The worker starts in another folder, where a relative path would mean something else.
 		const env = {
@@ -50,14 +54,14 @@ export async function spawnWorker(log: RunLog, config: Config, pi?: Command): Pr
 			PI_CODING_AGENT_DIR: agentFolder(),
 			GROUNDWORK_TOKEN: undefined,
 		};
-		const options = { cwd: request.repoRoot, env, detached: true, windowsHide: true };
+		const options = { cwd, env, detached: true, windowsHide: true };
 		const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", errors] });
 		await once(child, "spawn");
 		child.unref();
-		log.append({ type: "spawned", attempt, process: markProcess(child.pid) });
+		await log.append({ type: "spawned", attempt, process: markProcess(child.pid) });
 	} catch (cause) {
-		const error = `Could not start ${program} in ${request.repoRoot}: ${describeError(cause)}`;
-		log.append({ type: "failed", attempt, error });
+		const error = `Could not start ${program} in ${cwd}: ${describeError(cause)}`;
+		await log.append({ type: "failed", attempt, error });
 		throw new GroundworkError("invalid", error);
 	} finally {
 		closeSync(errors);

@@ -1,11 +1,13 @@
 // Tells when a page is out of date. It polls, since editors replace files, folders come and go, and a worker can die
 // without a word. All listeners to one subject share one poll, which slows down as it gets dearer.
 import { statSync } from "node:fs";
-import { journalFile } from "../execute/journal.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readHistory } from "../plan/revisions.ts";
+import { runsOfPlan } from "../service/plans.ts";
+import { listRuns } from "../service/runs.ts";
+import type { Service } from "../service/service.ts";
 import { describeError } from "../workspace/errors.ts";
-import type { Board } from "./board.ts";
-import { findPlace, type PlanPlace, planPlaces } from "./plans.ts";
+import { findPlace, planPlaces } from "./plans.ts";
 
 const MIN_PAUSE_MS = 40;
 /** The pause after a look, in multiples of the time that the look took. */
@@ -18,51 +20,58 @@ function stamp(file: string): unknown {
 }
 
 export class Changes {
-	readonly #board: Board;
+	readonly #service: Service;
 	readonly #subjects = new Map<string | undefined, Set<() => void>>();
 
-	constructor(board: Board) {
-		this.#board = board;
+	constructor(service: Service) {
+		this.#service = service;
 	}
 
-	/** Calls `listener` when the plan `key` changes or, without one, any plan or recent run. Gives the way to stop. */
+	/**
+	 * Calls `listener` soon, and whenever the plan `key` changes or, without one, any plan or recent run. Gives the way
+	 * to stop.
+	 */
 	listen(key: string | undefined, listener: () => void): () => void {
-		const listeners = this.#subjects.get(key) ?? this.#poll(key);
+		const polled = this.#subjects.get(key);
+		const listeners = polled ?? new Set();
 		listeners.add(listener);
+		if (polled) {
+			listener();
+		} else {
+			this.#subjects.set(key, listeners);
+			void this.#poll(key, listeners);
+		}
 		return () => listeners.delete(listener);
 	}
 
-	#poll(key: string | undefined): Set<() => void> {
-		const listeners = new Set<() => void>();
-		let last = this.#look(key);
-		const tick = (): void => {
-			if (listeners.size === 0) return void this.#subjects.delete(key);
+	async #poll(key: string | undefined, listeners: Set<() => void>): Promise<void> {
+		let last: string | undefined;
+		while (listeners.size > 0) {
 			const started = performance.now();
-			const now = this.#look(key);
-			setTimeout(tick, Math.max(MIN_PAUSE_MS, (performance.now() - started) * REST)).unref();
+			const now = await this.#look(key).then(JSON.stringify, describeError);
+			const pause = Math.max(MIN_PAUSE_MS, (performance.now() - started) * REST);
+
 			if (now !== last) for (const listener of listeners) listener();
 			last = now;
-		};
-		setTimeout(tick, MIN_PAUSE_MS).unref();
-		this.#subjects.set(key, listeners);
-		return listeners;
+			await sleep(pause, undefined, { ref: false });
+		}
+		this.#subjects.delete(key);
 	}
 
-	#look(key: string | undefined): string {
-		const board = this.#board;
-		const { workspace } = board.runs;
-		const stamps = ({ file }: PlanPlace): unknown => [
-			[file, journalFile(workspace, file)].map(stamp),
-			readHistory(workspace, file).approval?.at,
-		];
-		try {
-			const subject =
-				key === undefined
-					? [planPlaces(board).map(({ file }) => stamp(file)), board.runs.list({ limit: RUNS_A_PAGE })]
-					: stamps(findPlace(board, key));
-			return JSON.stringify([subject, board.pi?.status()]);
-		} catch (error) {
-			return describeError(error);
+	async #look(key: string | undefined): Promise<unknown> {
+		const service = this.#service;
+		const session = service.session?.status();
+		if (key === undefined) {
+			const plans = planPlaces(service).map(({ file }) => stamp(file));
+			return [session, plans, await listRuns(service, { limit: RUNS_A_PAGE })];
 		}
+
+		const { file } = findPlace(service, key);
+		const runs = (await runsOfPlan(service, file)).map(({ status, holder, state }) => [
+			status,
+			holder,
+			state.run.updatedAt,
+		]);
+		return [session, stamp(file), readHistory(service.workspace, file).approval?.at, runs];
 	}
 }

@@ -8,6 +8,7 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { methodNotAllowed } from "hono/method-not-allowed";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { Service } from "../service/service.ts";
 import { describeError, type ErrorKind, errorCode, GroundworkError } from "../workspace/errors.ts";
 import { headers, requireToken, sameOrigin } from "./access.ts";
 import { openApiRoute } from "./api/openapi.ts";
@@ -15,7 +16,6 @@ import { planRoutes } from "./api/plan-routes.ts";
 import { mount } from "./api/route.ts";
 import { healthRoute, runRoutes } from "./api/run-routes.ts";
 import { streamRoutes } from "./api/streams.ts";
-import type { Board } from "./board.ts";
 import { errorPage } from "./pages/layout.ts";
 import { addPages } from "./pages/pages.ts";
 
@@ -43,7 +43,7 @@ function statusOf(error: Error, method: string): ContentfulStatusCode {
 	return kind === "limit" && method !== "POST" ? 413 : STATUSES[kind];
 }
 
-function createApp(board: Board, token: string): Hono {
+function createApp(service: Service, token: string): Hono {
 	const app = new Hono();
 	const fail = (error: Error, c: Context): Response | Promise<Response> => {
 		const [status, message] = [statusOf(error, c.req.method), describeError(error)];
@@ -62,9 +62,9 @@ function createApp(board: Board, token: string): Hono {
 				c.json({ error: `${c.req.path} takes ${methods.join(", ")}.` }, 405, { Allow: methods.join(", ") }),
 		}),
 	);
-	const routes = [...runRoutes(board), ...planRoutes(board), ...streamRoutes(board)];
+	const routes = [...runRoutes(service), ...planRoutes(service), ...streamRoutes(service)];
 	mount(app, [...routes, openApiRoute([healthRoute, ...routes])]);
-	addPages(app, board);
+	addPages(app, service);
 	return app;
 }
 
@@ -73,11 +73,11 @@ export function readPort(text: string): number {
 	throw new GroundworkError("invalid", `"${text}" is not a port. Give a number up to 65535, or 0 for any free one.`);
 }
 
-export async function startServer(board: Board, options: ServerOptions = {}): Promise<Server> {
+export async function startServer(service: Service, options: ServerOptions = {}): Promise<Server> {
 	const token = options.token?.trim() || randomBytes(16).toString("base64url");
 	if (/[^ -~]/.test(token)) throw new GroundworkError("invalid", "GROUNDWORK_TOKEN must be one line of ASCII.");
 	// Inside Pi, the global Request and Response are not ours to replace.
-	const server = createServer(getRequestListener(createApp(board, token).fetch, { overrideGlobalObjects: false }));
+	const server = createServer(getRequestListener(createApp(service, token).fetch, { overrideGlobalObjects: false }));
 	await once(server.listen(options.port ?? 0, "127.0.0.1"), "listening").catch((error: unknown) => {
 		if (errorCode(error) !== "EADDRINUSE") throw error;
 		throw new GroundworkError("conflict", `Port ${options.port} is in use. Give another, or 0 for any free one.`);

@@ -1,56 +1,99 @@
-// Executes a run's approved plan. The agent's model calls go through the run's caller, and so under its ceiling.
-import {
-	createAssistantMessageEventStream,
-	fauxAssistantMessage,
-	getCurrentSystemPrompt,
-	getCurrentTools,
-} from "@earendil-works/pi-ai";
-import { ModelRuntime } from "@earendil-works/pi-coding-agent";
-import { executeInWorktree } from "../execute/worktree/execution.ts";
-import { startAgent } from "../models/agent.ts";
+// Drives the engine with nobody watching: an agent for each step, until the plan is complete or a person is needed.
+import path from "node:path";
+import { ownCheckout } from "../checkout/checkout.ts";
+import { PrivateCopy } from "../checkout/private-copy.ts";
+import { type Agent, startAgent } from "../models/agent.ts";
+import { agentModel } from "../models/agent-model.ts";
 import type { Caller } from "../models/caller.ts";
-import { STAND_IN, standInProvider } from "../models/pi-models.ts";
 import { slugify } from "../plan/folder.ts";
-import { parsePlan } from "../plan/parse.ts";
-import type { ExecutionRequest } from "../run/events.ts";
-import { shortId } from "../run/files/locations.ts";
-import { type Job, track } from "../run/job.ts";
+import { AgentTurns } from "../run/agent-turns.ts";
+import { focusedStep, rules, stepBrief, unattended } from "../run/brief.ts";
+import { Engine } from "../run/engine.ts";
+import { planOf, stepOf, VERIFICATION } from "../run/execution.ts";
+import { shortId } from "../run/ids.ts";
+import type { Job } from "../run/job.ts";
+import { executionOf, planFileOf } from "../run/plan-sync.ts";
+import { progressOf } from "../run/progress.ts";
+import { runStep } from "../run/prompts.ts";
+import { gitTop } from "../workspace/git.ts";
 
-export async function execute(job: Job, caller: Caller, request: ExecutionRequest): Promise<void> {
-	const { log, workspace, signal, report } = job;
-	const [{ name, contextWindow }] = caller.route("executor");
-	let task = "";
-	// The caller has retried already, so its failure ends the execution; Pi's agent would try again.
-	const failure = new AbortController();
-	const provider = standInProvider(name, contextWindow, (_model, { messages }) => {
-		const stream = createAssistantMessageEventStream();
-		const [systemPrompt, tools] = [getCurrentSystemPrompt(messages), getCurrentTools(messages)];
-		const context = { systemPrompt, tools, messages: messages.filter(({ role }) => role !== "system") };
-		caller.call({ role: "executor", task, context }).then(
-			(message) => stream.push({ type: "done", reason: "stop", message }),
-			(error: unknown) => {
-				failure.abort(error);
-				stream.push({ type: "error", reason: "aborted", error: fauxAssistantMessage("", { stopReason: "aborted" }) });
-			},
-		);
-		return stream;
-	});
-	const modelRuntime = await ModelRuntime.create({ refreshOnCreate: false });
-	modelRuntime.registerProvider(STAND_IN, provider);
-	const model = modelRuntime.getModel(STAND_IN, name);
-	const halted = AbortSignal.any([signal, failure.signal]);
-	await executeInWorktree({
-		...{ ...request, workspace, signal: halted, folder: log.folder },
-		branch:
-			log.state.run.execResult?.branch ??
-			`groundwork/${slugify(parsePlan(request.text).title || log.state.run.prompt)}-${shortId(log.id)}`,
-		startAgent: (cwd, top) => startAgent({ cwd, top, modelRuntime, model, signal: halted }),
-		task(label, work) {
-			task = `execute:${label}`;
-			return track(job, { name: task, stage: "execute", lens: label }, work);
-		},
+function openPrivateCopy({ log, workspace, signal, report }: Job): Promise<PrivateCopy> {
+	const execution = executionOf(log);
+	const plan = planOf(execution);
+	return PrivateCopy.open({
+		workspace,
+		plan,
+		planFile: planFileOf(workspace, log.state),
+		folder: log.folder,
+		branch: execution.output?.branch ?? `groundwork/${slugify(plan.title || log.state.run.prompt)}-${shortId(log.id)}`,
+		openPullRequest: execution.openPullRequest,
+		signal,
 		onProgress: (detail) => report({ type: "progress", detail }),
-		onResult: (result) => report({ type: "worked", result }),
+		onOutput: (output) => report({ type: "output", output }),
 	});
-	report({ type: "done" });
+}
+
+/** All that a new agent is told. Without a step, it is to mend the verification. */
+function brief({ execution, planName }: Engine, id: string | undefined): string {
+	const step = stepOf(execution, id);
+	return [
+		step && runStep(execution, step.id),
+		stepBrief({ name: planName, plan: planOf(execution), steps: progressOf(execution) }, step?.number),
+		step && focusedStep({ ...step, state: "open" }, "act"),
+		unattended(execution.checkout),
+		rules({ hasTool: true, isStepwise: true }),
+	]
+		.filter(Boolean)
+		.join("\n\n");
+}
+
+export async function execute(job: Job, caller: Caller): Promise<void> {
+	const { log, workspace } = job;
+	const failure = new AbortController();
+	const signal = AbortSignal.any([job.signal, failure.signal]);
+	const models = await agentModel(caller, (error) => failure.abort(error));
+
+	const copy = executionOf(log).checkout === "private" ? await openPrivateCopy(job) : undefined;
+	const engine = await Engine.open({ lease: job, workspace, checkout: copy ?? ownCheckout(workspace) });
+	const turns = new AgentTurns(engine);
+	const cwd = engine.checkout.workspace.root;
+	const top = copy?.top ?? (await gitTop(cwd)) ?? cwd;
+
+	/** A step's agent goes on with the conversation that it has had, in whichever process. */
+	async function agentFor(step: string | undefined): Promise<Agent> {
+		const of = step ?? VERIFICATION;
+		const known = engine.execution.conversations[of];
+		const folder = path.join(log.folder, "conversations");
+		const conversation = { file: known?.isUnattended ? known.file : undefined, folder, project: workspace.root };
+
+		const agent = await startAgent({ ...models, cwd, top, step, turns, conversation, signal });
+		await log.append({
+			type: "conversation",
+			by: "groundwork",
+			of,
+			conversation: { file: agent.file, isUnattended: true },
+		});
+		return agent;
+	}
+
+	let turn = await engine.advance(signal);
+	try {
+		while (turn.kind === "prompt") {
+			const agent = await agentFor(turn.step);
+			try {
+				await agent.prompt(await turns.takePrompt(turn.step, agent.isNew ? brief(engine, turn.step) : undefined));
+			} finally {
+				agent.dispose();
+			}
+			// A reply that ended in neither a stop nor a failure of ours must not leave the agent counted as working.
+			await turns.stop("error");
+			turn = await engine.advance(signal);
+		}
+	} finally {
+		// The patch shows unfinished work too. A run that is no longer ours cannot say so, and need not.
+		if (turn.kind !== "finish") await copy?.publish().catch(() => {});
+	}
+
+	if (turn.kind === "wait") await engine.wait(turn.wait);
+	if (turn.kind === "finish") await engine.finish();
 }

@@ -2,11 +2,10 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import type { Static } from "@earendil-works/pi-schema";
+import { compile, type Static } from "@earendil-works/pi-schema";
 import { describeError } from "./errors.ts";
-import { load } from "./load.ts";
 import { agentFolder, displayPath, isInside, realPath, resolvePath } from "./paths.ts";
-import type { settingsSchema } from "./settings-schema.ts";
+import { settingsSchema } from "./settings-schema.ts";
 
 type SettingsFile = Static<typeof settingsSchema>;
 export type Settings = SettingsFile & Required<Pick<SettingsFile, keyof typeof DEFAULTS>>;
@@ -65,12 +64,12 @@ function projectObjection(root: string, key: keyof SettingsFile, project: Settin
 }
 
 /** A bad key is reported and dropped; the rest of the file still counts. */
-async function readSettings(
+function readSettings(
 	root: string,
 	file: string,
 	problems: Problem[],
 	objection?: typeof projectObjection,
-): Promise<SettingsFile> {
+): SettingsFile {
 	if (!existsSync(file)) return {};
 	let text = "";
 	const report = (offset: number, message: string): void => {
@@ -87,8 +86,7 @@ async function readSettings(
 		report(Number(/position (\d+)/.exec(message)?.[1] ?? 0), `not valid JSON settings, so ignored: ${message}`);
 		return {};
 	}
-	const { compile } = await import("@earendil-works/pi-schema");
-	const validator = compile((await load(() => import("./settings-schema.ts"))).settingsSchema);
+	const validator = compile(settingsSchema);
 	const kept: SettingsFile = {};
 	for (const [key, value] of Object.entries(parsed)) {
 		const result = validator.validate({ [key]: value });
@@ -101,10 +99,10 @@ async function readSettings(
 	return kept;
 }
 
-export async function loadSettings(root: string): Promise<{ settings: Settings; problems: Problem[] }> {
+export function loadSettings(root: string): { settings: Settings; problems: Problem[] } {
 	const problems: Problem[] = [];
-	const user = await readSettings(root, path.join(agentFolder(), "groundwork.json"), problems);
-	const project = await readSettings(root, path.join(root, PROJECT_SETTINGS), problems, projectObjection);
+	const user = readSettings(root, path.join(agentFolder(), "groundwork.json"), problems);
+	const project = readSettings(root, path.join(root, PROJECT_SETTINGS), problems, projectObjection);
 	const ultraplanModels = { ...user.ultraplanModels, ...project.ultraplanModels };
 	return { settings: { ...DEFAULTS, ...user, ...project, ultraplanModels }, problems };
 }

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { agentFolder, realPath, resolvePath } from "./paths.ts";
+import { type Identity, identify } from "./identity.ts";
+import { realPath, resolvePath } from "./paths.ts";
 import { DEFAULTS, loadSettings, PROJECT_SETTINGS, type Problem, type Settings } from "./settings.ts";
 
 /** One project: where it is, its settings, and where Groundwork keeps things for it. All paths are absolute. */
-export interface Workspace {
+export interface Workspace extends Identity {
 	/** The real path of the folder that Pi runs in. Paths in plans are relative to it. */
 	root: string;
 	settings: Settings;
@@ -13,26 +13,18 @@ export interface Workspace {
 	problems: Problem[];
 	planFolder: string;
 	archiveFolder: string;
-	/** This project's own folder under Pi's agent folder. It may not exist yet. */
-	store: string;
-}
-
-/** A file name that stands for a path: readable, and unique to it. */
-export function storeName(file: string, label: string = path.basename(file)): string {
-	const hash = createHash("sha256").update(file).digest("hex").slice(0, 12);
-	return `${label.replace(/[^\w-]+/g, "-").slice(0, 40)}-${hash}`;
 }
 
 export async function openWorkspace(folder: string): Promise<Workspace> {
 	const root = realPath(path.resolve(folder));
-	const { settings, problems } = await loadSettings(root);
+	const { settings, problems } = loadSettings(root);
 	return {
 		root,
 		settings,
 		problems,
 		planFolder: resolvePath(root, settings.planFolder),
 		archiveFolder: resolvePath(root, settings.archiveFolder),
-		store: path.join(agentFolder(), "groundwork", "projects", storeName(root)),
+		...identify(root),
 	};
 }
 

@@ -1,12 +1,12 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { eraseInitialToken } from "../../guard/environments.ts";
-import { Runs } from "../../service/runs.ts";
+import { openService } from "../../service/service.ts";
 import { readPort, startServer } from "../../web/server.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
+import { piCommand } from "../service.ts";
 import type { Session } from "../session.ts";
-import { piCommand } from "../ultraplan/host.ts";
 import { currentSession } from "./current-session.ts";
-import type { Kept } from "./register.ts";
+import type { Kept } from "./kept.ts";
 
 /** `/plan:board [port | off]`. The link goes into a notice, which neither the session file nor the model gets. */
 export async function boardCommand(session: Session, ctx: ExtensionContext, kept: Kept, args: string): Promise<void> {
@@ -20,8 +20,12 @@ export async function boardCommand(session: Session, ctx: ExtensionContext, kept
 	if (args === "off") return session.tell(ctx, "The board is closed.");
 	if (!kept.open) {
 		eraseInitialToken();
-		const runs = new Runs(workspace, { via: "board", pi: piCommand() });
-		const server = await startServer({ runs, pi: currentSession(kept, workspace) }, { port, token: kept.token });
+		const service = await openService(workspace, {
+			via: "board",
+			pi: piCommand(),
+			session: currentSession(kept, workspace),
+		});
+		const server = await startServer(service, { port, token: kept.token });
 		kept.open = { root: workspace.root, server };
 	}
 	await session.tell(ctx, `The board is open until Pi quits:\n${kept.open.server.link}`);

@@ -1,17 +1,15 @@
 // What a decision on the board does in a session: it closes the terminal's review, and goes on as that would have.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Answered } from "../../plan/answers.ts";
+import { type Answered, needsAgent } from "../../plan/answers.ts";
+import type { Feedback } from "../../service/pi-session.ts";
 import { answersGiven, refinement } from "../../service/planning-prompts.ts";
-import type { Feedback } from "../../web/board.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { adoptPlan } from "../current-plan.ts";
 import { Drafts } from "../planning/drafts.ts";
 import type { Session } from "../session.ts";
 import { type Watch, watchOf } from "../state.ts";
-import { stopCommand } from "../work/run.ts";
 import { Work } from "../work/work.ts";
-import type { Current } from "./register.ts";
 
 const rejection = (name: string, note: string): string =>
 	`The user rejected the plan that was in ${name}. Do not carry it out.${note && ` Their reason: ${note}`}`;
@@ -20,7 +18,7 @@ export class Decisions {
 	readonly #session: Session;
 	readonly #ctx: ExtensionContext;
 
-	constructor({ session, ctx }: Current) {
+	constructor(session: Session, ctx: ExtensionContext) {
 		this.#session = session;
 		this.#ctx = ctx;
 	}
@@ -44,24 +42,20 @@ export class Decisions {
 
 	async answer(file: string, decide: () => Promise<Answered[]>): Promise<void> {
 		const { name, decided } = await this.#take(file, decide);
-		if (decided.some(({ answer }) => answer.status !== "deferred"))
+		if (needsAgent(decided))
 			await this.#session.use(Drafts).revise(this.#ctx, answersGiven(name, decided), { review: true });
 	}
 
 	/** Rejecting some other plan is none of the session's business. */
-	async reject(file: string, decide: () => unknown, note: string): Promise<void> {
+	async reject(file: string, decide: () => Promise<unknown>, note: string): Promise<void> {
 		const session = this.#session;
 		const name = await this.#name(file);
-		if (session.state.plan !== name) return void decide();
+		if (session.state.plan !== name) return void (await decide());
 		this.#requireFree(name);
-		decide();
+		await decide();
 		session.takeScreen();
 		await session.update(this.#ctx, { plan: undefined, focus: undefined });
 		session.pi.sendMessage({ customType: "groundwork-rejected", content: rejection(name, note), display: true });
-	}
-
-	stop(): Promise<void> {
-		return stopCommand(this.#session, this.#ctx);
 	}
 
 	async #name(file: string): Promise<string> {

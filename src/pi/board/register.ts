@@ -1,22 +1,7 @@
-// `/plan:board`. A run replaces the session at every step and `/reload` replaces the modules, so the token and the
-// server are kept on the process itself, with a pointer to whichever session is the current one.
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Server } from "../../web/server.ts";
+// `/plan:board`. The token and the server outlive the session, with a pointer to whichever one is current.
 import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
-
-export interface Current {
-	session: Session;
-	ctx: ExtensionContext;
-	/** Loaded from that session's own modules, whose controllers are the ones that it uses. */
-	decisions(): Promise<typeof import("./decisions.ts")>;
-}
-
-export interface Kept {
-	token?: string;
-	current?: Current;
-	open?: { root: string; server: Server };
-}
+import type { Kept } from "./kept.ts";
 
 const KEPT = Symbol.for("groundwork.board");
 

@@ -1,10 +1,10 @@
-// What the review shows: the plan, what changed in it, what the repo says about it, and what approval lets run.
-import { planTitle } from "../../plan/folder.ts";
-import type { Plan, Step } from "../../plan/parse.ts";
+// Draws a review: the plan, what changed in it, what the repo and the panel say about it, and what approval lets run.
+import type { Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
-import type { Finding } from "../../project/grounding.ts";
+import { describeProgress } from "../../service/plans.ts";
+import { describeVerdict } from "../../service/report.ts";
+import type { PlannedCheck, Review } from "../../service/review.ts";
 import { count } from "../../workspace/text.ts";
-import { type CurrentPlan, progressText } from "../current-plan.ts";
 import {
 	diffBlock,
 	GAP,
@@ -18,16 +18,15 @@ import {
 import type { Action, Block, Page } from "../screens/page.ts";
 
 export type View = "plan" | "changes" | "checks";
-export type ReviewAction =
-	View | "execute" | "stay" | "refine" | "cancel" | "fresh" | "run" | "comment" | "drop" | "edit" | "restore";
+export type Execute = "execute" | "fresh" | "run" | "note";
+export type Edit = "drop" | "edit" | "restore" | "fix" | "suggested";
+export type ReviewAction = View | Execute | Edit | "stay" | "refine" | "cancel" | "comment";
 
 export interface Shown {
-	current: CurrentPlan;
+	review: Review;
 	view: View;
-	findings: Finding[];
-	/** The diff from the approved text if the plan has left it, else from the revision that the user last saw. */
-	changes: string;
-	unapproved: boolean;
+	/** Whether the diff is from the approved text, and not from the revision that the user saw last. */
+	isSinceApproval: boolean;
 	comments: Map<Step, string>;
 	/** Whether the review was opened to start a run. */
 	forRun: boolean;
@@ -35,23 +34,17 @@ export interface Shown {
 	paged: boolean;
 }
 
-function stepBlock(step: Step, { comments, findings }: Shown): Block {
-	const { icon, color } = STATE_LOOK[step.state];
+function stepBlock(step: Step, review: Review, comment: string | undefined): Block {
+	const { state, blocked } = review.steps[step.number - 1] ?? step;
+	const { icon, color } = STATE_LOOK[state];
 	const lead = `${icon} ${step.number}. `;
 	const margin = " ".repeat(lead.length);
+
 	const [first = "", ...rest] = stepTerms(step).trimEnd().split("\n");
 	const indent = Math.min(...rest.filter(Boolean).map((line) => line.length - line.trimStart().length));
 	const body = markdownBlock(
 		[first.replace(/^(\d+)\./, "$1\\."), ...rest.map((line) => line.slice(indent))].join("\n"),
 	);
-	const comment = comments.get(step);
-	const notes = [
-		...(step.blocked ? [textBlock(step.blocked, "warning", `${margin}blocked: `)] : []),
-		...findings
-			.filter((finding) => finding.step === step.number)
-			.map(({ message }) => textBlock(message, "warning", `${margin}! `)),
-		...(comment ? [textBlock(comment, "accent", `${margin}» `)] : []),
-	];
 	const own: Block = {
 		text: lead + body.text.replaceAll("\n", `\n${margin}`),
 		render: (width, theme) =>
@@ -60,96 +53,155 @@ function stepBlock(step: Step, { comments, findings }: Shown): Block {
 				.filter((line) => line.trim())
 				.map((line, index) => (index ? margin : theme.fg(color, lead)) + line),
 	};
+
+	const isOfStep = (about: { step?: number }): boolean => about.step === step.number;
+	const warnings = [
+		...review.findings.filter(isOfStep).map(({ message }) => message),
+		...review.unclearChecks.filter(isOfStep).map(({ line }) => `The check on line ${line} is ambiguous.`),
+	];
+	const notes = [
+		...(blocked ? [textBlock(blocked, "warning", `${margin}blocked: `)] : []),
+		...warnings.map((warning) => textBlock(warning, "warning", `${margin}! `)),
+		...(comment ? [textBlock(comment, "accent", `${margin}» `)] : []),
+	];
 	return joinBlocks([own, ...notes], stepLabel(step));
 }
 
-function planBlocks(shown: Shown): Block[] {
-	const { text, steps } = shown.current.plan;
+function planBlocks(review: Review, comments: Shown["comments"]): Block[] {
+	const { text, steps } = review.plan;
 	const prose = (from: number, to?: number): Block[] => {
 		// The title is in the header already.
-		const part = text
-			.slice(from, to)
-			.replace(from ? /^$/ : /^\ufeff?# .*/, "")
-			.trim();
+		const part = from
+			? text.slice(from, to).trim()
+			: text
+					.slice(0, to)
+					.replace(/^\ufeff?# .*/, "")
+					.trim();
 		return part ? [...(from ? [GAP] : []), markdownBlock(part), GAP] : [];
 	};
 	const end = (step?: Step): number => step?.lines.at(-1)?.next ?? 0;
 	return [
-		...steps.flatMap((step, index) => [...prose(end(steps[index - 1]), step.lines[0].start), stepBlock(step, shown)]),
+		...steps.flatMap((step, index) => [
+			...prose(end(steps[index - 1]), step.lines[0].start),
+			stepBlock(step, review, comments.get(step)),
+		]),
 		...prose(end(steps.at(-1))),
 	];
 }
 
-function checksOf({ steps, verification }: Plan): { lead: string; command: string }[] {
+export const checkLabel = ({ step }: PlannedCheck): string => (step ? `step ${step}` : "at end");
+
+/** Spelled out, since rendered Markdown can hide what would run. */
+function checkBlocks({ checks, suggestedChecks }: Review): Block[] {
+	const block = (check: PlannedCheck): Block => textBlock(check.command, "mdCode", `${checkLabel(check).padEnd(8)}$ `);
+	const none = textBlock("None. Every step will be done on the agent's word.", "warning");
+	const suggested = [
+		GAP,
+		headingBlock("Suggested checks, which run only if you accept them"),
+		...suggestedChecks.map(block),
+	];
 	return [
-		...steps.flatMap(({ number, checks, state }) =>
-			state === "done" ? [] : checks.map((command) => ({ lead: `step ${number}`, command })),
-		),
-		...verification.checks.map((command) => ({ lead: "at end", command })),
+		headingBlock("Approval lets these checks run"),
+		...(checks.length ? checks.map(block) : [none]),
+		...(suggestedChecks.length ? suggested : []),
 	];
 }
 
-function checkBlocks(plan: Plan): Block[] {
-	const checks = checksOf(plan).map(({ lead, command }) => textBlock(command, "mdCode", `${lead.padEnd(8)}$ `));
-	const none = textBlock("None. Every step will be done on the agent's word.", "warning");
-	return [headingBlock("Approval lets these checks run"), ...(checks.length ? checks : [none])];
+/** What to know before reading: the panel's verdict, where the work is, and what stands in the way. */
+function standingBlocks({ verdict, obstacles, branch, run }: Review): Block[] {
+	const blocks = [
+		...(verdict ? describeVerdict(verdict) : []).map((line, index) =>
+			textBlock(line, index === 0 && verdict?.verdict === "sound" ? "muted" : "warning"),
+		),
+		...(branch && run?.status !== "done" ? [textBlock(`Its run goes on in a worktree, on ${branch}.`, "muted")] : []),
+		...(obstacles.execute ? [textBlock(obstacles.execute, "error", "Cannot execute: ")] : []),
+	];
+	return blocks.length ? [...blocks, GAP] : [];
+}
+
+/** The whole review on one page. A dialog may be cut short, so what matters most comes first there. */
+export function reviewBlocks(
+	review: Review,
+	{ paged, comments = new Map() }: Pick<Shown, "paged"> & Partial<Shown>,
+): Block[] {
+	const general = review.findings.filter(({ step }) => !step).map(({ message }) => textBlock(message, "warning", "! "));
+	const found = general.length ? [headingBlock("In the repository"), ...general, GAP] : [];
+	const body = paged
+		? [...planBlocks(review, comments), ...found, ...checkBlocks(review)]
+		: [...checkBlocks(review), GAP, ...found, ...planBlocks(review, comments)];
+	return [...standingBlocks(review), ...body];
+}
+
+function changesOf({ review: { approval, changes }, isSinceApproval }: Shown): string {
+	return isSinceApproval && approval.kind === "changed" ? approval.diff : changes;
 }
 
 function blocksOf(shown: Shown): Block[] {
-	const { view, changes, unapproved, findings, current, paged } = shown;
-	const heading = headingBlock(unapproved ? "Changed since you approved it" : "Changed since you last saw it");
-	const diff = changes
-		? [heading, diffBlock(changes), GAP]
-		: [textBlock("Nothing has changed since you last saw this plan.", "muted")];
-	if (paged && view === "changes") return diff;
-	if (paged && view === "checks") return checkBlocks(current.plan);
-	const general = findings.filter(({ step }) => !step).map(({ message }) => textBlock(message, "warning", "! "));
-	const found = general.length ? [headingBlock("In the repository"), ...general, GAP] : [];
-	// A dialog may be cut short, so what matters most comes first there.
-	if (!paged) return [...(changes ? diff : []), ...checkBlocks(current.plan), GAP, ...found, ...planBlocks(shown)];
-	return [...planBlocks(shown), ...found, ...checkBlocks(current.plan)];
+	const { review, view, isSinceApproval, paged } = shown;
+	const changes = changesOf(shown);
+	const heading = headingBlock(isSinceApproval ? "Changed since you approved it" : "Changed since you last saw it");
+	const diff = changes ? [heading, diffBlock(changes), GAP] : [];
+
+	if (!paged) return [...diff, ...reviewBlocks(review, shown)];
+	if (view === "checks") return checkBlocks(review);
+	if (view === "changes")
+		return changes ? diff : [textBlock("Nothing has changed since you last saw this plan.", "muted")];
+	return reviewBlocks(review, shown);
 }
 
-export function reviewPage(shown: Shown): Page<ReviewAction> {
-	const { current, view, changes, unapproved, findings, comments, forRun, paged } = shown;
-	const { plan, file, name } = current;
+function actionsOf({ review, view, isSinceApproval, comments, forRun, paged }: Shown): Action<ReviewAction>[] {
 	const toggle = (id: View, key: string): Action<ReviewAction> =>
 		view === id ? { id: "plan", key, label: "plan" } : { id, key, label: id };
 	const sends = comments.size ? ` with ${count(comments.size, "comment")}` : "";
-	const onSteps: Action<ReviewAction>[] = [
-		{ id: "comment", key: "m", label: "comment", long: "Comment on a step", onRow: true },
-		{ id: "drop", key: "x", label: "drop step", long: "Drop a step", onRow: true },
+	const showsSteps = view === "plan" || !paged;
+	const isInWorktree = review.branch !== undefined;
+
+	const actions: (Action<ReviewAction> | false)[] = [
+		{
+			id: "execute",
+			key: "e",
+			label: "Execute",
+			long: forRun ? "Execute, a session for each step" : "Execute the plan",
+			bar: true,
+		},
+		{ id: "stay", key: "s", label: "Stay", long: "Stay in plan mode", bar: true },
+		{ id: "refine", key: "r", label: "Refine", long: `Refine the plan${sends}`, bar: true },
+		{ id: "cancel", key: "c", label: "Cancel", bar: true },
+		review.unclearChecks.length > 0 && { id: "fix", key: "y", label: "fix check", long: "Fix the ambiguous check" },
+		paged && toggle("changes", "d"),
+		paged && toggle("checks", "k"),
+		!isInWorktree && { id: "fresh", key: "f", label: "fresh session", long: "Execute in a fresh session" },
+		!isInWorktree && { id: "run", key: "a", label: "run by step", long: "Run the plan, a session for each step" },
+		{ id: "note", key: "n", label: "with a note", long: "Execute with a note for every step" },
+		review.suggestedChecks.length > 0 && {
+			id: "suggested",
+			key: "g",
+			label: "accept check",
+			long: "Accept a suggested check",
+		},
+		showsSteps && { id: "comment", key: "m", label: "comment", long: "Comment on a step", onRow: true },
+		showsSteps && { id: "drop", key: "x", label: "drop step", long: "Drop a step", onRow: true },
+		{ id: "edit", key: "o", label: "editor", long: "Edit the plan" },
+		isSinceApproval && { id: "restore", key: "u", label: "restore approved", long: "Restore the approved plan" },
+	];
+	return actions.flatMap((action) => action || []);
+}
+
+export function reviewPage(shown: Shown): Page<ReviewAction> {
+	const { review, view, comments, paged } = shown;
+	const { title, name, progress, checks, findings } = review;
+	const facts = [
+		name,
+		describeProgress(progress),
+		`${count(checks.length, "check")} will run`,
+		findings.length && count(findings.length, "finding"),
+		comments.size && count(comments.size, "comment"),
+		changesOf(shown) && paged && view !== "changes" && "changed: d shows how",
 	];
 	return {
-		title: `Review plan: ${planTitle(plan, file)}`,
-		facts: [
-			name,
-			progressText(plan),
-			`${count(checksOf(plan).length, "check")} will run`,
-			findings.length && count(findings.length, "finding"),
-			comments.size && count(comments.size, "comment"),
-			changes && paged && view !== "changes" && "changed: d shows how",
-		].flatMap((fact) => fact || []),
+		title: `Review plan: ${title}`,
+		facts: facts.flatMap((fact) => fact || []),
 		blocks: blocksOf(shown),
-		actions: [
-			{
-				id: "execute",
-				key: "e",
-				label: "Execute",
-				long: forRun ? "Execute, a session for each step" : "Execute the plan",
-				bar: true,
-			},
-			{ id: "stay", key: "s", label: "Stay", long: "Stay in plan mode", bar: true },
-			{ id: "refine", key: "r", label: "Refine", long: `Refine the plan${sends}`, bar: true },
-			{ id: "cancel", key: "c", label: "Cancel", bar: true },
-			...(paged ? [toggle("changes", "d"), toggle("checks", "k")] : []),
-			{ id: "fresh", key: "f", label: "fresh session", long: "Execute in a fresh session" },
-			{ id: "run", key: "a", label: "run by step", long: "Run the plan, a session for each step" },
-			...(view === "plan" || !paged ? onSteps : []),
-			{ id: "edit", key: "o", label: "editor", long: "Edit the plan" },
-			...(unapproved
-				? [{ id: "restore" as const, key: "u", label: "restore approved", long: "Restore the approved plan" }]
-				: []),
-		],
+		actions: actionsOf(shown),
 	};
 }

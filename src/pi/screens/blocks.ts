@@ -11,7 +11,7 @@ export const STATE_LOOK: Record<StepState, { icon: string; color: ThemeColor }> 
 	blocked: { icon: "⊘", color: "warning" },
 };
 
-export const stepLabel = ({ number, title }: Step): string => `${number}. ${oneLine(title)}`;
+export const stepLabel = ({ number, title }: Pick<Step, "number" | "title">): string => `${number}. ${oneLine(title)}`;
 
 /** Wrapped text, with `lead` before its first line and as much space before the others. */
 export function textBlock(raw: string, color: ThemeColor = "text", lead = ""): Block {

@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { editPlan, readPlan } from "../../plan/file.ts";
-import { GroundworkError } from "../../workspace/errors.ts";
+import { readPlan } from "../../plan/file.ts";
+import { replaceText } from "../../service/plan-edits.ts";
+import { revisionOf } from "../../service/review.ts";
+import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import type { CurrentPlan } from "../current-plan.ts";
 import type { Session } from "../session.ts";
 
@@ -9,7 +11,7 @@ import type { Session } from "../session.ts";
 export async function editPlanFile(
 	session: Session,
 	ctx: ExtensionContext,
-	{ workspace, file, name }: CurrentPlan,
+	{ service, workspace, file, name }: CurrentPlan,
 ): Promise<void> {
 	const editor = session.pi.getSettings().externalEditor || process.env.VISUAL || process.env.EDITOR;
 	if (ctx.mode === "tui" && editor) {
@@ -28,12 +30,10 @@ export async function editPlanFile(
 	const { text } = readPlan(workspace, file);
 	const edited = await ctx.ui.editor(`Edit ${name}`, text);
 	if (edited === undefined) return;
-	await editPlan(workspace, file, (now) => {
-		if (now.text === text) return `${edited.trimEnd()}\n`.replace(/\r?\n/g, text.includes("\r\n") ? "\r\n" : "\n");
-		ctx.ui.setEditorText(edited);
-		throw new GroundworkError(
-			"conflict",
-			`${name} changed while you edited it, so it was left alone. Your text is in the input box.`,
-		);
-	});
+	await replaceText(service, { file, revision: revisionOf({ text }) }, `${edited.trimEnd()}\n`).catch(
+		(error: unknown) => {
+			ctx.ui.setEditorText(edited);
+			throw new GroundworkError("conflict", `${describeError(error)} Your text is in the input box.`);
+		},
+	);
 }

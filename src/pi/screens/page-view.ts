@@ -10,15 +10,7 @@ import {
 	wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import { oneLine } from "../../workspace/text.ts";
-import type { Action, Choice, Page, PageOptions } from "./page.ts";
-
-export interface Position {
-	scroll?: number;
-	row?: number;
-	bar?: number;
-	/** Whether the user has been seen to read the page, so that keys count at once. */
-	awake?: boolean;
-}
+import type { Action, Choice, Page, PageOptions, Position } from "./page.ts";
 
 interface Setup<T> extends PageOptions {
 	describe(): Page<T>;

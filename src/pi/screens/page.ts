@@ -1,8 +1,6 @@
 // Every screen is a page: a title, blocks that scroll, and actions. One description serves the terminal and, where Pi
-// has only dialogs, `select`. Cancel, an abort or a missing UI gives no action.
-import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
-import { oneLine, printable } from "../../workspace/text.ts";
-import { PageView, type Position } from "./page-view.ts";
+// has only dialogs, `select`.
+import type { Theme } from "@earendil-works/pi-coding-agent";
 
 export interface Block {
 	render(width: number, theme: Theme): readonly string[];
@@ -39,6 +37,14 @@ export interface Choice<T> {
 	row: number;
 }
 
+export interface Position {
+	scroll?: number;
+	row?: number;
+	bar?: number;
+	/** Whether the user has been seen to read the page, so that keys count at once. */
+	awake?: boolean;
+}
+
 export interface PageOptions {
 	signal?: AbortSignal;
 	/** Pass the same object again to reopen a page where it was. */
@@ -47,49 +53,4 @@ export interface PageOptions {
 	inline?: boolean;
 	/** Called with a function that redraws the page; gives the function that stops calling it. */
 	subscribe?(refresh: () => void): () => void;
-}
-
-const MAX_DIALOG_CHARACTERS = 60_000;
-
-export function plainText({ title, facts = [], blocks }: Page<unknown>): string {
-	const text = printable([oneLine(title), ...facts, "", ...blocks.map((block) => block.text)].join("\n")).trimEnd();
-	return text.length > MAX_DIALOG_CHARACTERS
-		? `${text.slice(0, MAX_DIALOG_CHARACTERS)}\n[Too long to show whole.]`
-		: text;
-}
-
-async function showAsDialogs<T>(
-	ctx: ExtensionContext,
-	page: Page<T>,
-	signal?: AbortSignal,
-): Promise<Choice<T> | undefined> {
-	const labels = page.actions.map(({ label, long }) => long ?? label);
-	const rows = page.blocks.flatMap(({ row }) => (row === undefined ? [] : oneLine(row)));
-	for (;;) {
-		const label = await ctx.ui.select(plainText(page), labels, { signal });
-		const action = page.actions[labels.indexOf(label ?? "")];
-		if (!action?.onRow) return action && { action: action.id, row: 0 };
-		const row = rows.indexOf((await ctx.ui.select(`${label}: which one?`, rows, { signal })) ?? "");
-		if (row >= 0) return { action: action.id, row };
-	}
-}
-
-export async function showPage<T>(
-	ctx: ExtensionContext,
-	describe: () => Page<T>,
-	options: PageOptions = {},
-): Promise<Choice<T> | undefined> {
-	if (!ctx.hasUI || options.signal?.aborted) return undefined;
-	const page = describe();
-	if (ctx.mode !== "tui") return showAsDialogs(ctx, page, options.signal);
-	const typing = ctx.ui.getEditorText() !== "";
-	return ctx.ui.custom<Choice<T> | undefined>(
-		(tui, theme, keybindings, done) =>
-			new PageView({ ...options, describe, page, typing, tui, theme, keybindings, done }),
-		{
-			overlay: !options.inline,
-			overlayOptions: { width: "100%", maxHeight: "100%", anchor: "top-left" },
-			blocked: { kind: "question", message: oneLine(page.title) },
-		},
-	);
 }

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../../workspace/text.ts";
 import { GAP, textBlock } from "./blocks.ts";
-import { showPage } from "./page.ts";
+import { showPage } from "./show-page.ts";
 
 interface Question {
 	title: string;

@@ -1,14 +1,14 @@
 // Shows the project's unfinished runs in the footer and a widget, and offers each gate once, when the user is free.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { shortId } from "../../run/files/locations.ts";
-import { isUnfinished, isWorking, type Run, type RunUpdate } from "../../run/run.ts";
+import type { Run, RunUpdate } from "../../run/run.ts";
 import { describeResult } from "../../service/report.ts";
-import type { Runs } from "../../service/runs.ts";
+import { getRun, isUnfinished, isWorking, shortId } from "../../service/runs.ts";
+import type { Service } from "../../service/service.ts";
 import { clip } from "../../workspace/text.ts";
+import { serviceOf } from "../service.ts";
 import type { Session } from "../session.ts";
 import { offerGate } from "./gate.ts";
-import { runsOf } from "./host.ts";
 
 interface Watched {
 	run: Run;
@@ -21,6 +21,9 @@ const KEY = "groundwork-ultraplan";
 const MAX_WIDGET_RUNS = 3;
 /** Shared by the sessions of one Pi on purpose: a gate that was put off does not come back with `/new`. */
 const offered = new Set<string>();
+
+/** A run in a Pi session is shown there. */
+const isFollowed = (run: Run): boolean => isUnfinished(run) && (run.way ?? "unattended") === "unattended";
 
 export class Monitor {
 	readonly #session: Session;
@@ -37,10 +40,10 @@ export class Monitor {
 
 	/** Takes up the runs among `ids` that are new, and offers a gate if one waits and the user is free. */
 	async discover(ctx: ExtensionContext, ids: string[], isAsking: () => boolean): Promise<void> {
-		const runs = await runsOf(this.#session, ctx);
+		const service = await serviceOf(this.#session, ctx);
 		for (const id of ids.filter((each) => !this.#seen.has(each))) {
 			try {
-				this.watch(ctx, runs, runs.get(id));
+				this.watch(ctx, service, await getRun(service, id));
 			} catch {
 				// A damaged run hides no other, and one that is only being created is found next time.
 			}
@@ -71,16 +74,20 @@ export class Monitor {
 		else offered.delete(id);
 	}
 
-	watch(ctx: ExtensionContext, runs: Runs, run: Run): void {
+	watch(ctx: ExtensionContext, service: Service, run: Run): void {
 		const id = run.sessionId;
 		this.#seen.add(id);
-		if (!ctx.hasUI || this.#session.closed || this.#watched.has(id) || !isUnfinished(run)) return;
-		const onUpdate = (update: RunUpdate) => void this.#update(ctx, runs, update).catch(() => {});
-		this.#watched.set(id, { run, trail: [run.progress ?? "starting"], unfollow: runs.follow(id, onUpdate, run.seq) });
+		if (!ctx.hasUI || this.#session.closed || this.#watched.has(id) || !isFollowed(run)) return;
+		const onUpdate = (update: RunUpdate) => void this.#update(ctx, service, update).catch(() => {});
+		this.#watched.set(id, {
+			run,
+			trail: [run.progress ?? "starting"],
+			unfollow: service.store.follow(id, onUpdate, run.seq),
+		});
 		this.#draw(ctx);
 	}
 
-	async #update(ctx: ExtensionContext, runs: Runs, update: RunUpdate): Promise<void> {
+	async #update(ctx: ExtensionContext, service: Service, update: RunUpdate): Promise<void> {
 		const watched = this.#watched.get(update.sessionId);
 		if (!watched) return;
 		if (update.type === "progress") {
@@ -89,8 +96,8 @@ export class Monitor {
 			if (stage(last) === stage(update.detail) || /^(starting|gathering|running)/.test(last ?? "")) watched.trail.pop();
 			watched.trail.push(update.detail);
 		}
-		if (update.type === "phase") watched.run = runs.get(update.sessionId);
-		if (!isUnfinished(watched.run)) {
+		if (update.type === "phase") watched.run = await getRun(service, update.sessionId);
+		if (!isFollowed(watched.run)) {
 			watched.unfollow();
 			this.#watched.delete(update.sessionId);
 		}
@@ -98,11 +105,12 @@ export class Monitor {
 		if (update.type === "phase") await this.#announce(ctx, watched.run);
 	}
 
-	async #announce(ctx: ExtensionContext, { sessionId, status, error, execResult }: Run): Promise<void> {
+	async #announce(ctx: ExtensionContext, { sessionId, status, error, waiting, execResult }: Run): Promise<void> {
 		const id = shortId(sessionId);
-		const tell = (text: string, level?: "error") => this.#session.tell(ctx, text, level);
+		const tell = (text: string, level?: "warning" | "error") => this.#session.tell(ctx, text, level);
 		if (status === "awaiting_approval") await tell(`The plan of run ${id} is ready.`);
 		if (status === "done" && execResult) await tell([`Run ${id} is done.`, ...describeResult(execResult)].join("\n"));
+		if (waiting) await tell(`Run ${id} is paused: ${waiting.message}\n/uview ${id} has the ways on.`, "warning");
 		if (status === "failed") await tell(`Run ${id} failed: ${error}\n/uview ${id} can resume it.`, "error");
 		if (status === "interrupted") await tell(`Run ${id} was interrupted. /uview ${id} can resume it.`, "error");
 	}
@@ -114,6 +122,7 @@ export class Monitor {
 		const counts = {
 			active: working.length,
 			"to review": having("awaiting_approval"),
+			"waiting for you": having("needs_input"),
 			interrupted: having("interrupted"),
 		};
 		const status = Object.entries(counts).flatMap(([name, n]) => (n > 0 ? `${n} ${name}` : []));

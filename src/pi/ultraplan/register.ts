@@ -1,39 +1,12 @@
-// The commands and tools of background runs. Only `ultraplan_plan` is declared until the others are of use.
+// Declares the commands and tools of background runs, and looks out for runs that other processes start.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { load } from "../../workspace/load.ts";
+import { hasSpoken } from "../reply.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly } from "../state.ts";
+import { NOT_WHILE_PLANNING, OPTIONAL, offerTools, TOOLS, type ToolName } from "./tool-list.ts";
 
-const text = { type: "string" };
-const sessionId = text;
-const task = {
-	type: "object",
-	properties: { id: text, prompt: text, repoRoot: text, rubric: text },
-	required: ["id", "prompt"],
-};
-
-/** The first parameter of each is required, but for those in OPTIONAL. */
-const TOOLS = {
-	plan: ["Plan with a background model panel, if the user asks to.", { prompt: text }],
-	status: ["Show a background run and its plan, or list the runs.", { sessionId }],
-	reject: ["Reject a run's plan, if the user asks to. Later runs see the note.", { sessionId, note: text }],
-	stop: ["Stop a run.", { sessionId }],
-	audit: ["List the latest decisions on runs.", { limit: { type: "integer", minimum: 1 } }],
-	approve: ["Ask the user to approve a run's plan.", { sessionId }],
-	execute: [
-		"Execute an approved run in a git worktree.",
-		{ sessionId, openPullRequest: { type: "boolean" }, testCmd: text },
-	],
-	eval: [
-		"Ask the user to let a judge score the panel on tasks.",
-		{ tasks: { type: "array", items: task }, baseline: { type: "boolean" } },
-	],
-} as const;
-export type ToolName = keyof typeof TOOLS;
-
-const OPTIONAL = ["status", "audit"];
-const NOT_WHILE_PLANNING = ["approve", "execute", "eval"];
 const LOOK_MS = 1000;
 
 const COMMANDS = {
@@ -42,23 +15,8 @@ const COMMANDS = {
 	uview: "Show a background run's plan, and decide on it if it waits",
 };
 
-/** Declares the other tools, all at once since each change misses the prompt cache. */
-export function offerTools({ pi, state }: Session): void {
-	const active = pi.getActiveTools();
-	const wanted = Object.keys(TOOLS).filter(
-		(name) => name !== "plan" && !(isReadOnly(state) && NOT_WHILE_PLANNING.includes(name)),
-	);
-	const missing = wanted.map((name) => `ultraplan_${name}`).filter((name) => !active.includes(name));
-	if (missing.length > 0 && active.includes("ultraplan_plan")) pi.setActiveTools([...active, ...missing]);
-}
-
-async function openRunIds(ctx: ExtensionContext): Promise<string[]> {
-	const { cwd } = ctx;
-	const [{ runIds }, { realPath }] = await Promise.all([
-		load(() => import("../../run/files/locations.ts")),
-		load(() => import("../../workspace/paths.ts")),
-	]);
-	return runIds(realPath(cwd), ".open");
+async function openRunIds({ cwd }: ExtensionContext): Promise<string[]> {
+	return (await load(() => import("../../service/open-runs.ts"))).openRunIds(cwd);
 }
 
 export function registerUltraplan(session: Session): void {
@@ -96,9 +54,7 @@ export function registerUltraplan(session: Session): void {
 	});
 	pi.on("before_agent_start", async (_event, ctx) => {
 		const isInUse = session.state.mode.kind === "normal" && pi.getActiveTools().includes("ultraplan_status");
-		const isFirst = !ctx.sessionManager
-			.getBranch()
-			.some((entry) => entry.type === "message" && entry.message.role === "assistant");
+		const isFirst = !hasSpoken(ctx) && !session.state.reports;
 		if (isInUse || (isFirst && (await openRunIds(ctx).catch(() => [])).length > 0)) offerTools(session);
 	});
 

@@ -3,16 +3,19 @@
 
 import type { AgentToolResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { describeScorecard, readTasks, runEval } from "../../service/eval.ts";
+import { executeRun } from "../../service/execute.ts";
+import { rejectRun } from "../../service/gate.ts";
 import { describeAudit, describePage, describeRun } from "../../service/report.ts";
-import { Runs } from "../../service/runs.ts";
+import { auditRuns, getRun, listRuns, settled, stopRun } from "../../service/runs.ts";
+import { openService, type Service, serviceIn } from "../../service/service.ts";
 import { realPath, resolvePath } from "../../workspace/paths.ts";
 import { clip, count, printable } from "../../workspace/text.ts";
+import { piCommand, serviceOf, sessionModel } from "../service.ts";
 import type { Session } from "../session.ts";
 import { startRun } from "./commands.ts";
 import { decideAtGate } from "./gate.ts";
-import { piCommand, runsOf, sessionModel } from "./host.ts";
 import { Monitor } from "./monitor.ts";
-import type { ToolName } from "./register.ts";
+import type { ToolName } from "./tool-list.ts";
 
 interface Call {
 	session: Session;
@@ -37,7 +40,10 @@ interface Args {
 	repoRoot?: unknown;
 }
 
-type Tool = (call: Call & { runs: Runs }, args: Args) => string | Promise<string>;
+type Tool = (call: Call & { service: Service }, args: Args) => string | Promise<string>;
+
+/** The audit tells what the agent did from what the user did. */
+const asAgent = () => ({ via: "pi agent", pi: piCommand() });
 
 function requireUser(ctx: ExtensionContext): void {
 	if (!ctx.hasUI) throw new Error("Refused: this needs the user's approval, and there is no UI in which to ask.");
@@ -50,8 +56,8 @@ async function confirm({ ctx, signal }: Call, title: string, lines: string[]): P
 }
 
 const TOOLS: Record<ToolName, Tool> = {
-	async plan({ session, ctx, runs }, { prompt = "", seedPlan, model, repoRoot }) {
-		const { root } = runs.workspace;
+	async plan({ session, ctx, service }, { prompt = "", seedPlan, model, repoRoot }) {
+		const { root } = service.workspace;
 		if (repoRoot && realPath(resolvePath(root, String(repoRoot))) !== root)
 			throw new Error(`Runs started here plan for ${root}.`);
 		const options = {
@@ -59,52 +65,55 @@ const TOOLS: Record<ToolName, Tool> = {
 			seedPlan: seedPlan ? String(seedPlan) : undefined,
 			...(model ? { model: String(model) } : {}),
 		};
-		return `${await startRun(session, ctx, runs, options)} Do not wait or poll for it.`;
+		return `${await startRun(session, ctx, service, options)} Do not wait or poll for it.`;
 	},
 
-	status: ({ runs }, { sessionId }) => (sessionId ? describeRun(runs.get(sessionId)) : describePage(runs.list())),
-	reject: ({ runs }, { sessionId = "", note, reason }) =>
-		describeRun(runs.reject(sessionId, note ?? reason), { withPlan: false }),
-	stop: ({ runs }, { sessionId = "" }) => describeRun(runs.stop(sessionId), { withPlan: false }),
-	audit: ({ runs }, { limit }) => describeAudit(runs.audit(limit)),
+	status: async ({ service }, { sessionId }) =>
+		sessionId ? describeRun(await getRun(service, sessionId)) : describePage(await listRuns(service)),
+	reject: async ({ service }, { sessionId = "", note, reason }) =>
+		describeRun(await rejectRun(service, sessionId, note ?? reason), { withPlan: false }),
+	stop: async ({ service }, { sessionId = "" }) => describeRun(await stopRun(service, sessionId), { withPlan: false }),
+	audit: async ({ service }, { limit }) => describeAudit(await auditRuns(service, limit)),
 
-	async approve({ session, ctx, signal, runs }, { sessionId = "" }) {
+	async approve({ session, ctx, signal, service }, { sessionId = "" }) {
 		requireUser(ctx);
-		const run = runs.get(sessionId);
+		const run = await getRun(service, sessionId);
 		if (run.status !== "awaiting_approval") throw new Error(`Run ${run.sessionId} is ${run.status}, not at the gate.`);
 		session.use(Monitor).markOffered(run.sessionId, true);
-		const decision = await decideAtGate(ctx, await runsOf(session, ctx), run, { mayExecute: false, signal });
-		const outcome = describeRun(runs.get(run.sessionId), { withPlan: false });
+		const decision = await decideAtGate(ctx, await serviceOf(session, ctx), run, { mayExecute: false, signal });
+		const outcome = describeRun(await getRun(service, run.sessionId), { withPlan: false });
 		return decision ? outcome : `The user did not decide.\n${outcome}`;
 	},
 
 	async execute(call, { sessionId = "", openPullRequest, testCmd }) {
-		const { session, ctx, signal, runs } = call;
+		const { session, ctx, signal, service } = call;
 		const extras = [
 			...(testCmd ? [`Also run: ${testCmd}`] : []),
 			...(openPullRequest ? ["Push, and open a pull request."] : []),
 		];
-		if (extras.length > 0) await confirm(call, `Execute run ${runs.get(sessionId).sessionId}?`, extras);
-		const run = await runs.execute(sessionId, { openPullRequest, testCmd });
-		session.use(Monitor).watch(ctx, runs, run);
+		if (extras.length > 0) await confirm(call, `Execute run ${(await getRun(service, sessionId)).sessionId}?`, extras);
+		const run = await executeRun(service, sessionId, { openPullRequest, testCmd });
+		session.use(Monitor).watch(ctx, service, run);
 		// An interrupt ends the wait, not the run.
-		const ended = await runs.settled(run.sessionId, undefined, signal).catch(() => runs.get(run.sessionId));
+		const ended = await settled(service, run.sessionId, undefined, signal).catch(() => getRun(service, run.sessionId));
 		if (ended.status === "failed") throw new Error(describeRun(ended, { withPlan: false }));
 		return describeRun(ended, { withPlan: false });
 	},
 
 	async eval(call, args) {
-		const { ctx, signal, runs } = call;
+		const { ctx, signal, service } = call;
 		const tasks = readTasks(args.tasks, "tasks");
 		const lines = tasks.map(({ prompt, repoRoot }) => clip(prompt, 70) + (repoRoot ? ` (in ${repoRoot})` : ""));
 		await confirm(call, `Pay for an eval of ${count(tasks.length, "task")}, a full run each?`, lines);
-		const open = (repoRoot = ".") =>
-			Runs.open(resolvePath(runs.workspace.root, repoRoot), { via: "pi agent", pi: piCommand() });
+		const open = (repoRoot = ".") => serviceIn(resolvePath(service.workspace.root, repoRoot), asAgent());
 		return describeScorecard(await runEval(tasks, { ...sessionModel(ctx), open, baseline: args.baseline, signal }));
 	},
 };
 
 export async function runTool(name: ToolName, call: Call, args: unknown): Promise<AgentToolResult<undefined>> {
-	const runs = await runsOf(call.session, call.ctx, "pi agent");
-	return { content: [{ type: "text", text: await TOOLS[name]({ ...call, runs }, args as Args) }], details: undefined };
+	const service = await openService(await call.session.workspace(call.ctx), asAgent());
+	return {
+		content: [{ type: "text", text: await TOOLS[name]({ ...call, service }, args as Args) }],
+		details: undefined,
+	};
 }

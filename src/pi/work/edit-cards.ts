@@ -11,12 +11,12 @@ import {
 	type ToolResultEvent,
 	type ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
-import { applyHunks, formatHunk, type Hunk, splitHunks } from "../../checkout/hunks.ts";
-import { editCut } from "../../run/prompts.ts";
+import { applyHunks, editCut, formatHunk, type Hunk, splitHunks } from "../../service/edit-cards.ts";
 import { describeError } from "../../workspace/errors.ts";
 import { displayPath, resolvePath } from "../../workspace/paths.ts";
 import { diffBlock } from "../screens/blocks.ts";
-import { type Action, showPage } from "../screens/page.ts";
+import type { Action } from "../screens/page.ts";
+import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, watchOf } from "../state.ts";
 

@@ -1,10 +1,11 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { withId } from "../../execute/by-hand.ts";
 import { readSteps } from "../../plan/file.ts";
 import { findStep, openQuestions, type Step } from "../../plan/parse.ts";
+import { ensureRun } from "../../service/attendance.ts";
+import { withId } from "../../service/steps.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { type CurrentPlan, choosePlan } from "../current-plan.ts";
-import { Review } from "../review/review.ts";
+import { ReviewScreen } from "../review/review.ts";
 import { STATE_LOOK, stepLabel } from "../screens/blocks.ts";
 import { pick } from "../screens/pick.ts";
 import type { Session } from "../session.ts";
@@ -20,13 +21,13 @@ export async function focusOn(
 	if (!ctx.isIdle()) await ctx.waitForIdle();
 	if (
 		openQuestions(current.plan).length &&
-		!(await session.use(Review).settleQuestions(ctx, current, session.takeScreen()))
+		!(await session.use(ReviewScreen).settleQuestions(ctx, current, session.takeScreen()))
 	)
 		return;
-	await moveTo(session, ctx, current, {
-		mode: { kind: "normal" },
-		step: await withId(current.workspace, current.file, step),
-	});
+
+	const pinned = await withId(current.workspace, current.file, step);
+	await ensureRun(current.service, current.file);
+	await moveTo(session, ctx, current, { mode: { kind: "normal" }, step: pinned });
 }
 
 export function dropPin(session: Session, ctx: ExtensionCommandContext): Promise<void> {

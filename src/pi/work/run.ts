@@ -1,32 +1,15 @@
-// A run: the open steps one after another, each in its own session. Every call takes it one step further from what
-// the plan file and the journal say, so going on after a pause or a crash is the same as going on after a step.
+// What only a command can do for a run: move to the next step's session, and show a card. The engine says which.
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import {
-	acceptLastWork,
-	commitWork,
-	diffOfWork,
-	type LastWork,
-	lastWork,
-	setStateByHand,
-	undoLastWork,
-	withdrawClaims,
-	withId,
-} from "../../execute/by-hand.ts";
-import { holdPlan, readJournal, releasePlan } from "../../execute/journal.ts";
-import { readSteps } from "../../plan/file.ts";
-import { reopenPlan } from "../../plan/folder.ts";
-import type { Step } from "../../plan/parse.ts";
-import { changesAsked, stepKickoff, workUndone } from "../../run/prompts.ts";
-import { describeError, GroundworkError } from "../../workspace/errors.ts";
+import type { Attendance } from "../../service/attendance.ts";
+import { stopRunInPi } from "../../service/attendance.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { adoptPlan, type CurrentPlan, choosePlan, currentPlan } from "../current-plan.ts";
-import { diffBlock, GAP, textBlock } from "../screens/blocks.ts";
-import { type Page, showPage } from "../screens/page.ts";
+import { type CurrentPlan, currentPlan } from "../current-plan.ts";
 import { pick } from "../screens/pick.ts";
 import type { Session } from "../session.ts";
-import { type Watch, watchOf } from "../state.ts";
-import { resultText } from "./notes.ts";
+import { type Mode, type Watch, watchOf } from "../state.ts";
+import { Hold, STOPPED } from "./hold.ts";
 import { moveTo } from "./sessions.ts";
+import { showStepCard } from "./step-card.ts";
 import { Work } from "./work.ts";
 
 export const WATCH_LEVELS: Record<Watch, string> = {
@@ -37,167 +20,92 @@ export const WATCH_LEVELS: Record<Watch, string> = {
 
 export async function chooseWatch(ctx: ExtensionContext, { settings }: Workspace): Promise<Watch | undefined> {
 	const levels = [...new Set([settings.watch, ...(Object.keys(WATCH_LEVELS) as Watch[])])];
-	return levels[
-		(await pick(ctx, {
-			title: "How closely do you want to watch?",
-			options: levels.map((level) => WATCH_LEVELS[level]),
-		})) ?? -1
-	];
+	const options = levels.map((level) => WATCH_LEVELS[level]);
+	return levels[(await pick(ctx, { title: "How closely do you want to watch?", options })) ?? -1];
 }
 
-async function stepCard(
-	{ workspace, file }: CurrentPlan,
-	work: LastWork,
-): Promise<Page<"accept" | "commit" | "change" | "undo">> {
-	const journal = readJournal(workspace, file);
-	const results = work.steps.flatMap((id) => journal.steps[id]?.results ?? []);
-	const diff = await diffOfWork(workspace, work);
-	const drift = journal.drift.filter((name) => work.changes.some((change) => change.path.endsWith(name)));
-	const inGit = diff !== undefined;
-	return {
-		title: `Finished ${work.name}: ${work.titles.join("; ")}`,
-		blocks: [
-			...results.map((result) => textBlock(resultText(result), "success", "✓ ")),
-			...(results.length ? [] : [textBlock("No check: done on the agent's word.", "warning")]),
-			...(drift.length ? [textBlock(`Drift: the plan does not name ${drift.join(", ")}`, "warning")] : []),
-			GAP,
-			diff
-				? diffBlock(diff)
-				: textBlock(inGit ? "No file changed." : "Outside git there is no diff, and undo is off.", "muted"),
-		],
-		actions: [
-			{ id: "accept", key: "a", label: "Accept", bar: true },
-			...(diff ? [{ id: "commit" as const, key: "c", label: "Accept and commit", bar: true }] : []),
-			{ id: "change", key: "r", label: "Ask for changes", bar: true },
-			...(inGit ? [{ id: "undo" as const, key: "u", label: "Undo", bar: true }] : []),
-		],
-	};
-}
+const executing = (watch?: Watch): Mode => ({ kind: "executing", watch, since: Date.now() });
 
-/** Shows a finished step until the user has decided. Gives the changes that they ask for, if that is their decision. */
-async function reviewStep(
+async function drive(
 	session: Session,
-	ctx: ExtensionContext,
+	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
-	work: LastWork,
-): Promise<"accepted" | "paused" | { changes: string }> {
-	const { workspace, file } = current;
-	const page = await stepCard(current, work);
-	const signal = session.takeScreen();
+	attendance: Attendance,
+	watch: Watch | undefined,
+): Promise<void> {
+	const work = session.use(Work);
 	for (;;) {
-		const action = (await showPage(ctx, () => page, { signal }))?.action;
-		if (!action) {
-			if (!signal.aborted) await session.use(Work).pause(ctx, `${work.name} waits for your review`, "/plan:run");
-			return "paused";
+		const turn = await work.advance(attendance);
+		if (turn.kind === "prompt" && !work.isSessionOf(ctx, attendance, turn.step)) {
+			const step = attendance.engine.planSync.plan?.steps.find(({ id }) => id === turn.step);
+			return moveTo(session, ctx, current, { mode: executing(watch), step });
 		}
-		try {
-			if (action === "change") {
-				const changes = (await ctx.ui.editor(`Ask for changes to ${work.name}`))?.trim();
-				if (changes) return { changes };
-				continue;
-			}
-			if (action === "undo") {
-				await session.use(Work).pause(ctx, `undid ${await undoLastWork(workspace, file)}`, "/plan:run");
-				return "paused";
-			}
-			if (action === "commit")
-				await session.tell(ctx, `Committed ${work.name} as ${await commitWork(workspace, work)}.`);
-			await acceptLastWork(workspace, file);
-			return "accepted";
-		} catch (error) {
-			page.blocks.unshift(textBlock(describeError(error), "error"), GAP);
-		}
+
+		const card = turn.kind === "wait" && turn.wait.kind === "review" ? turn.wait : undefined;
+		const isInMode = session.state.mode.kind === "executing" && watchOf(session.state) === watch;
+		if (!isInMode && turn.kind !== "idle")
+			await session.update(ctx, { mode: executing(watch), focus: card?.steps[0] ?? session.state.focus });
+		if (!card) return work.take(ctx, attendance, turn);
+
+		await attendance.engine.wait(card);
+		const outcome = await showStepCard(session, ctx, current, attendance.log.id);
+		if (outcome === "left") return;
+		if (outcome !== "go-on") return work.pause(ctx, attendance);
+		await attendance.goOn();
 	}
 }
 
-/** Set while a run is between steps. It spans two sessions, so that a stop in either of them is heard. */
-let advancing: AbortController | undefined;
-
-/** `current` must be approved as it stands. */
+/** Executes an approved plan with a session for each step. */
 export async function runPlan(
 	session: Session,
 	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
 	watch: Watch,
 ): Promise<void> {
-	const own = new AbortController();
-	advancing = own;
-	try {
-		await advance(session, ctx, current, { watch, stop: own.signal });
-	} finally {
-		if (advancing === own) advancing = undefined;
-		if (!session.closed && session.state.mode.kind !== "executing") await releasePlan(current.workspace, current.file);
-	}
+	const attendance = await session.use(Hold).start(ctx, current.file, { kind: "sessions", watch });
+	await drive(session, ctx, current, attendance, watch);
 }
 
-async function advance(
+/** Executes an approved plan in one new session. */
+export async function executeInFreshSession(
 	session: Session,
 	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
-	{ watch, stop }: { watch: Watch; stop: AbortSignal },
 ): Promise<void> {
-	const { workspace, file, name } = current;
-	const journal = await holdPlan(workspace, file);
-	const start = async (step: Step, kickoff: string): Promise<void> =>
-		moveTo(session, ctx, current, {
-			mode: { kind: "executing", watch, since: Date.now() },
-			step: await withId(workspace, file, step),
-			kickoff,
-			stop,
-		});
-
-	// After a crash, a box that the agent ticked is still only a claim.
-	await withdrawClaims(workspace, file);
-	const work = lastWork(workspace, file);
-	const own = readSteps(workspace, file).steps.find(
-		({ id = "", state }) => work?.steps.includes(id) && state === "done" && journal.steps[id]?.session !== undefined,
-	);
-	if (work && own && !work.accepted && watch !== "checks" && !stop.aborted) {
-		if (!watchOf(session.state))
-			await session.update(ctx, { mode: { kind: "executing", watch, since: Date.now() }, focus: own.id });
-		const outcome = await reviewStep(session, ctx, current, work);
-		if (outcome === "paused") return;
-		if (outcome !== "accepted") {
-			await setStateByHand(workspace, file, own, "open");
-			return start(own, changesAsked(own, outcome.changes));
-		}
-	}
-	const plan = readSteps(workspace, file);
-	const next = plan.steps.find(({ state }) => state === "open");
-	if (next) await start(next, stepKickoff(name, plan, next, journal));
-	else if (!stop.aborted) await session.use(Work).execute(ctx, file);
+	await session.use(Hold).start(ctx, current.file, { kind: "session" });
+	await moveTo(session, ctx, current, { mode: executing() });
 }
 
-export async function stopCommand(session: Session, ctx: ExtensionContext): Promise<void> {
-	const wasAdvancing = advancing !== undefined;
-	advancing?.abort();
+/** Goes on with the run that this session is executing, if it still is. */
+export async function goOn(session: Session, ctx: ExtensionCommandContext): Promise<void> {
+	if (!ctx.isIdle()) await ctx.waitForIdle();
+	const current = await currentPlan(session, ctx);
+	if (!current || session.state.mode.kind !== "executing") return;
+
+	const attendance = await session.use(Hold).attend(ctx, current.file);
 	try {
-		session.takeScreen();
-		const stopped = (await session.use(Work).stop(ctx)) || wasAdvancing;
-		await session.tell(
-			ctx,
-			stopped ? "The loop has stopped. /plan:run goes on from the plan file." : "No plan is running in this session.",
-		);
+		await drive(session, ctx, current, attendance, watchOf(session.state));
 	} catch (error) {
-		// The next step's session is told by the abort.
-		if (!session.closed) throw error;
+		// A stop may land at any moment.
+		if (attendance.isHeld) throw error;
 	}
 }
 
-export async function undoCommand(session: Session, ctx: ExtensionContext): Promise<void> {
-	if (!ctx.isIdle()) throw new GroundworkError("conflict", "The agent is working. Interrupt it first, then undo.");
-	const current = await choosePlan(session, ctx);
-	if (!current) return;
-	const { workspace, file } = current;
+/** Ends the loop and nothing else: the agent finishes what it is doing, and its claims are still checked. */
+export async function stopCommand(session: Session, ctx: ExtensionContext): Promise<void> {
+	const current = await currentPlan(session, ctx);
+	const wasExecuting = session.state.mode.kind === "executing";
+	// A step's new session has the lease before it has taken up the run, and must do that to let go of it.
+	if (current && wasExecuting)
+		await session
+			.use(Hold)
+			.attend(ctx, current.file)
+			.catch(() => {});
+	const wasRunning = current !== undefined && (await stopRunInPi(current.service, current.file));
+	// The next step's session reads the stop in the log.
+	if (session.closed) return;
+
 	session.takeScreen();
-	await holdPlan(workspace, file);
-	try {
-		const undone = await undoLastWork(workspace, file);
-		session.pi.sendMessage({ customType: "groundwork-undo", content: workUndone(undone), display: false });
-		await adoptPlan(session, ctx, reopenPlan(workspace, file));
-		await session.tell(ctx, `Undid ${undone}.`);
-	} finally {
-		if (session.state.mode.kind !== "executing")
-			await releasePlan(workspace, (await currentPlan(session, ctx))?.file ?? file);
-	}
+	if (session.state.mode.kind === "executing") await session.update(ctx, { mode: { kind: "normal" } });
+	await session.tell(ctx, wasExecuting || wasRunning ? STOPPED : "No plan is running in this session.");
 }

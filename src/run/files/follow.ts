@@ -1,8 +1,9 @@
 // Tails a run's log. All followers of a run in one process share one reader, one watcher and one timer.
 import { watch } from "node:fs";
-import { isWorking, type Run, type RunUpdate } from "../run.ts";
+import type { RunUpdate } from "../run.ts";
 import { logFile } from "./locations.ts";
-import { RunLog } from "./log.ts";
+import type { LogFile } from "./log.ts";
+import { openLog } from "./queries.ts";
 
 type Listener = (update: RunUpdate) => void;
 
@@ -11,13 +12,13 @@ const POLL_MS = 250;
 const tails = new Map<string, Tail>();
 
 class Tail {
-	readonly log: RunLog;
+	readonly log: LogFile;
 	/** Each listener, with the number of the last update that it has had. */
 	readonly followers = new Map<Listener, number>();
 	readonly #timer = setInterval(() => this.deliver(), POLL_MS);
 	readonly #watcher?: { close(): void };
 
-	constructor(log: RunLog) {
+	constructor(log: LogFile) {
 		this.log = log;
 		try {
 			this.#watcher = watch(log.file, () => this.deliver()).on("error", () => {});
@@ -28,12 +29,12 @@ class Tail {
 
 	deliver(): void {
 		try {
-			this.log.refresh();
-			this.log.reap();
+			this.log.refreshSync();
+			this.log.reapSync();
 		} catch {
 			// A full disk or a deleted run ends no follower.
 		}
-		const { updates } = this.log.state;
+		const { updates } = this.log;
 		for (const [listener, seen] of this.followers) {
 			this.followers.set(listener, Math.max(seen, updates.length));
 			for (const update of updates.slice(seen)) if (this.followers.has(listener)) listener(update);
@@ -50,37 +51,10 @@ class Tail {
 
 /** Calls `listener` with each update after number `after`, past ones first, until the returned function is called. */
 export function follow(id: string, listener: Listener, after = 0): () => void {
-	const tail = tails.get(logFile(id)) ?? new Tail(new RunLog(id));
+	const tail = tails.get(logFile(id)) ?? new Tail(openLog(id));
 	const own: Listener = (update) => listener(update);
 	tails.set(tail.log.file, tail);
 	tail.followers.set(own, Math.max(after, 0));
 	queueMicrotask(() => tail.deliver());
 	return () => tail.remove(own);
-}
-
-/** Waits until no process is at work on the run. */
-export async function settled(id: string, listener?: Listener, signal?: AbortSignal): Promise<Run> {
-	signal?.throwIfAborted();
-	const log = new RunLog(id);
-	const { promise, resolve, reject } = Promise.withResolvers<void>();
-	const abort = (): void => reject(signal?.reason);
-	// From the start of the current phase: an earlier halt is not this one's end.
-	const phase = log.state.updates.findLast(({ type }) => type === "phase")?.seq ?? 1;
-	const unfollow = follow(
-		id,
-		(update) => {
-			listener?.(update);
-			if (update.type === "phase" && !isWorking(update.phase)) resolve();
-		},
-		phase - 1,
-	);
-	signal?.addEventListener("abort", abort);
-	try {
-		await promise;
-	} finally {
-		signal?.removeEventListener("abort", abort);
-		unfollow();
-	}
-	log.refresh();
-	return log.view();
 }

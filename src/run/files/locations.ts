@@ -1,14 +1,18 @@
 // Where runs are stored. An id is `<time>-<project>-<random>`, so listing, ordering and filtering open no log.
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { errorCode, GroundworkError } from "../../workspace/errors.ts";
 import { resolvePath } from "../../workspace/paths.ts";
+import { isRunId, projectOfRun, shortId } from "../ids.ts";
 
-/** Folders of empty files that name the few runs of a kind. They are hints: the logs are the truth. */
-export type Index = ".open" | ".rejected";
+/**
+ * Folders of empty files that name the few runs of a kind: unfinished in the background or in Pi, rejected, or of one
+ * plan. They are hints, and the logs are the truth.
+ */
+export type Index = ".open" | ".in-pi" | ".rejected" | `.plans/${string}`;
 
-const ID = /^[0-9a-z]{9}-[0-9a-f]{10}-[0-9a-f]{8}$/;
+export const planIndex = (project: string, plan: string): Index => `.plans/${project}/${plan}`;
 
 export function sessionFolder(): string {
 	return resolvePath(process.cwd(), process.env.PI_SESSION_DIR || "~/.pi/ultraplan/sessions");
@@ -18,17 +22,8 @@ export function logFile(id: string): string {
 	return path.join(sessionFolder(), id, "events.jsonl");
 }
 
-function projectTag(root: string): string {
-	return `-${createHash("sha256").update(root).digest("hex").slice(0, 10)}-`;
-}
-
-export function newRunId(root: string, now: number = Date.now()): string {
-	return now.toString(36).padStart(9, "0") + projectTag(root) + randomBytes(4).toString("hex");
-}
-
-/** The end of an id, which every command accepts for the whole. */
-export function shortId(id: string): string {
-	return id.slice(-8);
+export function newRunId(project: string, now: number = Date.now()): string {
+	return `${now.toString(36).padStart(9, "0")}-${project}-${randomBytes(4).toString("hex")}`;
 }
 
 function names(index = ""): string[] {
@@ -41,20 +36,21 @@ function names(index = ""): string[] {
 	}
 }
 
-/** The runs of the project at `root`, or of every project, newest first. */
-export function runIds(root?: string, index?: Index): string[] {
-	const tag = root === undefined ? "" : projectTag(root);
+/** The runs of a project, or of every project, newest first. */
+export function runIds(project?: string, index?: Index): string[] {
+	const tag = project === undefined ? "" : `-${project}-`;
 	return names(index)
-		.filter((name) => name.includes(tag) && ID.test(name))
+		.filter((name) => name.includes(tag) && isRunId(name))
 		.sort()
 		.reverse();
 }
 
 /** The one run whose id ends with `suffix`. */
-export function findRunId(suffix: string, root?: string): string {
-	const whole = ID.test(suffix) && (root === undefined || suffix.includes(projectTag(root)));
-	if (whole && names(suffix).length > 0) return suffix;
-	const [id, ...others] = suffix ? runIds(root).filter((each) => each.endsWith(suffix)) : [];
+export function findRunId(suffix: string, project?: string): string {
+	const isWhole = isRunId(suffix) && (project === undefined || projectOfRun(suffix) === project);
+	if (isWhole && names(suffix).length > 0) return suffix;
+
+	const [id, ...others] = suffix ? runIds(project).filter((each) => each.endsWith(suffix)) : [];
 	if (!id) throw new GroundworkError("not-found", `There is no run "${suffix}". \`groundwork status\` lists the runs.`);
 	if (others.length === 0) return id;
 	const some = [id, ...others].slice(0, 5).map(shortId).join(", ");

@@ -1,129 +1,169 @@
-// One run's append-only log. Each event is one append, which the system orders among processes, so no lock is needed
-// and a killed writer blocks nobody. A torn or damaged line is skipped.
+// One run's log as a file. Each event is one append, which the system orders among processes, so no lock is needed and
+// a killed writer blocks nobody. A lease lapses when its holder's process is gone.
 import { randomBytes } from "node:crypto";
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import path from "node:path";
+import { compile } from "@earendil-works/pi-schema";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
-import { isAlive } from "../../workspace/processes.ts";
+import { isAlive, type ProcessMark } from "../../workspace/processes.ts";
 import { redactKeys, redactLikelyKeys } from "../../workspace/redact.ts";
-import { LOG_VERSION, type Proposal, type RunEvent } from "../events.ts";
-import { isWorking, type Run, type Status } from "../run.ts";
-import { allows, apply, begin, type RunState } from "../state.ts";
-import { logFile } from "./locations.ts";
+import { eventSchema, LOG_VERSION, type Proposal, type RunEvent } from "../events.ts";
+import { History } from "../history.ts";
+import { projectOfRun } from "../ids.ts";
+import { isWorking, type RunUpdate, type Status } from "../run.ts";
+import { allows, type RunState } from "../state.ts";
+import type { RunLog } from "../store.ts";
+import { upgradeLog } from "../upgrade/log-v1.ts";
+import { addToIndex, logFile, planIndex, removeFromIndex } from "./locations.ts";
 
 const LAST_WORDS = 600;
 
+const validator = compile(eventSchema);
+
+/** A worker's standard error. */
+export const errorsFile = (folder: string): string => path.join(folder, "worker.log");
+
 function serialize(event: Proposal, key: string): string {
+	const line = { ...event, version: LOG_VERSION, at: Date.now(), key };
+	// A line that would be skipped as damaged must not be taken for one that lost a race.
+	const [fault] = validator.errors(line);
+	if (fault) throw new Error(`A "${event.type}" event is malformed: ${fault.path} ${fault.message}`);
+
 	const redacted = (_name: string, value: unknown) => (typeof value === "string" ? redactKeys(value) : value);
-	return `${JSON.stringify({ ...event, at: Date.now(), key }, redacted)}\n`;
+	return `${JSON.stringify(line, redacted)}\n`;
+}
+
+/** Undefined for a line that is torn or damaged. */
+function parse(line: string): { version?: unknown } | undefined {
+	try {
+		return Object(JSON.parse(line));
+	} catch {
+		return undefined;
+	}
+}
+
+/** Comes before the event, so that a crash in between leaves a hint too many and not one too few. */
+function index(id: string, event: Proposal): void {
+	const start = "start" in event ? event.start : undefined;
+	const plan = event.type === "saved" ? event.plan : start?.plan;
+	if (plan) addToIndex(planIndex(projectOfRun(id), plan), id);
+	if (event.type === "rejected" && event.note) addToIndex(".rejected", id);
+	if (!("process" in event) || event.type === "spawned") return;
+
+	const isInPi = event.type === "held" || (start !== undefined && start.way.kind !== "unattended");
+	addToIndex(isInPi ? ".in-pi" : ".open", id);
+	removeFromIndex(isInPi ? ".open" : ".in-pi", id);
 }
 
 const newKey = (): string => randomBytes(6).toString("base64url");
 
-export class RunLog {
+export class LogFile implements RunLog {
 	readonly id: string;
 	readonly file: string;
 	readonly folder: string;
-	/** The worker's standard error. */
-	readonly errorsFile: string;
-	/** Up to date as of the last `refresh` or `append`. */
-	readonly state: RunState;
+	readonly history: History;
 	#offset = 0;
-	#torn = false;
+	#isTorn = false;
 
-	static create(id: string, started: Extract<Proposal, { type: "started" }>): RunLog {
+	static create(id: string, started: Extract<Proposal, { type: "started" }>): LogFile {
+		index(id, started);
 		mkdirSync(path.dirname(logFile(id)), { recursive: true, mode: 0o700 });
 		appendFileSync(logFile(id), serialize(started, newKey()), { mode: 0o600 });
-		return new RunLog(id);
+		return new LogFile(id);
 	}
 
 	constructor(id: string) {
 		this.id = id;
 		this.file = logFile(id);
 		this.folder = path.dirname(this.file);
-		this.errorsFile = path.join(this.folder, "worker.log");
 		try {
-			const [first, ...rest] = this.#readLines();
-			const started: RunEvent = JSON.parse(first ?? "");
-			if (started.type !== "started") throw new Error("its first line is missing");
-			if (started.version > LOG_VERSION) throw new Error("a newer Groundwork wrote it");
-			this.state = begin(id, started);
-			this.#fold(rest);
+			const [started, ...rest] = this.#readEvents();
+			if (started?.type !== "started") throw new Error("its first line is missing or damaged");
+			this.history = new History(id, started);
+			for (const event of rest) this.history.add(event);
 		} catch (error) {
 			throw new GroundworkError("invalid", `Run ${id} is unreadable (${this.file}): ${describeError(error)}`);
 		}
 	}
 
-	/** Reads what has been appended since. */
-	refresh(): void {
-		this.#fold(this.#readLines());
+	get state(): RunState {
+		return this.history.state;
 	}
 
-	/** Says whether the event counted. */
-	append(event: Proposal): boolean {
-		this.refresh();
-		if (!allows(this.state, event)) return false;
-		const key = newKey();
-		appendFileSync(this.file, (this.#torn ? "\n" : "") + serialize(event, key));
-		return this.#fold(this.#readLines()).has(key);
+	get updates(): RunUpdate[] {
+		return this.history.updates;
 	}
 
-	/** The status, seeing through a worker that died without a word. */
-	get status(): Status {
-		const { run, owner } = this.state;
-		if (!isWorking(run.status) || isAlive(owner)) return run.status;
+	get holder(): ProcessMark | undefined {
+		const { holder } = this.state;
+		if (!holder || isAlive(holder)) return holder;
 		// It may have finished, or handed over, between the last read and its end.
-		this.refresh();
-		return this.state.owner === owner && isWorking(run.status) ? "interrupted" : this.status;
+		this.refreshSync();
+		return this.state.holder === holder ? undefined : this.holder;
 	}
 
-	/** Writes down that the worker died, if it did. */
-	reap(): void {
-		if (this.status === "interrupted") this.append({ type: "interrupted", attempt: this.state.attempt });
+	get status(): Status {
+		const isHeld = this.holder !== undefined;
+		const { status } = this.state.run;
+		return isWorking(status) && !isHeld ? "interrupted" : status;
 	}
 
-	/** A copy of the run for screens, on which no task is running unless the run is. */
-	view(): Run {
-		const status = this.status;
-		const run = { ...structuredClone(this.state.run), status };
-		if (isWorking(status)) return run;
-		for (const task of run.tasks.filter(({ state }) => state === "running"))
-			Object.assign(task, { state: "failed", error: status, endedAt: run.updatedAt });
-		return { ...run, progress: undefined, error: status === "interrupted" ? this.#lastWords() : run.error };
-	}
-
-	/** What a worker that crashed, or could not start, wrote as it went. */
-	#lastWords(): string | undefined {
-		const text = existsSync(this.errorsFile) ? readFileSync(this.errorsFile, "utf8") : "";
+	lastWords(): string | undefined {
+		const text = existsSync(errorsFile(this.folder)) ? readFileSync(errorsFile(this.folder), "utf8") : "";
 		return redactLikelyKeys(text).trim().slice(-LAST_WORDS) || undefined;
+	}
+
+	async refresh(): Promise<void> {
+		this.refreshSync();
+	}
+
+	async append(event: Proposal): Promise<boolean> {
+		return this.appendSync(event);
+	}
+
+	async reap(): Promise<void> {
+		this.reapSync();
+	}
+
+	/** Gives the keys of the new events that counted. */
+	refreshSync(): string[] {
+		return this.#readEvents().flatMap((event) => (this.history.add(event) ? event.key : []));
+	}
+
+	appendSync(event: Proposal): boolean {
+		this.refreshSync();
+		if (!allows(this.state, event)) return false;
+
+		const key = newKey();
+		index(this.id, event);
+		appendFileSync(this.file, (this.#isTorn ? "\n" : "") + serialize(event, key));
+		return this.refreshSync().includes(key);
+	}
+
+	reapSync(): void {
+		if (!this.holder && this.state.holder) this.appendSync({ type: "released", attempt: this.state.attempt });
+	}
+
+	/** The whole lines that are new. One that is damaged hides no other. */
+	#readEvents(): RunEvent[] {
+		const lines = this.#readLines().flatMap((line) => parse(line) ?? []);
+		if (lines.some(({ version }) => Number(version) > LOG_VERSION)) throw new Error("a newer Groundwork wrote it");
+		return upgradeLog(lines, this.folder).filter((line) => validator.check(line));
 	}
 
 	#readLines(): string[] {
 		const bytes = Buffer.allocUnsafe(Math.max(statSync(this.file).size - this.#offset, 0));
 		if (bytes.length === 0) return [];
+
 		const descriptor = openSync(this.file, "r");
 		try {
 			const read = readSync(descriptor, bytes, 0, bytes.length, this.#offset);
 			const end = bytes.subarray(0, read).lastIndexOf(10) + 1;
 			this.#offset += end;
-			this.#torn = end < read;
+			this.#isTorn = end < read;
 			return bytes.toString("utf8", 0, end).split("\n").filter(Boolean);
 		} finally {
 			closeSync(descriptor);
 		}
-	}
-
-	/** Gives the keys of the events that counted. */
-	#fold(lines: string[]): Set<string> {
-		const counted = new Set<string>();
-		for (const line of lines) {
-			try {
-				const event: RunEvent = JSON.parse(line);
-				if (apply(this.state, event)) counted.add(event.key);
-			} catch {
-				// One damaged line hides no other.
-			}
-		}
-		return counted;
 	}
 }

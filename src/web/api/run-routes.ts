@@ -1,10 +1,15 @@
 // Background runs. Paths and shapes are those of the pi-ultraplan package, whose clients call a run a session.
-import { arr, bool, int, num, opt, str } from "@earendil-works/pi-schema";
+import { arr, bool, int, num, opt, type Schema, str } from "@earendil-works/pi-schema";
 import { HTTPException } from "hono/http-exception";
+import { transcriptsOf } from "../../service/conversations.ts";
+import { executeRun, resumeRun } from "../../service/execute.ts";
+import { approveRun, rejectRun } from "../../service/gate.ts";
+import { discardRun, getRun, listRuns, patchOfRun, settled, startPanel, stopRun } from "../../service/runs.ts";
+import type { Service } from "../../service/service.ts";
+import { answerRun, retryRun } from "../../service/steps.ts";
 import { realPath, resolvePath } from "../../workspace/paths.ts";
-import type { Board } from "../board.ts";
 import { type Route, route } from "./route.ts";
-import { execResult, ok, open, run, runStatus, runSummary } from "./schemas.ts";
+import { execResult, ok, open, run, runStatus, runSummary, transcript, words } from "./schemas.ts";
 
 const PAGE_SIZE = 50;
 
@@ -16,16 +21,27 @@ export const healthRoute: Route = route({
 	handle: () => ({ ok: true, uptime: process.uptime() }),
 });
 
-function decision(name: string, summary: string, decide: (id: string) => unknown): Route {
-	const handle = async ({ id }: { id: string }): Promise<{ ok: true }> => {
-		await decide(id);
-		return { ok: true };
-	};
-	return route({ method: "post", path: `/${name}/:id`, summary, output: ok, handle });
+function decision<Input>(
+	name: string,
+	summary: string,
+	input: Schema<Input>,
+	decide: (id: string, input: Input) => Promise<unknown>,
+): Route {
+	return route({
+		method: "post",
+		path: `/${name}/:id`,
+		summary,
+		input,
+		output: ok,
+		async handle(call) {
+			await decide(call.id, call.input);
+			return { ok: true };
+		},
+	});
 }
 
-export function runRoutes({ runs, pi }: Board): Route[] {
-	const { root } = runs.workspace;
+export function runRoutes(service: Service): Route[] {
+	const { root } = service.workspace;
 	return [
 		route({
 			method: "get",
@@ -36,8 +52,8 @@ export function runRoutes({ runs, pi }: Board): Route[] {
 				offset: opt(int({ minimum: 0, default: 0 })),
 			}),
 			output: arr(runSummary),
-			handle({ input: { limit = PAGE_SIZE, offset = 0 }, c }) {
-				const page = runs.list({ limit, offset });
+			async handle({ input: { limit = PAGE_SIZE, offset = 0 }, c }) {
+				const page = await listRuns(service, { limit, offset });
 				const next = offset + limit;
 				c.header("X-Total-Count", String(page.total));
 				if (next < page.total) c.header("Link", `</sessions?limit=${limit}&offset=${next}>; rel="next"`);
@@ -49,14 +65,14 @@ export function runRoutes({ runs, pi }: Board): Route[] {
 			path: "/session/:id",
 			summary: "Get a run, by its id or the end of it",
 			output: run,
-			handle: ({ id }) => runs.get(id),
+			handle: ({ id }) => getRun(service, id),
 		}),
 		route({
 			method: "get",
 			path: "/diff/:id",
 			summary: "Get what a run's execution has changed so far, as a patch",
 			output: "text/plain",
-			handle: async ({ id, c }) => c.text(await runs.diff(id)),
+			handle: async ({ id, c }) => c.text(await patchOfRun(service, id)),
 		}),
 		route({
 			method: "post",
@@ -72,23 +88,41 @@ export function runRoutes({ runs, pi }: Board): Route[] {
 				const asked = resolvePath(root, repoRoot);
 				if (asked !== root && realPath(asked) !== root)
 					throw new HTTPException(403, { message: `This server plans only for ${root}.` });
-				return { sessionId: (await runs.start({ prompt, ...(model ? { model } : await pi?.model()) })).sessionId };
+				const chosen = model ? { model } : await service.session?.model();
+				return { sessionId: (await startPanel(service, { prompt, ...chosen })).sessionId };
 			},
 		}),
-		decision("approve", "Approve the plan at the gate", (id) => runs.approve(id)),
 		route({
-			method: "post",
-			path: "/reject/:id",
-			summary: "Reject the plan at the gate. The note informs later runs.",
-			input: open({ note: opt(str()) }),
-			output: ok,
-			handle({ id, input }) {
-				runs.reject(id, input.note);
-				return { ok: true };
-			},
+			method: "get",
+			path: "/conversation/:id",
+			summary: "Get the stored conversations of a run's agents",
+			input: open({ step: opt(int({ minimum: 1, description: "Only that of the step with this number." })) }),
+			output: arr(transcript),
+			handle: ({ id, input }) => transcriptsOf(service, id, input.step),
 		}),
-		decision("stop", "Stop a run", (id) => runs.stop(id)),
-		decision("resume", "Go on with an interrupted or failed run, or a stopped execution", (id) => runs.resume(id)),
+		decision("approve", "Approve the plan at the gate", open({}), (id) => approveRun(service, id)),
+		decision(
+			"reject",
+			"Reject the plan at the gate. The note informs later runs.",
+			open({ note: opt(str()) }),
+			(id, { note }) => rejectRun(service, id, note),
+		),
+		decision("stop", "Stop a run", open({}), (id) => stopRun(service, id)),
+		decision(
+			"resume",
+			"Go on with a run that is interrupted, failed or waiting, or a stopped execution",
+			open({}),
+			(id) => resumeRun(service, id),
+		),
+		decision("answer", "Tell the agent of a waiting run something, and go on", open({ text: words }), (id, { text }) =>
+			answerRun(service, id, text),
+		),
+		decision("retry", "Try a blocked step again", open({ step: opt(int({ minimum: 1 })) }), (id, { step }) =>
+			retryRun(service, id, step),
+		),
+		decision("discard", "Set an execution aside, so that its plan can be executed afresh", open({}), (id) =>
+			discardRun(service, id),
+		),
 		route({
 			method: "post",
 			path: "/execute/:id",
@@ -99,10 +133,10 @@ export function runRoutes({ runs, pi }: Board): Route[] {
 			}),
 			output: open({ ok: bool(), status: runStatus, result: opt(execResult), error: opt(str()) }),
 			async handle({ id, input: { openPullRequest, wait = true }, c }) {
-				const started = await runs.execute(id, openPullRequest === undefined ? {} : { openPullRequest });
+				const started = await executeRun(service, id, { openPullRequest });
 				if (!wait) return { ok: true, status: started.status };
 				// A client that hangs up ends the wait, not the work.
-				const { status, execResult: result, error } = await runs.settled(id, undefined, c.req.raw.signal);
+				const { status, execResult: result, error } = await settled(service, id, undefined, c.req.raw.signal);
 				if (status === "failed" && !result) throw new Error(error);
 				return { ok: status === "done", status, result, error };
 			},

@@ -3,7 +3,9 @@ import { int, opt, str } from "@earendil-works/pi-schema";
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { type SSEMessage, streamSSE } from "hono/streaming";
-import type { Board } from "../board.ts";
+import type { RunUpdate } from "../../run/run.ts";
+import { getRun } from "../../service/runs.ts";
+import type { Service } from "../../service/service.ts";
 import { Changes } from "../changes.ts";
 import { type Route, route } from "./route.ts";
 import { open } from "./schemas.ts";
@@ -13,11 +15,11 @@ const KEEP_ALIVE_MS = 15_000;
 
 type Subscribe = (send: (message: SSEMessage) => void) => () => void;
 
-export function streamRoutes(board: Board): Route[] {
-	const changes = new Changes(board);
+export function streamRoutes(service: Service): Route[] {
+	const changes = new Changes(service);
 	let streams = 0;
 
-	function stream(c: Context, first: SSEMessage, subscribe: Subscribe): Response {
+	function stream(c: Context, subscribe: Subscribe): Response {
 		// Hono answers HEAD from the GET handler and drops the body unread, which would never end the stream.
 		if (c.req.method === "HEAD") return c.body(null, 200, { "Content-Type": "text/event-stream" });
 		if (streams >= MAX_STREAMS)
@@ -25,7 +27,6 @@ export function streamRoutes(board: Board): Route[] {
 		return streamSSE(c, async (sse) => {
 			const closed = new Promise<void>((resolve) => sse.onAbort(resolve));
 			const send = (message: SSEMessage): void => void sse.writeSSE(message);
-			send(first);
 			const unsubscribe = subscribe(send);
 			const timer = setInterval(() => sse.write(": keep-alive\n\n"), KEEP_ALIVE_MS);
 			streams++;
@@ -45,16 +46,15 @@ export function streamRoutes(board: Board): Route[] {
 				after: opt(int({ minimum: 0, description: "Skip events up to this id, as Last-Event-ID does." })),
 			}),
 			output: "text/event-stream",
-			handle({ id, input, c }) {
-				const run = board.runs.get(id);
+			async handle({ id, input, c }) {
+				const run = await getRun(service, id);
 				const after = Math.min(Number.parseInt(c.req.header("last-event-id") ?? "", 10) || input.after || 0, run.seq);
-				return stream(c, { event: "snapshot", data: JSON.stringify(run) }, (send) =>
-					board.runs.follow(
-						run.sessionId,
-						(update) => send({ event: update.type, id: String(update.seq), data: JSON.stringify(update) }),
-						after,
-					),
-				);
+				return stream(c, (send) => {
+					send({ event: "snapshot", data: JSON.stringify(run) });
+					const tell = (update: RunUpdate): void =>
+						send({ event: update.type, id: String(update.seq), data: JSON.stringify(update) });
+					return service.store.follow(run.sessionId, tell, after);
+				});
 			},
 		}),
 		route({
@@ -63,10 +63,8 @@ export function streamRoutes(board: Board): Route[] {
 			summary: "Get a `change` event at once, and whenever a plan or a recent run changes",
 			input: open({ plan: opt(str({ description: "Watch only this plan, with its checks and approval." })) }),
 			output: "text/event-stream",
-			handle({ input, c }) {
-				const change = { event: "change", data: "{}" };
-				return stream(c, change, (send) => changes.listen(input.plan, () => send(change)));
-			},
+			handle: ({ input, c }) =>
+				stream(c, (send) => changes.listen(input.plan, () => send({ event: "change", data: "{}" }))),
 		}),
 	];
 }

@@ -3,6 +3,7 @@ import { refresh } from "./live.js";
 
 const toast = document.getElementById("toast");
 
+const isApproval = (form) => form.matches("#do-approve, #do-run");
 const commentBoxes = () => [...document.querySelectorAll("[data-step]")];
 const draftKey = (box) => `${location.pathname} ${box.id}`;
 
@@ -49,6 +50,7 @@ function bodyOf(form) {
 		if (type === "checkbox") body[name] = checked;
 		else if (name && type !== "radio") body[name] = value;
 	}
+	if (isApproval(form)) body.note = document.getElementById("approval-note")?.value;
 	if (form.id === "refine")
 		body.comments = commentBoxes().flatMap(({ dataset, value }) =>
 			value.trim() ? { step: Number(dataset.step), text: value } : [],
@@ -90,9 +92,8 @@ document.addEventListener("submit", async (event) => {
 	const button = [...form.elements].findLast(({ type }) => type === "submit");
 	event.preventDefault();
 	if (button.disabled || document.body.ariaBusy) return;
-	const isApproval = form.matches("#do-approve, #do-run");
 	if (
-		isApproval &&
+		isApproval(form) &&
 		commentBoxes().some((box) => box.value.trim()) &&
 		!confirm("Your comments have not been sent. Go on without them?")
 	)

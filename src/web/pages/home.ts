@@ -2,28 +2,33 @@
 
 import { html } from "hono/html";
 import { planTitle } from "../../plan/folder.ts";
-import { openQuestions, progress } from "../../plan/parse.ts";
+import { openQuestions } from "../../plan/parse.ts";
 import type { RunSummary } from "../../run/run.ts";
+import type { ListedPlan } from "../../service/plans.ts";
+import { listRuns } from "../../service/runs.ts";
+import type { Service } from "../../service/service.ts";
 import { formatProblem } from "../../workspace/settings.ts";
 import { clip, count } from "../../workspace/text.ts";
-import type { Board } from "../board.ts";
 import { RUNS_A_PAGE } from "../changes.ts";
-import { planEntries } from "../plans.ts";
+import { type PlanPlace, planEntries } from "../plans.ts";
 import type { Page } from "./layout.ts";
 import { ago, badge, dollars, empty, type Html, notice, planPage, progressBar, runPage, statusBadge } from "./parts.ts";
 
-function planRow({ pi }: Board, entry: ReturnType<typeof planEntries>[number]): Html {
-	const { key, path, file, name, plan, error, modified, archived } = entry;
-	const session = pi?.status();
-	const [questions, blocked] = plan && !archived ? [openQuestions(plan).length, progress(plan).blocked] : [0, 0];
+function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
+	const { key, path, file, name, plan, progress, run, error, modified, archived } = entry;
+	const questions = plan && !archived ? openQuestions(plan).length : 0;
+	const blocked = progress && !archived ? progress.blocked : 0;
+	const isExecutingInPi = run?.status === "executing" && run.way !== "unattended";
+	const marks = [
+		isExecutingInPi ? badge("Executing in Pi", "busy") : session?.status().file === file && badge("Open in Pi"),
+		run?.checkout && !isExecutingInPi && !archived && statusBadge(run.status),
+		questions > 0 && badge(count(questions, "open question"), "warn"),
+		blocked > 0 && badge(`${blocked} blocked`, "bad"),
+	];
 	return html`<li id="plan-${key}"><a href="${planPage(key)}">
 		<span class="title">${plan ? planTitle(plan, file) : name}</span>
-		<span class="end">${plan ? progressBar(plan) : badge("Unreadable", "bad")}</span>
-		<span class="meta">
-			${session?.file === file && (session.executing ? badge("Executing in Pi", "busy") : badge("Open in Pi"))}
-			${questions > 0 && badge(count(questions, "open question"), "warn")}
-			${blocked > 0 && badge(`${blocked} blocked`, "bad")}
-			<span>${error ?? path}</span>${ago(modified)}</span></a></li>`;
+		<span class="end">${progress ? progressBar(progress) : badge("Unreadable", "bad")}</span>
+		<span class="meta">${marks}<span>${error ?? path}</span>${ago(modified)}</span></a></li>`;
 }
 
 function runRow({ sessionId, prompt, status, progress, cost, startedAt }: RunSummary): Html {
@@ -33,20 +38,20 @@ function runRow({ sessionId, prompt, status, progress, cost, startedAt }: RunSum
 		${ago(startedAt)}</span></a></li>`;
 }
 
-function plansSection(board: Board): Html {
-	const { active = [], archived = [] } = Object.groupBy(planEntries(board), (entry) =>
+async function plansSection(service: Service): Promise<Html> {
+	const { active = [], archived = [] } = Object.groupBy(await planEntries(service), (entry) =>
 		entry.archived ? "archived" : "active",
 	);
 	const list = (entries: typeof active): Html =>
-		html`<ul class="rows card">${entries.map((entry) => planRow(board, entry))}</ul>`;
+		html`<ul class="rows card">${entries.map((entry) => planRow(service, entry))}</ul>`;
 	const advice = html`Type <code>/plan</code> and a request in Pi, or start a run here. It shows up as it is written.`;
 	return html`<section id="plans"><h1>Plans</h1>
 		${active.length > 0 ? list(active) : empty(archived.length > 0 ? "No active plans" : "No plans yet", advice)}
 		${archived.length > 0 && html`<h2 class="quiet">Archived</h2>${list(archived)}`}</section>`;
 }
 
-function runsSection(board: Board, offset: number): Html {
-	const { runs, total, unreadable } = board.runs.list({ offset, limit: RUNS_A_PAGE });
+async function runsSection(service: Service, offset: number): Promise<Html> {
+	const { runs, total, unreadable } = await listRuns(service, { offset, limit: RUNS_A_PAGE });
 	const older = offset + RUNS_A_PAGE;
 	return html`<section id="runs"><h1>Runs</h1>
 		<form id="start" class="card compose" action="/plan">
@@ -62,11 +67,11 @@ function runsSection(board: Board, offset: number): Html {
 			${older < total && html`<a href="/?offset=${older}">Older (${total - older}) →</a>`}</nav></section>`;
 }
 
-export function homePage(board: Board, offset: number): Page {
-	const problems = board.runs.workspace.problems.map((problem) => notice("warn", formatProblem(problem)));
+export async function homePage(service: Service, offset: number): Promise<Page> {
+	const problems = service.workspace.problems.map((problem) => notice("warn", formatProblem(problem)));
 	return {
 		title: "Plans and runs",
 		streams: ["/changes"],
-		main: html`${problems}<div class="halves">${plansSection(board)}${runsSection(board, offset)}</div>`,
+		main: html`${problems}<div class="halves">${await plansSection(service)}${await runsSection(service, offset)}</div>`,
 	};
 }

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { html } from "hono/html";
-import type { Board } from "../board.ts";
+import type { Service } from "../../service/service.ts";
 import { inlineMarkdown } from "./markdown.ts";
 import { type Content, empty, type Html } from "./parts.ts";
 
@@ -26,13 +26,13 @@ function document(title: string, body: Html): Html {
 
 const BRAND = html`<a class="brand" href="/"><img src="/assets/icon.svg" alt="" width="22" height="22">Groundwork</a>`;
 
-export function layout({ runs: { workspace }, pi }: Board, { title, streams, main, bar }: Page): Html {
+export function layout({ workspace, session }: Service, { title, streams, main, bar }: Page): Html {
 	return document(
 		title,
 		html`<a class="skip" href="#main">Skip to the content</a>
 		<header class="top"><div>${BRAND}<span class="project" title="${workspace.root}">${path.basename(workspace.root)}</span>
 			<span id="offline" class="badge bad" role="status" hidden>Disconnected. Trying again…</span>
-			<span class="host">${pi ? "Connected to Pi" : "Standalone"}</span></div></header>
+			<span class="host">${session ? "Connected to Pi" : "Standalone"}</span></div></header>
 		<div id="page" data-streams="${streams.join(" ")}"><main id="main">${main}</main>${bar}</div>
 		<p id="toast" role="alert"></p>`,
 	);

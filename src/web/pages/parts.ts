@@ -1,6 +1,5 @@
 // The small pieces that every page is made of. `html` escapes all that it is given, but other `html`.
 import { html } from "hono/html";
-import { type Plan, progress } from "../../plan/parse.ts";
 import type { Cost, Status } from "../../run/run.ts";
 
 export type Html = ReturnType<typeof html>;
@@ -13,6 +12,7 @@ const STATUS_LOOK: Record<Status, [string, Tone]> = {
 	approved: ["Approved", "good"],
 	rejected: ["Rejected", "plain"],
 	executing: ["Executing", "busy"],
+	needs_input: ["Needs you", "warn"],
 	done: ["Done", "good"],
 	failed: ["Failed", "bad"],
 	killed: ["Stopped", "plain"],
@@ -21,10 +21,14 @@ const STATUS_LOOK: Record<Status, [string, Tone]> = {
 
 export const planPage = (key: string): string => `/board/plans/${encodeURIComponent(key)}`;
 export const planApi = (key: string): string => `/plans/${encodeURIComponent(key)}`;
+export const conversationPage = (id: string, step?: number): string =>
+	`${runPage(id)}/conversation${step ? `?step=${step}` : ""}`;
 export const runPage = (id: string): string => `/board/runs/${id}`;
 
 export const badge = (text: string, tone: Tone = "plain"): Html => html`<span class="badge ${tone}">${text}</span>`;
 export const statusBadge = (status: Status): Html => badge(...STATUS_LOOK[status]);
+
+export const pulse = (text: string): Html => html`<span class="pulse"></span>${text}`;
 
 export function notice(tone: Tone, content: Content): Html {
 	return html`<div class="notice ${tone}">${content}</div>`;
@@ -35,13 +39,12 @@ export function empty(title: string, advice: Content): Html {
 }
 
 /** A titled list for the side column; nothing if it has no items. */
-export function panel(title: string, items: Content[]): Content {
+export function box(title: string, items: Content[]): Content {
 	const rows = items.filter(Boolean).map((item) => html`<li>${item}</li>`);
-	return rows.length > 0 && html`<section class="panel"><h2>${title}</h2><ul>${rows}</ul></section>`;
+	return rows.length > 0 && html`<section class="box"><h2>${title}</h2><ul>${rows}</ul></section>`;
 }
 
-export function progressBar(plan: Plan): Html {
-	const { done, total } = progress(plan);
+export function progressBar({ done, total }: { done: number; total: number }): Html {
 	return html`<span class="progress"><progress max="${total || 1}" value="${done}" aria-label="Steps done"></progress>
 		${done}/${total} done</span>`;
 }
@@ -71,16 +74,20 @@ interface Ask {
 	help: string;
 	url: string;
 	body?: object;
+	/** The note's name in the body. Default: `note`. */
+	field?: string;
 	submit: string;
 	style: string;
+	openerStyle?: string;
 }
 
 /** A button that first asks for a note. */
-export function actionWithNote({ id, label, title, help, url, body = {}, submit, style }: Ask): Html {
-	return html`<button id="open-${id}" data-opens="${id}-dialog">${label}</button>
+export function actionWithNote(ask: Ask): Html {
+	const { id, label, title, help, url, body = {}, field = "note", submit, style, openerStyle } = ask;
+	return html`<button id="open-${id}" class="${openerStyle}" data-opens="${id}-dialog">${label}</button>
 	<dialog id="${id}-dialog" aria-label="${title}"><form id="${id}" action="${url}" data-body="${JSON.stringify(body)}">
 		<h2><label for="${id}-note">${title}</label></h2><p class="muted">${help}</p>
-		<textarea id="${id}-note" name="note" rows="4" maxlength="10000"></textarea>
+		<textarea id="${id}-note" name="${field}" rows="4" maxlength="10000"></textarea>
 		<p class="fault" role="alert"></p>
 		<div class="buttons"><button type="button" data-closes>Cancel</button><button class="${style}">${submit}</button></div>
 	</form></dialog>`;

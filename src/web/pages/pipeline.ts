@@ -1,7 +1,7 @@
 // A run as a picture: a column for each stage, and in it each model's state, time and cost.
 import { html } from "hono/html";
-import { readVote } from "../../panel/verdict.ts";
 import type { Run, Stage, Task, Vote } from "../../run/run.ts";
+import { storedVote } from "../../service/verdict.ts";
 import { dollars, elapsed, type Html, type Tone } from "./parts.ts";
 
 const STAGES: Record<Stage, string> = {
@@ -29,7 +29,7 @@ export function stageName({ stage, round = 1 }: Pick<Task, "stage" | "round">): 
 
 /** A verifier's task is done only if its reply could be read. */
 export function voteOf({ stage, state, lens = "", text = "" }: Task): Vote | undefined {
-	return stage === "verify" && state === "done" ? readVote(lens, text) : undefined;
+	return stage === "verify" && state === "done" ? storedVote(lens, text) : undefined;
 }
 
 export function lookOf(task: Task): [string, Tone] {

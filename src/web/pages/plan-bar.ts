@@ -1,108 +1,102 @@
 // Where a plan stands, and the decisions that are open from there.
 import { html } from "hono/html";
-import { type LastWork, lastWork } from "../../execute/by-hand.ts";
-import { openQuestions, type Plan } from "../../plan/parse.ts";
-import { isResumable, isWorking, type Run } from "../../run/run.ts";
-import { isAlive } from "../../workspace/processes.ts";
+import { openQuestions } from "../../plan/parse.ts";
+import type { Run } from "../../run/run.ts";
+import type { Service } from "../../service/service.ts";
 import { count } from "../../workspace/text.ts";
-import type { Board } from "../board.ts";
-import { type PlanDetail, runOfPlan } from "../plans.ts";
-import { action, actionBar, actionWithNote, type Content, type Html, planApi, runPage } from "./parts.ts";
+import type { PlanDetail } from "../plans.ts";
+import { action, actionBar, actionWithNote, type Html, planApi, pulse, runPage } from "./parts.ts";
+import { runButtons, waitingFor } from "./run-bar.ts";
 
-export type Standing =
-	| { kind: "archived" | "no-steps" | "elsewhere" | "agent-busy" | "questions" | "review" | "in-pi" | "paused" }
-	| { kind: "in-worktree"; run: Run }
-	| { kind: "step-waits"; work: LastWork };
-
-export function standingOf(board: Board, { file, plan, journal, archived, approval }: PlanDetail): Standing {
-	const session = board.pi?.status();
-	const run = runOfPlan(board, file);
-	const isHere = session?.file === file;
-	if (archived) return { kind: "archived" };
-	if (run && isWorking(run.status)) return { kind: "in-worktree", run };
-	if (journal.owner && journal.owner.pid !== process.pid && isAlive(journal.owner)) return { kind: "elsewhere" };
-	if (isHere && !session.idle) return { kind: session.executing ? "in-pi" : "agent-busy" };
-	if (openQuestions(plan).length > 0) return { kind: "questions" };
-	if (isHere && session.executing && approval.kind === "approved") {
-		const work = session.watched ? lastWork(board.runs.workspace, file) : undefined;
-		return work && !work.accepted ? { kind: "step-waits", work } : { kind: "paused" };
-	}
-	return { kind: plan.steps.length > 0 ? "review" : "no-steps" };
+function post({ key, revision }: PlanDetail, label: string, name: string, style?: string): Html {
+	return action(label, `${planApi(key)}/${name}`, { revision }, style);
 }
 
-export function checksToRun({ steps, verification }: Plan): string[] {
-	return [...steps.filter(({ state }) => state !== "done"), verification].flatMap(({ checks }) => checks);
-}
-
-function feedback({ pi }: Board, { key, revision }: PlanDetail): Html[] {
-	const body = { revision };
+function feedback({ session }: Service, { key, revision }: PlanDetail): Html[] {
+	const reviser = session ? "to the agent in Pi" : "to a run that drafts a new plan from this one";
 	return [
 		actionWithNote({
-			...{ id: "reject", label: "Reject", title: "Reject this plan", submit: "Reject the plan", style: "danger" },
-			...{ url: `${planApi(key)}/reject`, body },
-			help: `It moves to the archive, from where it can be reopened.${pi ? " The agent is told why." : ""}`,
+			id: "reject",
+			label: "Reject",
+			title: "Reject this plan",
+			help: `It moves to the archive, from where it can be reopened.${session ? " The agent is told why." : ""}`,
+			url: `${planApi(key)}/reject`,
+			body: { revision },
+			submit: "Reject the plan",
+			style: "danger",
 		}),
 		actionWithNote({
-			...{ id: "refine", title: "What should change?", submit: "Send", style: "primary" },
-			...{ url: `${planApi(key)}/refine`, body },
+			id: "refine",
 			label: html`Refine<span data-comment-count></span>`,
-			help: `Your comments on steps go with this, ${pi ? "to the agent in Pi" : "to a run that drafts a new plan from this one"}.`,
+			title: "What should change?",
+			help: `Your comments on steps go with this, ${reviser}.`,
+			url: `${planApi(key)}/refine`,
+			body: { revision },
+			submit: "Send",
+			style: "primary",
 		}),
 	];
 }
 
-export function planBar(board: Board, detail: PlanDetail, standing: Standing): Html {
-	const { key, revision, plan, approval } = detail;
-	const post = (label: string, name: string, style?: string): Html =>
-		action(label, `${planApi(key)}/${name}`, { revision }, style);
-	const stop = post("Stop", "stop", "danger");
-	switch (standing.kind) {
-		case "archived":
-			return actionBar("This plan is in the archive.", post("Reopen", "reopen"));
-		case "no-steps":
-			return actionBar("No steps found in this file.", html`<a class="button" href="?view=edit">Edit</a>`);
-		case "elsewhere":
-			return actionBar("Another Pi is executing this plan. Stop it there.", []);
-		case "agent-busy":
-			return actionBar(html`<span class="pulse"></span>The agent is working in Pi…`, [feedback(board, detail)]);
-		case "in-pi":
-			return actionBar(html`<span class="pulse"></span>Executing in Pi…`, stop);
-		case "in-worktree": {
-			const { sessionId, progress = "starting" } = standing.run;
-			const watch = html`<a class="button" href="${runPage(sessionId)}">Watch</a>`;
-			return actionBar(html`<span class="pulse"></span>Executing in a worktree: ${progress}`, [watch, stop]);
-		}
-		case "step-waits":
-			return actionBar(`Finished ${standing.work.name}. Its changes are shown above.`, [
-				stop,
-				post("Accept and go on", "accept", "primary"),
-			]);
-		case "paused":
-			return actionBar("The loop is waiting. Pi shows for what.", [stop, post("Go on", "approve", "primary")]);
-		case "questions":
-			return actionBar(`${count(openQuestions(plan).length, "question")} to answer before this plan can be approved.`, [
-				feedback(board, detail),
-				html`<form id="answers" action="${planApi(key)}/answers" data-body="${JSON.stringify({ revision })}">
-					<button class="primary">Save answers</button></form>`,
-			]);
-		case "review": {
-			const checks = checksToRun(plan).length;
-			const isApproved = approval.kind === "approved";
-			const run = runOfPlan(board, detail.file);
-			const resume =
-				run?.execResult && isResumable(run) && action("Resume its run", `/resume/${run.sessionId}`, {}, "primary");
-			const buttons: Content = board.pi
-				? [post("Run step by step", "run"), post(isApproved ? "Execute" : "Approve and execute", "approve", "primary")]
-				: [
-						!isApproved && post("Approve", "approve"),
-						post("Run in a worktree", "run", resume ? undefined : "primary"),
-						resume,
-					];
-			const words =
-				checks === 0
-					? "This plan has no checks."
-					: `${isApproved ? "Your approval lets" : "Approving or running lets"} ${count(checks, "check")} run as you.`;
-			return actionBar(words, [feedback(board, detail), buttons]);
-		}
+function executingBar(detail: PlanDetail, run: Run): Html {
+	const stop = post(detail, "Stop", "stop", "danger");
+	if (run.way !== "unattended") return actionBar(pulse("Executing in Pi…"), stop);
+
+	const where = run.checkout === "own" ? "your checkout" : "a worktree";
+	const watch = html`<a class="button" href="${runPage(run.sessionId)}">Watch</a>`;
+	return actionBar(pulse(`Executing in ${where}: ${run.progress ?? "starting"}`), [watch, stop]);
+}
+
+function waitingBar(detail: PlanDetail, run: Run): Html {
+	if (!run.actions.includes("accept")) return actionBar(waitingFor(run), runButtons(run, detail.key));
+	return actionBar(`${waitingFor(run)}. Its changes are shown above.`, [
+		post(detail, "Stop", "stop", "danger"),
+		post(detail, "Accept and go on", "accept", "primary"),
+	]);
+}
+
+function reviewBar(service: Service, detail: PlanDetail): Html {
+	const { approval, checks, obstacles, run } = detail;
+	const isApproved = approval.kind === "approved";
+	const isInWorktree = run?.checkout === "private";
+	const isInPi = service.session && !isInWorktree;
+	const canResume = !isInPi && isApproved && run?.checkout && run.actions.includes("resume") && !obstacles.execute;
+
+	const inPi = !obstacles.execute && [
+		post(detail, "Run step by step", "run"),
+		post(detail, isApproved ? "Execute" : "Approve and execute", "approve", "primary"),
+	];
+	const resumeLabel = isInWorktree ? "Resume its run" : "Resume in your checkout, unattended";
+	const inBackground = [
+		!isApproved && !obstacles.approve && !service.session && post(detail, "Approve", "approve"),
+		!obstacles.worktree &&
+			!(canResume && isInWorktree) &&
+			post(detail, isInWorktree ? "Approve and go on" : "Run in a worktree", "run", canResume ? "" : "primary"),
+		canResume && action(resumeLabel, `/resume/${run.sessionId}`, {}, "primary"),
+	];
+
+	const lets = `${isApproved ? "Your approval lets" : "Approving or running lets"} ${count(checks.length, "check")} run as you.`;
+	const obstacle = isInPi ? obstacles.execute : obstacles.worktree;
+	const words = obstacle ?? (checks.length ? lets : "This plan has no checks.");
+	return actionBar(words, [feedback(service, detail), isInPi ? inPi : inBackground]);
+}
+
+export function planBar(service: Service, detail: PlanDetail): Html {
+	const { key, revision, plan, standing, run, branch } = detail;
+	if (standing === "archived") return actionBar("This plan is in the archive.", post(detail, "Reopen", "reopen"));
+	if (standing === "no-steps")
+		return actionBar("No steps found in this file.", html`<a class="button" href="?view=edit">Edit</a>`);
+	if (standing === "agent-busy") return actionBar(pulse("The agent is working in Pi…"), feedback(service, detail));
+	if (standing === "questions") {
+		const save = html`<form id="answers" action="${planApi(key)}/answers" data-body="${JSON.stringify({ revision })}">
+			<button class="primary">Save answers</button></form>`;
+		const questions = count(openQuestions(plan).length, "question");
+		return actionBar(`${questions} to answer before this plan can be approved.`, [feedback(service, detail), save]);
 	}
+
+	if (run && standing === "executing") return executingBar(detail, run);
+	if (run && standing === "waiting") return waitingBar(detail, run);
+	if (run && standing === "done-on-branch")
+		return actionBar(html`This plan is done on <code>${branch}</code>. Merge that.`, runButtons(run));
+	return reviewBar(service, detail);
 }

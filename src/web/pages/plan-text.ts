@@ -1,22 +1,23 @@
 // A plan's text from top to bottom, with each step and question as a card in its place.
 import { html } from "hono/html";
 import type { CheckResult } from "../../checkout/check.ts";
-import { doneLabel, type Journal } from "../../execute/journal.ts";
 import type { Plan, Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
 import type { Finding } from "../../project/grounding.ts";
-import type { Run } from "../../run/run.ts";
+import type { StepProgress } from "../../run/run.ts";
+import { PROOF_LABELS } from "../../service/plans.ts";
+import { revisionOf } from "../../service/review.ts";
 import { printable } from "../../workspace/text.ts";
-import { revisionOf } from "../plans.ts";
 import { dedent, markdown } from "./markdown.ts";
-import { badge, type Content, type Html } from "./parts.ts";
+import { badge, type Content, conversationPage, type Html } from "./parts.ts";
 import { type Asking, questionCard } from "./questions.ts";
 
 export interface Notes {
-	journal?: Journal;
+	/** How far each step has got, in the plan's order. */
+	steps: StepProgress[];
 	findings?: Finding[];
-	/** By step number, what the file does not say: that a step is being worked on, or is done in a worktree. */
-	states?: Map<number, "working" | "done" | "blocked">;
+	/** The id of the run that the steps' conversations belong to. */
+	run?: string;
 	/** Whether steps can be commented on. */
 	comments?: boolean;
 	asking?: Asking;
@@ -45,17 +46,12 @@ function stepText(step: Step): string {
 	return `${title.replace(/^(\d+)\./, "$1\\.")}\n${dedent(rest.filter((line) => !shownBelow.includes(line.trim())))}`;
 }
 
-function driftOf({ id = "" }: Step, journal?: Journal): string[] {
-	const changes = journal?.finished.findLast(({ steps }) => steps.includes(id))?.changes ?? [];
-	return journal?.drift.filter((name) => changes.some(({ path }) => `/${path}`.endsWith(`/${name}`))) ?? [];
-}
+function stepCard(step: Step, key: string, { steps, findings = [], run, comments }: Notes): Html {
+	const { number, checks } = step;
+	const progress = steps[number - 1];
+	const { proof, blocked, results, drift = [], conversation } = progress ?? {};
+	const state = progress?.working ? "working" : (progress?.state ?? step.state);
 
-function stepCard(step: Step, key: string, { journal, findings = [], states, comments }: Notes): Html {
-	const { number, id, checks, blocked } = step;
-	const state = states?.get(number) ?? step.state;
-	const label = journal && doneLabel(journal, step);
-
-	const drift = driftOf(step, journal);
 	const remarks = [
 		...findings.filter((finding) => finding.step === number).map(({ message }) => message),
 		...(drift.length > 0 ? [`Drift: the plan does not name ${drift.join(", ")}.`] : []),
@@ -67,21 +63,15 @@ function stepCard(step: Step, key: string, { journal, findings = [], states, com
 	return html`<section id="step-${key}" class="step ${state}" tabindex="-1">
 		<span id="s${number}" class="mark" role="img" aria-label="Step ${number}, ${state}">${state === "done" ? "✓" : number}</span>
 		<div class="body"><div class="prose">${markdown(stepText(step))}</div>
-			${checks.map((check) => checkRow(check, journal?.steps[id ?? ""]?.results))}
+			${checks.map((check) => checkRow(check, results))}
 			${state === "blocked" && html`<p class="remark bad">Blocked${blocked && `: ${blocked}`}</p>`}
 			${remarks.map((remark) => html`<p class="remark warn">${remark}</p>`)}
-			${label && label !== "check passed" && html`<p>${badge(label, "warn")}</p>`}
+			${proof && proof !== "passed" && html`<p>${badge(PROOF_LABELS[proof], "warn")}</p>`}
+			${run && conversation && html`<p><a class="back" href="${conversationPage(run, number)}">Conversation</a></p>`}
 			${comments && state !== "done" && comment}</div></section>`;
 }
 
-/** How far a run's execution has got. Its tasks are named `step <number>`. */
-export function statesInRun({ tasks }: Run): Notes["states"] {
-	const states = { running: "working", done: "done", failed: "blocked" } as const;
-	const executed = tasks.filter(({ stage, error }) => stage === "execute" && error !== "killed");
-	return new Map(executed.map(({ lens = "", state }) => [Number(lens.replace("step ", "")), states[state]]));
-}
-
-export function planText(plan: Plan, notes: Notes = {}): Html {
+export function planText(plan: Plan, notes: Notes): Html {
 	const { text, steps, questions } = plan;
 	const titles = new Map<string, number>();
 	const cards = [

@@ -1,23 +1,19 @@
 // The page of one plan: its text, its changes or its editor, beside what the repo and the work say about it.
-import nodePath from "node:path";
 import { html } from "hono/html";
-import { diffOfWork } from "../../execute/by-hand.ts";
-import { executionJournal } from "../../execute/worktree/result.ts";
-import { planTitle } from "../../plan/folder.ts";
 import { EXPECTED_SHAPE } from "../../plan/parse.ts";
-import { logFile } from "../../run/files/locations.ts";
-import type { Run } from "../../run/run.ts";
-import { count } from "../../workspace/text.ts";
-import type { Board } from "../board.ts";
-import { changesSince, type PlanDetail, revisionOf, runOfPlan } from "../plans.ts";
+import { changesSince, revisionOf } from "../../service/review.ts";
+import type { Service } from "../../service/service.ts";
+import { stepCard } from "../../service/steps.ts";
+import type { PlanDetail } from "../plans.ts";
 import { diffView } from "./diff.ts";
 import type { Page } from "./layout.ts";
 import { inlineMarkdown } from "./markdown.ts";
 import * as parts from "./parts.ts";
-import { checksToRun, planBar, type Standing, standingOf } from "./plan-bar.ts";
-import { checkRow, planText, statesInRun } from "./plan-text.ts";
+import { planBar } from "./plan-bar.ts";
+import { checkRow, planText } from "./plan-text.ts";
+import { checksBox, findingsBox, suggestedBox, unclearBox, verdictBox } from "./review-parts.ts";
 
-const { action, actionBar, ago, badge, empty, notice, panel, planApi, progressBar, runPage, statusBadge } = parts;
+const { action, actionBar, ago, badge, empty, notice, box, planApi, progressBar, runPage, statusBadge } = parts;
 const VIEWS = { plan: "Plan", changes: "Changes", edit: "Edit" };
 const APPROVALS = {
 	none: badge("Not approved"),
@@ -26,81 +22,78 @@ const APPROVALS = {
 };
 
 function header(detail: PlanDetail, view: string): parts.Html {
-	const { plan, file, path, archived, approval, seen } = detail;
+	const { plan, title, path, archived, approval, progress, seen } = detail;
 	const tab = ([name, label]: [string, string]): parts.Html =>
 		html`<a href="?view=${name}" aria-current="${name === view ? "page" : "false"}">${label}${
 			name === "changes" && seen.length > 1 && html` <span class="count">${seen.length - 1}</span>`
 		}</a>`;
 	return html`<header id="head" class="head" data-seen="${revisionOf(seen.at(-1) ?? plan)}">
-		<a class="back" href="/">← All plans</a><h1>${inlineMarkdown(planTitle(plan, file))}</h1>
-		<p class="meta">${archived ? badge("Archived") : APPROVALS[approval.kind]}${progressBar(plan)}<span>${path}</span></p>
+		<a class="back" href="/">← All plans</a><h1>${inlineMarkdown(title)}</h1>
+		<p class="meta">${archived ? badge("Archived") : APPROVALS[approval.kind]}${progressBar(progress)}<span>${path}</span></p>
 		<nav class="tabs" aria-label="Views">${Object.entries(VIEWS).map(tab)}</nav></header>
 		<div id="moved-on" class="notice warn" role="status" data-keep hidden>This plan changed while it was open.
 			${view === "edit" && "Your edit cannot be saved over it: copy your text, and reload."}
 			<a href="?view=changes&from=${revisionOf(seen.at(-1) ?? plan)}" target="${view === "edit" ? "_blank" : "_self"}">See what changed</a></div>`;
 }
 
-function aside(board: Board, detail: PlanDetail, standing: Standing): parts.Html {
-	const { key, file, plan, revision, findings, journal, archived } = detail;
-	const run = runOfPlan(board, file);
+/** Sent with the approval. */
+const APPROVAL_NOTE = html`<textarea id="approval-note" rows="2" maxlength="10000" aria-label="A note for every step"
+	placeholder="Goes with your approval, and is written into the plan"></textarea>`;
+
+function aside(detail: PlanDetail): parts.Html {
+	const { key, plan, revision, steps, standing, run, branch, drift, verificationResults, archived } = detail;
 	const missing = plan.steps.filter(({ id }) => !id).length;
-	const outline = plan.steps.map(
+	const outline = steps.map(
 		({ number, title, state }) =>
 			html`<a class="line ${state}" href="#s${number}"><span>${state === "done" ? "✓" : number}</span>${title.replaceAll("`", "")}</a>`,
 	);
-	const { unchecked = [], other = [] } = Object.groupBy(findings, ({ kind }) =>
-		kind === "no-check" ? "unchecked" : "other",
-	);
-	const found = [
-		...other.map(({ step, message }) => (step ? html`<a href="#s${step}">${message}</a>` : message)),
-		unchecked.length > 0 && `${count(unchecked.length, "step")} with no check will be done on the agent's word.`,
-	];
-	const toRun = standing.kind === "review" ? [...new Set(checksToRun(plan))] : [];
+	const isInReview = standing === "review";
+	const isEditable = isInReview || standing === "questions";
+
 	return html`<aside id="aside">${[
-		panel("Latest run", [
+		box("Its run", [
 			run && html`<a href="${runPage(run.sessionId)}">${statusBadge(run.status)} ${ago(run.updatedAt)}</a>`,
-			run?.execResult && html`The work is on <code>${run.execResult.branch}</code>, so this file keeps its boxes.`,
+			branch && html`The work is on <code>${branch}</code>, so this file keeps its boxes.`,
 		]),
-		panel(
-			"Checks that will run",
-			toRun.map((check) => checkRow(check)),
+		isEditable && unclearBox(detail),
+		verdictBox(detail.verdict),
+		isInReview && checksBox(detail),
+		isEditable && suggestedBox(detail),
+		box(
+			"Verification",
+			verificationResults.map(({ command }) => checkRow(command, verificationResults)),
 		),
-		panel("Verification", journal.verification?.map(({ command }) => checkRow(command, journal.verification)) ?? []),
-		panel("In the repository", found),
-		panel(
+		findingsBox(detail),
+		box(
 			"Drift: changed, but not in the plan",
-			journal.drift.map((name) => html`<code>${name}</code>`),
+			drift.map((name) => html`<code>${name}</code>`),
 		),
-		panel("Steps", outline),
+		isInReview && box("A note for every step", [APPROVAL_NOTE]),
+		box("Steps", outline),
 		missing > 0 && !archived && action(`Mint missing ids (${missing})`, `${planApi(key)}/ids`, { revision }),
 	]}</aside>`;
 }
 
-/** The run whose worktree has the work on this plan, unless there is work in the checkout. */
-function executionOf(board: Board, { file, journal }: PlanDetail): Run | undefined {
-	const run = Object.keys(journal.steps).length ? undefined : runOfPlan(board, file);
-	return run?.execResult && run;
-}
-
-async function textView(board: Board, detail: PlanDetail, standing: Standing): Promise<parts.Html> {
-	const { plan, findings, approval, archived } = detail;
-	const { kind } = standing;
-	const run = kind === "in-worktree" ? standing.run : executionOf(board, detail);
-	const journal = run
-		? executionJournal(board.runs.workspace, nodePath.dirname(logFile(run.sessionId)))
-		: detail.journal;
-	const stepDiff = kind === "step-waits" && (await diffOfWork(board.runs.workspace, standing.work));
-	const next = kind === "in-pi" && plan.steps.find(({ state }) => state === "open");
+async function textView(service: Service, detail: PlanDetail): Promise<parts.Html> {
+	const { plan, steps, findings, approval, standing, run, archived } = detail;
+	const awaitsReview = standing === "waiting" && run?.actions.includes("accept");
+	const card = run && awaitsReview ? await stepCard(service, run.sessionId) : undefined;
+	const isAsking = standing === "questions" || standing === "agent-busy";
 	const text = planText(plan, {
-		...{ journal, findings, comments: kind === "review" || kind === "questions" || kind === "agent-busy" },
-		states: run ? statesInRun(run) : new Map(next ? [[next.number, "working"]] : []),
-		asking: kind === "questions" || kind === "agent-busy" ? { hasAgent: board.pi !== undefined } : undefined,
+		steps,
+		findings,
+		run: run?.sessionId,
+		comments: isAsking || standing === "review",
+		asking: isAsking ? { hasAgent: service.session !== undefined } : undefined,
 	});
+
 	return html`<div class="columns"><div>${[
+		standing === "review" && run?.waiting?.kind === "replan" && notice("warn", run.waiting.message),
 		approval.kind === "changed" && !archived && [html`<h2>Changed since you approved it</h2>`, diffView(approval.diff)],
-		stepDiff && [html`<h2>What ${standing.work.name} changed</h2>`, diffView(stepDiff)],
-		kind === "no-steps" && notice("warn", html`<pre>${EXPECTED_SHAPE}</pre>`),
-	]}${text}</div>${aside(board, { ...detail, journal }, standing)}</div>`;
+		card?.diff && [html`<h2>What ${card.name} changed</h2>`, diffView(card.diff)],
+		card?.laterDiff && [html`<h2>Changed after that, for the next step</h2>`, diffView(card.laterDiff)],
+		standing === "no-steps" && notice("warn", html`<pre>${EXPECTED_SHAPE}</pre>`),
+	]}${text}</div>${aside(detail)}</div>`;
 }
 
 function changesView(detail: PlanDetail, from?: string): parts.Html {
@@ -112,7 +105,7 @@ function changesView(detail: PlanDetail, from?: string): parts.Html {
 				Revision ${index + 1} ${ago(revision.at)}</a>`,
 	);
 	const body = diff ? diffView(diff) : empty("The same text", "Ticks and ids do not count as changes.");
-	return html`<div class="columns"><div>${body}</div><aside>${panel("Compare with", earlier.reverse())}</aside></div>`;
+	return html`<div class="columns"><div>${body}</div><aside>${box("Compare with", earlier.reverse())}</aside></div>`;
 }
 
 /** The form is never refreshed, so it keeps the revision that the edit began from. */
@@ -123,34 +116,20 @@ function editView({ key, revision, plan }: PlanDetail): parts.Html {
 }
 
 export async function planPage(
-	board: Board,
+	service: Service,
 	detail: PlanDetail,
 	query: { view?: string; from?: string },
 ): Promise<Page> {
-	const view = Object.hasOwn(VIEWS, query.view ?? "") ? String(query.view) : "plan";
-	const standing = standingOf(board, detail);
-	const body =
-		view === "plan"
-			? await textView(board, detail, standing)
-			: view === "edit"
-				? editView(detail)
-				: changesView(detail, query.from);
-	const saving = html`<a class="button" href="?view=plan">Cancel</a><button class="primary" form="edit">Save</button>`;
-	return {
-		title: planTitle(detail.plan, detail.file),
-		streams: [
-			`/changes?plan=${encodeURIComponent(detail.key)}`,
-			...(standing.kind === "in-worktree" ? [`/events/${standing.run.sessionId}?after=${standing.run.seq}`] : []),
-		],
-		main: [header(detail, view), body],
-		bar:
-			view === "edit"
-				? actionBar("Saving never overwrites a newer file.", saving)
-				: view === "plan"
-					? planBar(board, detail, standing)
-					: actionBar(
-							"Decide with the whole plan in sight.",
-							html`<a class="button" href="?view=plan">Back to the plan</a>`,
-						),
-	};
+	const page = { title: detail.title, streams: [`/changes?plan=${encodeURIComponent(detail.key)}`] };
+	if (query.view === "edit") {
+		const buttons = html`<a class="button" href="?view=plan">Cancel</a><button class="primary" form="edit">Save</button>`;
+		const bar = actionBar("Saving never overwrites a newer file.", buttons);
+		return { ...page, main: [header(detail, "edit"), editView(detail)], bar };
+	}
+	if (query.view === "changes") {
+		const back = html`<a class="button" href="?view=plan">Back to the plan</a>`;
+		const bar = actionBar("Decide with the whole plan in sight.", back);
+		return { ...page, main: [header(detail, "changes"), changesView(detail, query.from)], bar };
+	}
+	return { ...page, main: [header(detail, "plan"), await textView(service, detail)], bar: planBar(service, detail) };
 }

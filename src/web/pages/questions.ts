@@ -5,7 +5,7 @@ import type { Answer } from "../../plan/edit.ts";
 import { readField } from "../../plan/fields.ts";
 import type { Plan } from "../../plan/parse.ts";
 import type { Question } from "../../plan/questions.ts";
-import { revisionOf } from "../plans.ts";
+import { revisionOf } from "../../service/review.ts";
 import { dedent, inlineMarkdown, markdown } from "./markdown.ts";
 import { badge, type Content, type Html } from "./parts.ts";
 

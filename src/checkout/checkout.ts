@@ -1,0 +1,30 @@
+// Where the steps of a run work: the user's own folder, or a private copy of it.
+import type { Plan } from "../plan/parse.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface Checkout {
+	/** The project as the agent and the checks see it. */
+	workspace: Workspace;
+	/** Called before the agent's tools run. */
+	beforeTools(): void;
+	/** Called after them, with the files that its file tools wrote. */
+	afterTools(written: string[]): void;
+	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
+	takePlanEdit(): Promise<string | undefined>;
+	/** Puts all that has changed on the run's branch. If a git hook refuses, gives its words. */
+	land(message: string): Promise<string | undefined>;
+	/** Called once the plan is complete. */
+	handOver(plan: Plan): Promise<void>;
+}
+
+/** The user's own folder. The work is where it belongs already, and committing it is up to them. */
+export function ownCheckout(workspace: Workspace): Checkout {
+	return {
+		workspace,
+		beforeTools() {},
+		afterTools() {},
+		takePlanEdit: async () => undefined,
+		land: async () => undefined,
+		handOver: async () => {},
+	};
+}

@@ -1,0 +1,276 @@
+// What an agent does, turned into events. Every kind of agent is a Pi agent, and its driver calls these in Pi's order:
+//
+//   start → hear → (beforeTool → afterTool | report)* → endReply → hear → … → endReply, which stops the turn
+//
+// A claim ends its step's changes: it is checked before the tools that the same reply goes on to call.
+import { Tracker } from "../checkout/tracker.ts";
+import { findStep, type Plan } from "../plan/parse.ts";
+import { displayPath, realPath, resolvePath } from "../workspace/paths.ts";
+import { findDrift, names } from "./drift.ts";
+import type { Engine } from "./engine.ts";
+import { type Execution, isManual, isStepwise, nextOpenStep, planOf, recordOf, stepOf } from "./execution.ts";
+import type { Claim, Remark } from "./execution-events.ts";
+import { type Markers, readMarkers } from "./markers.ts";
+import { isFailure } from "./next.ts";
+import * as prompts from "./prompts.ts";
+import { type Reply, writtenPath } from "./replies.ts";
+import { REPORT_TOOL, type StepReport } from "./report-tool.ts";
+
+/** What a tool call is answered with. With `terminate`, the agent's turn ends there. */
+export interface ToolOutcome {
+	text: string;
+	terminate: boolean;
+}
+
+const CHANGE_NOTHING = ["read", "grep", "find", "ls", REPORT_TOOL.name];
+
+export class AgentTurns {
+	readonly #engine: Engine;
+	readonly tracker: Tracker;
+	/** The reply whose tools are running. `toldToStop` counts its calls that were answered with `terminate`. */
+	#reply: { calls: number; toldToStop: number; checksFirst: boolean } = { calls: 0, toldToStop: 0, checksFirst: false };
+	/** Set while tools that may change files run: what the file tools have written. */
+	#written?: string[];
+	/** The plan file as the agent last read or wrote it, if that is not the approved text. */
+	#seen?: Plan;
+	#hasTouchedPlan = false;
+
+	constructor(engine: Engine) {
+		this.#engine = engine;
+		this.tracker = new Tracker(engine.checkout.workspace, engine.planSync.file);
+	}
+
+	/** The agent is about to be sent a request. Ticks that were made until now are a person's. */
+	async start(step: string | undefined): Promise<void> {
+		if (this.#execution.isAgentWorking) return;
+		await this.#engine.planSync.sync();
+		await this.#engine.lease.report({ type: "agent-started", step });
+		await this.#reportProgress();
+	}
+
+	/** Logs what a reply says, before any of its tools run. */
+	async hear({ text, calls }: Reply): Promise<void> {
+		const markers = readMarkers(text);
+		const claimed = await this.#takeClaims(markers);
+		for (const { step, reason } of markers.blocked) await this.#block(step, reason);
+		if (markers.replan) await this.#engine.lease.report({ type: "replan", reason: markers.replan });
+		if (markers.question && !calls.length) await this.#engine.lease.report({ type: "asked", text: markers.question });
+
+		const checksFirst = claimed.length > 0 && !this.#areStillOn(claimed, calls);
+		this.#reply = { calls: calls.length, toldToStop: 0, checksFirst };
+	}
+
+	/** Gives the answer to a call that may not run. */
+	async beforeTool(tool: string, signal?: AbortSignal): Promise<ToolOutcome | undefined> {
+		if (CHANGE_NOTHING.includes(tool) || this.#written) return undefined;
+		if (this.#reply.checksFirst) await this.#engine.advance(signal);
+		this.#reply.checksFirst = false;
+
+		const execution = this.#execution;
+		if (execution.hold?.hasStepEnded && !isManual(execution)) return this.#stopWith(prompts.HELD);
+
+		await this.#engine.baseline;
+		this.#engine.checkout.beforeTools();
+		await this.tracker.start();
+		this.#written = [];
+		return undefined;
+	}
+
+	afterTool(tool: string, input: object, isError: boolean): void {
+		this.#hasTouchedPlan ||= JSON.stringify(input).includes(this.#engine.planName);
+		const written = isError ? undefined : writtenPath(tool, input);
+		if (written) this.#written?.push(this.#resolve(written));
+	}
+
+	/** The report tool. */
+	async report({ step: number, status, text }: StepReport, signal?: AbortSignal): Promise<ToolOutcome> {
+		const { lease } = this.#engine;
+		await this.#recordChanges();
+		if (status === "question" || status === "replan") {
+			await lease.report(status === "question" ? { type: "asked", text } : { type: "replan", reason: text });
+			return this.#stopWith(prompts.PASSED_ON);
+		}
+
+		const step = await this.#findStep(number?.toString());
+		if (!step) return { text: (await this.takeNotices()) || prompts.NO_OPEN_STEP, terminate: false };
+		if (status === "blocked") {
+			await lease.report({ type: "blocked", step, reason: text });
+			return this.#stopWith(prompts.PASSED_ON);
+		}
+
+		await lease.report({ type: "claimed", step, via: "tool", report: text });
+		await this.#engine.advance(signal);
+		return this.#outcomeOf(step);
+	}
+
+	/**
+	 * Called when a reply's tools have run: checks its claims and, if the agent stops here, goes on as far as the engine
+	 * can. Otherwise gives what the agent must hear before it goes on.
+	 */
+	async endReply(signal?: AbortSignal): Promise<string> {
+		await this.#recordChanges();
+		await this.#engine.advance(signal);
+		if (this.#hasTouchedPlan) this.#seen = this.#engine.planSync.plan;
+		this.#hasTouchedPlan = false;
+
+		const goesOn = this.#reply.toldToStop < this.#reply.calls;
+		if (goesOn) {
+			await this.#reportProgress();
+			return this.takeNotices();
+		}
+		await this.#engine.lease.report({ type: "agent-stopped", outcome: "completed" });
+		await this.#engine.advance(signal);
+		return "";
+	}
+
+	/** Ends a turn that was cut short. From now on a tick is a person's again. */
+	async stop(outcome: "completed" | "aborted" | "error" | "lost"): Promise<void> {
+		// Esc may also fall on the verification, after the turn has ended.
+		if (!this.#execution.isAgentWorking && outcome !== "aborted") return;
+		await this.#recordChanges();
+		await this.#engine.planSync.sync();
+		await this.#engine.lease.report({ type: "agent-stopped", outcome });
+	}
+
+	/** What the agent has not been told yet. */
+	async takeNotices(): Promise<string> {
+		const execution = this.#execution;
+		if (!execution.notices.length) return "";
+		const text = prompts.describeNotices(execution);
+		await this.#engine.lease.report({ type: "told" });
+		return text;
+	}
+
+	/** Whether the notices alone tell an agent that knows its step what to do. */
+	get hasInstructions(): boolean {
+		return this.#execution.notices.some((notice) => isFailure(notice) || notice.kind === "changes-asked");
+	}
+
+	/** The message that sets the agent to work on `step`. `opening` is for a conversation that has yet to hear of it. */
+	async takePrompt(step: string | undefined, opening?: string): Promise<string> {
+		const nudge = this.hasInstructions ? "" : prompts.carryOn(this.#execution, step);
+		const notices = await this.takeNotices();
+		return (opening === undefined ? [notices, nudge] : [opening, notices]).filter(Boolean).join("\n\n");
+	}
+
+	get #execution(): Execution {
+		return this.#engine.execution;
+	}
+
+	#resolve(file: string): string {
+		return realPath(resolvePath(this.#engine.checkout.workspace.root, file));
+	}
+
+	#stopWith(text: string): ToolOutcome {
+		this.#reply.toldToStop++;
+		return { text, terminate: true };
+	}
+
+	async #notice(remark: Remark): Promise<void> {
+		await this.#engine.lease.report({ type: "noticed", remark });
+	}
+
+	async #reportProgress(): Promise<void> {
+		const { log, report } = this.#engine.lease;
+		const execution = this.#execution;
+		const step = stepOf(execution, execution.current);
+		const detail = step ? `step ${step.number}/${execution.revision.ids.length}: ${step.title}` : "verifying";
+		if (detail !== log.state.run.progress) await report({ type: "progress", detail });
+	}
+
+	/**
+	 * The id of the step that the agent means by a number or an id, or else of the one that it is on. A number means the
+	 * step that had it in the text that the agent knows.
+	 */
+	async #findStep(name: string | undefined): Promise<string | undefined> {
+		const execution = this.#execution;
+		if (name === undefined) return execution.current ?? nextOpenStep(execution);
+
+		const step = this.#stepNamed(name);
+		if (!step) await this.#notice({ kind: "no-such-step", name });
+		return step;
+	}
+
+	#stepNamed(name: string): string | undefined {
+		const execution = this.#execution;
+		const isUnapproved = execution.approval !== "approved" && execution.checkout === "own";
+		const texts = isUnapproved ? [this.#seen, planOf(execution), this.#engine.planSync.plan] : [planOf(execution)];
+		return texts.map((plan) => plan && findStep(plan, name)?.id).find(Boolean);
+	}
+
+	/** Gives the steps that the reply claims. A doubtful marker is settled by its step's check, or else by asking. */
+	async #takeClaims({ done, doubtful, report }: Markers): Promise<string[]> {
+		const claims = new Map<string, Claim["via"]>();
+		for (const name of done) {
+			const step = await this.#findStep(name);
+			// One wrong number is enough to tell of, however long the range.
+			if (!step) break;
+			claims.set(step, "marker");
+		}
+
+		for (const { marker, steps } of doubtful) {
+			const meant = steps.map((name) => this.#stepNamed(name) ?? "");
+			const unclaimed = meant.filter((step) => !claims.has(step) && recordOf(this.#execution, step).state !== "done");
+			const checkable = unclaimed.filter((step) => stepOf(this.#execution, step)?.checks.length);
+			for (const step of checkable) claims.set(step, "doubtful");
+			if (!steps.length || checkable.length < unclaimed.length) await this.#notice({ kind: "doubtful", marker });
+		}
+
+		const open = [...claims].filter(([step]) => recordOf(this.#execution, step).state !== "done");
+		for (const [step, via] of open) await this.#engine.lease.report({ type: "claimed", step, via, report });
+		return open.map(([step]) => step);
+	}
+
+	async #block(name: string | undefined, reason: string): Promise<void> {
+		const step = await this.#findStep(name);
+		if (step && recordOf(this.#execution, step).state !== "done")
+			await this.#engine.lease.report({ type: "blocked", step, reason });
+	}
+
+	/**
+	 * Whether the calls beside a claim are the claimed step's own work, as when a model writes a file and says
+	 * `[DONE:1]` in one reply. They are if they write only its files, or if nothing has been done for it yet. They are
+	 * not if they write a file of another open step.
+	 */
+	#areStillOn(claimed: string[], calls: Reply["calls"]): boolean {
+		const execution = this.#execution;
+		const { root } = this.#engine.checkout.workspace;
+		const files = calls.flatMap((call) => (call.path ? [displayPath(root, this.#resolve(call.path))] : []));
+		const open = planOf(execution).steps.filter(({ id }) => recordOf(execution, id).state !== "done");
+		const isOf = (file: string, isClaimed: boolean): boolean =>
+			open.some((step) => claimed.includes(step.id) === isClaimed && names(step, file));
+
+		if (files.some((file) => isOf(file, false) && !isOf(file, true))) return false;
+		if (!execution.hasChanged) return true;
+		return files.length > 0 && files.every((file) => isOf(file, true) && !isOf(file, false));
+	}
+
+	async #recordChanges(): Promise<void> {
+		const written = this.#written;
+		if (!written) return;
+		this.#written = undefined;
+
+		// First, so that a plan which the agent moved or edited is back in its place, and is not taken for its work.
+		await this.#engine.planSync.sync();
+		this.#engine.checkout.afterTools(written);
+		const { changes, names: changed } = await this.tracker.stop(written);
+		if (!changed.length) return;
+
+		const execution = this.#execution;
+		const unnamed = findDrift(planOf(execution), changed);
+		const known = new Set(execution.drift);
+		const drift = unnamed.filter((name) => !known.has(name));
+		await this.#engine.lease.report({ type: "changed", changes, drift, isOnPlan: unnamed.length < changed.length });
+	}
+
+	async #outcomeOf(step: string): Promise<ToolOutcome> {
+		const execution = this.#execution;
+		const { state } = recordOf(execution, step);
+		const next = isStepwise(execution) || execution.hold ? undefined : nextOpenStep(execution);
+		const verdict = state === "done" ? prompts.stepDone(execution, step, next) : "";
+		const mayGoOn = state === "done" ? next !== undefined : state === "open" && execution.approval === "approved";
+
+		const text = [verdict, await this.takeNotices()].filter(Boolean).join("\n\n");
+		return mayGoOn ? { text, terminate: false } : this.#stopWith(text);
+	}
+}

@@ -1,0 +1,190 @@
+// The events of an execution. They name steps by id, and give reasons as types.
+import {
+	arr,
+	bool,
+	int,
+	lit,
+	map,
+	num,
+	obj,
+	oneOf,
+	opt,
+	type Properties,
+	type Schema,
+	type Static,
+	type StaticObject,
+	str,
+	union,
+	unsafe,
+} from "@earendil-works/pi-schema";
+import { changeSchema } from "../checkout/changes.ts";
+import { checkResultSchema } from "../checkout/check.ts";
+
+/** An event's schema. It is open, since each line also says when, by whom and under which lease. */
+export function event<const Type extends string, const F extends Properties>(
+	type: Type,
+	fields: F,
+): Schema<{ type: Type } & StaticObject<F>> {
+	return unsafe(obj({ type: lit(type), ...fields }, { open: true }));
+}
+
+const kind = <const Kind extends string, const F extends Properties>(name: Kind, fields: F) =>
+	obj({ kind: lit(name), ...fields });
+
+const step = str();
+const stepState = oneOf(["open", "done", "blocked"]);
+const results = arr(checkResultSchema);
+const problems = arr(obj({ file: str(), line: int(), message: str() }));
+
+/** The ways to execute differ in who does the steps, and in when a person is asked. */
+export const waySchema = union([
+	/** One Pi session. With `only`, it does that step alone. If `manual`, the user prompts the agent and we do not. */
+	kind("session", { only: opt(step), manual: opt(bool()) }),
+	/** A Pi session for each step. */
+	kind("sessions", { watch: oneOf(["edit", "step", "checks"]) }),
+	/** An agent for each step, in a process of its own. */
+	kind("unattended", {}),
+]);
+export type Way = Static<typeof waySchema>;
+
+/** A plan's text with the ids of its steps, in order. The text itself may lack them. */
+const revision = obj({ text: str(), ids: arr(step) });
+export type Revision = Static<typeof revision>;
+
+export const startSchema = obj({
+	/** The plan's id. */
+	plan: opt(str()),
+	revision,
+	isApproved: bool(),
+	way: waySchema,
+	checkout: oneOf(["own", "private"]),
+	testCmd: opt(str()),
+	openPullRequest: opt(bool()),
+});
+export type Start = Static<typeof startSchema>;
+
+/** Why a run waits for a person. */
+export const waitSchema = union([
+	kind("question", { text: str() }),
+	kind("replan", { reason: str() }),
+	/** Without a step, all that are left were blocked by hand. */
+	kind("blocked", { step: opt(step) }),
+	kind("approval", {}),
+	kind("review", { steps: arr(step) }),
+	kind("verification", {}),
+	kind("stalled", {}),
+	kind("user-spoke", {}),
+	kind("interrupted", {}),
+	kind("model-failed", {}),
+	kind("undone", {}),
+	kind("paused", {}),
+]);
+export type Wait = Static<typeof waitSchema>;
+
+/** What the engine notices about a reply, and tells the agent. */
+const remark = union([
+	kind("put-back", {}),
+	kind("plan-edit-dropped", {}),
+	kind("no-such-step", { name: str() }),
+	kind("doubtful", { marker: str() }),
+]);
+export type Remark = Static<typeof remark>;
+
+/** A `doubtful` claim is a marker in mid-sentence. Only a check that passes makes anything of it. */
+const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful"]), report: opt(str()) };
+const claimSchema = obj(claim);
+export type Claim = Static<typeof claimSchema>;
+
+export const proofSchema = oneOf(["passed", "word", "hand"]);
+export type Proof = Static<typeof proofSchema>;
+
+const stepRecord = obj({
+	state: stepState,
+	proof: opt(proofSchema),
+	/** Who blocked it, and why. */
+	blocked: opt(obj({ by: oneOf(["agent", "check", "hook", "person"]), reason: opt(str()) })),
+	results,
+	/** Failed claims, and refused commits, in a row. */
+	failures: int(),
+	refusals: opt(int()),
+	/** What the agent said when it finished, for the agents of later steps. */
+	report: opt(str()),
+	wasUndone: opt(bool()),
+	startedAt: opt(num()),
+	endedAt: opt(num()),
+	usd: opt(num()),
+});
+export type StepRecord = Static<typeof stepRecord>;
+
+/** Steps that were finished together, and what they changed. It is `settled` once landed, or accepted by a person. */
+const work = obj({ steps: arr(step), changes: arr(changeSchema), settled: bool() });
+export type Work = Static<typeof work>;
+
+const conversation = obj({ file: str(), isUnattended: bool() });
+export type Conversation = Static<typeof conversation>;
+
+/** The part of an execution's state that an older format can be turned into. */
+const progress = obj({
+	steps: map(stepRecord),
+	/** What each step's box in the plan file held when it was last looked at. */
+	boxes: map(stepState),
+	/** Claims that have yet to be checked. */
+	claims: arr(claimSchema),
+	/** Oldest first. */
+	finished: arr(work),
+	/** Changes made for a step that is not done yet. */
+	unfinished: arr(changeSchema),
+	/** Files that the agent changed and the plan does not name. */
+	drift: arr(str()),
+	/** By step id, or under `verification`. */
+	conversations: map(conversation),
+	verificationResults: results,
+	/** What validation found before the work began. */
+	baseline: opt(problems),
+	failedChecks: int(),
+	/** While this holds, even after a crash, a tick in the file is only a claim. */
+	isAgentWorking: bool(),
+});
+export type Progress = Static<typeof progress>;
+
+/** What people do to an execution. These need no lease. */
+export const EXECUTION_DECISIONS = [
+	event("imported", { progress }),
+	/** This text is the approved one now. */
+	event("revised", { revision, isNewWork: bool() }),
+	event("set", { step, state: stepState, reason: opt(str()) }),
+	event("boxes", { boxes: map(stepState) }),
+	event("answered", { text: str() }),
+	event("accepted", {}),
+	event("changes-asked", { text: str() }),
+	/** The unfinished changes were taken back, and so many entries of finished work. */
+	event("undone", { count: int({ minimum: 0 }) }),
+	event("conversation", { of: str(), conversation }),
+] as const;
+
+/** What the holder of the lease reports. */
+export const EXECUTION_REPORTS = [
+	/** The plan file is not the approved text. */
+	event("edited", {}),
+	event("baseline", { problems }),
+	event("user-spoke", { isContinue: bool() }),
+	event("agent-started", { step: opt(step) }),
+	/** An agent is `lost` with its process. */
+	event("agent-stopped", { outcome: oneOf(["completed", "aborted", "error", "lost"]) }),
+	event("changed", { changes: arr(changeSchema), drift: arr(str()), isOnPlan: bool() }),
+	event("claimed", claim),
+	event("blocked", { step, reason: str() }),
+	event("asked", { text: str() }),
+	event("replan", { reason: str() }),
+	event("noticed", { remark }),
+	event("told", {}),
+	/** `together`: it was claimed in one breath with the step before, and so shares its changes. */
+	event("checked", { step, results, together: bool() }),
+	event("landed", {}),
+	event("commit-refused", { output: str() }),
+	/** `broken` is what validation finds now and did not before. */
+	event("verified", { results, broken: problems }),
+] as const;
+
+export type ExecutionDecision = Static<(typeof EXECUTION_DECISIONS)[number]>;
+export type ExecutionReport = Static<(typeof EXECUTION_REPORTS)[number]>;

@@ -1,0 +1,149 @@
+// The state of an execution. `execution-fold.ts` changes it, and `next.ts` says what follows from it.
+import type { CheckResult } from "../checkout/check.ts";
+import type { Output } from "../checkout/private-copy.ts";
+import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
+import type { Problem } from "../workspace/settings.ts";
+import type { Progress, Remark, Start, StepRecord, Wait, Work } from "./execution-events.ts";
+
+export const MAX_FAILURES = 3;
+
+/** The key of the conversation in which a failed verification is mended. */
+export const VERIFICATION = "verification";
+
+/** Something that the agent has yet to be told. */
+export type Notice =
+	| Remark
+	/** `triesLeft` is absent for a doubtful claim, which costs no try. */
+	| { kind: "check-failed"; step: string; result: CheckResult; triesLeft?: number }
+	| { kind: "commit-refused"; step?: string; output: string }
+	| { kind: "changes-asked"; step: string; text: string }
+	| { kind: "retry"; step: string }
+	| { kind: "verification-failed"; result: CheckResult }
+	| { kind: "validation-failed"; problems: Problem[] }
+	| { kind: "answered"; question?: string; text: string }
+	| { kind: "needs-approval" | "revised" | "not-revised" | "interrupted" };
+
+/** The user has typed something, so the run goes no further than the current step. */
+export interface Hold {
+	/** Whether that was the answer to the agent's question, and whether it has changed the plan's files since. */
+	isAnswer: boolean;
+	hasWorked: boolean;
+	hasStepEnded: boolean;
+}
+
+export interface Execution extends Progress, Omit<Start, "isApproved"> {
+	/** How the plan file stands to `revision`, which is the only text whose checks may run. */
+	approval: "none" | "approved" | "changed";
+	/** The step that the agent was last set to. */
+	current?: string;
+	notices: Notice[];
+	/** What the agent's last turn ended on that needs a person. */
+	pause?: Wait;
+	hold?: Hold;
+	/** A finished step that the user has spoken about before accepting it. What changes now is still its work. */
+	rework?: string;
+	/** Turns in a row without a claim. */
+	stalls: number;
+	/** Whether there has been a claim in this turn, and any change since the last step was finished. */
+	hasClaimed: boolean;
+	hasChanged: boolean;
+	verification: {
+		stage: "due" | "failed" | "passed" | "landed";
+		failures: number;
+		/** What validation finds that it did not before. The agent is told once. */
+		broken: Problem[];
+		hasToldOfBroken: boolean;
+	};
+	lastCheck?: CheckResult;
+	output?: Output;
+	/** What it waits for. */
+	wait?: Wait;
+	/** How often a person has told the holder of the lease to go on. */
+	continuations: number;
+}
+
+export function noProgress(): Progress {
+	return {
+		steps: {},
+		boxes: {},
+		claims: [],
+		finished: [],
+		unfinished: [],
+		drift: [],
+		conversations: {},
+		verificationResults: [],
+		failedChecks: 0,
+		isAgentWorking: false,
+	};
+}
+
+export function beginExecution({ isApproved, ...start }: Start): Execution {
+	return {
+		...start,
+		...noProgress(),
+		approval: isApproved ? "approved" : "none",
+		notices: [],
+		stalls: 0,
+		hasClaimed: false,
+		hasChanged: false,
+		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false },
+		continuations: 0,
+	};
+}
+
+/** A step that nothing has happened to is open. */
+export function recordOf({ steps }: Execution, id: string): StepRecord {
+	return (Object.hasOwn(steps, id) && steps[id]) || { state: "open", results: [], failures: 0 };
+}
+
+export function nextOpenStep(execution: Execution): string | undefined {
+	const { way, revision } = execution;
+	const candidates = way.kind === "session" && way.only ? [way.only] : revision.ids;
+	return candidates.find((id) => recordOf(execution, id).state === "open");
+}
+
+export function isAllDone(execution: Execution): boolean {
+	return execution.revision.ids.every((id) => recordOf(execution, id).state === "done");
+}
+
+/** Finished work that has yet to land, or to be accepted. */
+export function unsettledWork({ finished }: Execution): Work[] {
+	return finished.slice(finished.findLastIndex(({ settled }) => settled) + 1);
+}
+
+/** Whether a person looks at each finished step before the next begins. */
+export function isWatched({ way }: Execution): boolean {
+	return way.kind === "sessions" && way.watch !== "checks";
+}
+
+/** Whether the user prompts the agent, so that we do not. */
+export function isManual({ way }: Execution): boolean {
+	return way.kind === "session" && way.manual === true;
+}
+
+/** Whether each agent is given one step. */
+export function isStepwise({ way }: Execution): boolean {
+	return way.kind !== "session" || way.only !== undefined;
+}
+
+/** `writtenId` is the id that the text gives it, if any. */
+export type RunStep = Step & { id: string; writtenId?: string };
+export type RunPlan = Omit<Plan, "steps"> & { steps: RunStep[] };
+
+const parsed = new WeakMap<Execution["revision"], RunPlan>();
+
+/** The text that runs, with an id on each step. Its boxes say nothing: progress is in the records. */
+export function planOf({ revision }: Execution): RunPlan {
+	let plan = parsed.get(revision);
+	if (!plan) {
+		const read = parsePlan(revision.text);
+		const steps = read.steps.map((step, index) => ({ ...step, id: revision.ids[index] ?? "", writtenId: step.id }));
+		plan = { ...read, steps };
+		parsed.set(revision, plan);
+	}
+	return plan;
+}
+
+export function stepOf(execution: Execution, id: string | undefined): RunStep | undefined {
+	return planOf(execution).steps.find((step) => step.id === id);
+}

@@ -1,0 +1,103 @@
+// What an execution does next: a pure function of its state, and the same for every way to execute.
+import {
+	type Execution,
+	isAllDone,
+	isManual,
+	isStepwise,
+	isWatched,
+	MAX_FAILURES,
+	type Notice,
+	nextOpenStep,
+	recordOf,
+	unsettledWork,
+} from "./execution.ts";
+import type { Wait } from "./execution-events.ts";
+import type { Status } from "./run.ts";
+
+export type Action =
+	| { kind: "check"; step: string }
+	/** Commit these steps or, without any, whatever is left once the verification has passed. */
+	| { kind: "land"; steps: string[] }
+	| { kind: "verify" }
+	/** Give the agent a turn, on a step or else on the failed verification. */
+	| { kind: "prompt"; step?: string }
+	| { kind: "wait"; wait: Wait }
+	| { kind: "finish" }
+	/** The agent is at work, or the run is not. */
+	| { kind: "idle" };
+
+export const MAX_STALLS = 2;
+
+const IDLE: Action = { kind: "idle" };
+const wait = (reason: Wait): Action => ({ kind: "wait", wait: reason });
+
+/** Whether the agent said that it was finished and has yet to hear that it is not. */
+export function isFailure({ kind }: Notice): boolean {
+	return ["check-failed", "commit-refused", "verification-failed", "validation-failed"].includes(kind);
+}
+
+export function nextAction(execution: Execution, status: Status): Action {
+	const { approval, claims, pause, checkout } = execution;
+	const unsettled = unsettledWork(execution).flatMap(({ steps }) => steps);
+	if (status === "done" || status === "rejected") return IDLE;
+
+	// Claims are settled at once, even while the agent goes on, and after a stop in Pi.
+	const [claim] = claims;
+	if (claim && approval === "approved" && pause?.kind !== "interrupted") return { kind: "check", step: claim.step };
+	if (unsettled.length && checkout === "private") return { kind: "land", steps: unsettled };
+	if (execution.isAgentWorking || status === "killed") return IDLE;
+
+	if (pause && pause.kind !== "question") return wait(pause);
+	if (approval !== "approved") return wait({ kind: isManual(execution) && !claim ? "paused" : "approval" });
+
+	const isFinished = unsettled.every((step) => recordOf(execution, step).state === "done");
+	if (unsettled.length && isFinished && isWatched(execution)) return wait({ kind: "review", steps: unsettled });
+
+	return isAllDone(execution) ? afterSteps(execution) : duringSteps(execution);
+}
+
+function duringSteps(execution: Execution): Action {
+	const blocked = execution.revision.ids.find((id) => {
+		const by = recordOf(execution, id).blocked?.by;
+		return by !== undefined && by !== "person";
+	});
+	if (blocked) return wait({ kind: "blocked", step: blocked });
+
+	const step = nextOpenStep(execution);
+	if (step) return promptUnlessHeld(execution, step);
+	return wait({ kind: execution.way.kind === "session" && execution.way.only ? "paused" : "blocked" });
+}
+
+function afterSteps(execution: Execution): Action {
+	const { stage, failures } = execution.verification;
+	switch (stage) {
+		case "due":
+			return { kind: "verify" };
+		case "failed":
+			return failures >= MAX_FAILURES ? wait({ kind: "verification" }) : promptUnlessHeld(execution);
+		case "passed":
+			return execution.checkout === "private" ? { kind: "land", steps: [] } : { kind: "finish" };
+		case "landed":
+			return { kind: "finish" };
+	}
+}
+
+function promptUnlessHeld(execution: Execution, step?: string): Action {
+	const { pause, hold, current, way } = execution;
+	const hasFailed = execution.notices.some(isFailure);
+
+	// An agent that was given one step and has finished it asks nothing that the next one needs answered.
+	const hasLeft = isStepwise(execution) && current !== undefined && recordOf(execution, current).state === "done";
+	if (pause && !hasLeft) return wait(pause);
+
+	// A user who prompts the agent themselves expects only a pinned step's failed check to send it back to work.
+	const isPinned = way.kind === "session" && way.only !== undefined;
+	if (isManual(execution) && !(isPinned && hasFailed)) return wait({ kind: "paused" });
+
+	if (hold) {
+		const isStillOnStep = !hold.hasStepEnded && (hasFailed || (hold.isAnswer && hold.hasWorked));
+		if (!isStillOnStep) return wait({ kind: "user-spoke" });
+	}
+
+	return execution.stalls >= MAX_STALLS ? wait({ kind: "stalled" }) : { kind: "prompt", step };
+}

@@ -1,0 +1,60 @@
+// How far each step has got, for screens and briefs.
+import type { Plan, Step } from "../plan/parse.ts";
+import { type Execution, planOf, recordOf } from "./execution.ts";
+import type { Proof } from "./execution-events.ts";
+import { boxEvents, idsInRun } from "./reconcile.ts";
+import type { StepProgress } from "./run.ts";
+
+/** Why a step counts as done, in words for the user. */
+export const PROOF_LABELS: Record<Proof, string> = {
+	passed: "check passed",
+	word: "unchecked: the agent's word",
+	hand: "ticked by hand",
+};
+
+/** A step that no run knows is what its box says. */
+function asWritten({ id, number, title, state, blocked }: Step): StepProgress {
+	const proof = state === "done" ? "hand" : null;
+	return { id: id ?? null, number, title, state, proof, blocked, working: false, results: [], changed: [], drift: [] };
+}
+
+function asRecorded(execution: Execution, step: Step, id: string, changed: string[] = []): StepProgress {
+	const { state, proof = null, blocked, results, report } = recordOf(execution, id);
+	// Changes are named from the top of the repo, and drift from the project.
+	const drift = execution.drift.filter((name) => changed.some((file) => `/${file}`.endsWith(`/${name}`)));
+	return {
+		...asWritten(step),
+		state,
+		proof,
+		blocked: blocked?.reason,
+		working: execution.isAgentWorking && execution.current === id && state === "open",
+		results,
+		report,
+		changed,
+		drift,
+		conversation: execution.conversations[id]?.file,
+	};
+}
+
+function changedFiles({ finished }: Execution): Map<string, string[]> {
+	return new Map(finished.flatMap(({ steps, changes }) => steps.map((id) => [id, changes.map(({ path }) => path)])));
+}
+
+/** The steps of the text that runs. */
+export function progressOf(execution: Execution): StepProgress[] {
+	const changed = changedFiles(execution);
+	return planOf(execution).steps.map((step) => asRecorded(execution, step, step.id, changed.get(step.id)));
+}
+
+/** The steps of a plan file, with what its run knows of them and the ticks that a person has made since. */
+export function progressOfFile(plan: Plan, execution: Execution | undefined): StepProgress[] {
+	if (!execution) return plan.steps.map(asWritten);
+
+	const ids = idsInRun(execution, plan);
+	const changed = changedFiles(execution);
+	const setByHand = new Set(boxEvents(execution, plan, ids).flatMap(({ type, step }) => (type === "set" ? step : [])));
+	return plan.steps.map((step) => {
+		const id = ids.get(step) ?? step.id;
+		return id && !setByHand.has(id) ? asRecorded(execution, step, id, changed.get(id)) : asWritten(step);
+	});
+}

@@ -1,0 +1,120 @@
+// A run's log as plain data, for screens and programs.
+import { type Execution, isAllDone, recordOf } from "./execution.ts";
+import { progressOf } from "./progress.ts";
+import { type ExecResult, isWorking, type Run, type RunAction, type RunSummary, type Task } from "./run.ts";
+import type { RunSnapshot } from "./store.ts";
+import { describeWait } from "./waits.ts";
+
+export function summaryOf(log: RunSnapshot): RunSummary {
+	const { status } = log;
+	const { run, execution } = log.state;
+	const { sessionId, mode, prompt, repoRoot, model, planFile, rejectNote, cost, startedAt, updatedAt } = run;
+
+	const wait = status === "needs_input" ? execution?.wait : undefined;
+	const waiting = wait && execution && { kind: wait.kind, message: describeWait(execution) };
+	const isLostWorker = status === "interrupted" && (execution?.way.kind ?? "unattended") === "unattended";
+	return {
+		...{ sessionId, status, mode, prompt, repoRoot, model, planFile, rejectNote, cost, startedAt, updatedAt },
+		way: execution?.way.kind,
+		checkout: execution?.checkout,
+		progress: isWorking(status) ? run.progress : undefined,
+		waiting,
+		error: isLostWorker ? log.lastWords() : (run.error ?? waiting?.message),
+	};
+}
+
+function resultOf(execution: Execution): ExecResult | undefined {
+	const { output, lastCheck, verification, failedChecks } = execution;
+	const isVerified = isAllDone(execution) && (verification.stage === "passed" || verification.stage === "landed");
+	const testGate = {
+		ran: lastCheck !== undefined,
+		passed: lastCheck !== undefined && isVerified,
+		cmd: lastCheck?.command,
+		output: lastCheck?.output ?? "",
+	};
+	return output && { ...output, testGate, repairs: failedChecks };
+}
+
+/** Each step that an agent has begun, as a task beside the panel's. */
+function stepTasks(execution: Execution): Task[] {
+	return execution.revision.ids.flatMap((id, index) => {
+		const { state, startedAt, endedAt, usd = 0, report, blocked } = recordOf(execution, id);
+		if (startedAt === undefined) return [];
+		const lens = `step ${index + 1}`;
+		const taskState = ({ open: "running", done: "done", blocked: "failed" } as const)[state];
+		const ended = { endedAt: state === "done" ? endedAt : undefined, text: report, error: blocked?.reason };
+		return { name: `execute:${lens}`, stage: "execute", lens, state: taskState, startedAt, usd, ...ended };
+	});
+}
+
+function actionsOf({ status, state: { execution } }: RunSnapshot): RunAction[] {
+	const resume: RunAction[] = execution ? ["resume", "discard"] : ["resume"];
+	switch (status) {
+		case "running":
+		case "executing":
+			return ["stop"];
+		case "awaiting_approval":
+			return ["approve", "reject"];
+		case "approved":
+			return ["execute"];
+		case "interrupted":
+			return [...resume, "stop"];
+		case "failed":
+			return resume;
+		case "killed":
+			// A stop is final while planning.
+			return execution ? resume : [];
+		case "done":
+			return execution?.checkout === "private" ? ["discard"] : [];
+		case "rejected":
+			return [];
+		case "needs_input":
+			return [...answersTo(execution), "stop", "discard"];
+	}
+}
+
+/** What gets a waiting run going again, the likeliest first. */
+function answersTo(execution: Execution | undefined): RunAction[] {
+	switch (execution?.wait?.kind) {
+		case "review":
+			return ["accept"];
+		case "question":
+			return ["answer", "resume", "revise"];
+		case "replan":
+			return ["revise", "answer", "resume"];
+		case "blocked":
+		case "verification":
+			return ["retry", "answer", "revise"];
+		default:
+			return ["resume", "answer", "revise"];
+	}
+}
+
+export function viewOf(log: RunSnapshot): Run {
+	const summary = summaryOf(log);
+	const { run, execution } = log.state;
+	const isAtWork = isWorking(summary.status);
+
+	// No task is running unless the run is.
+	const halted = { state: "failed", error: summary.status, endedAt: run.updatedAt } as const;
+	const tasks = [...run.tasks, ...(execution ? stepTasks(execution) : [])].map((task) =>
+		task.state === "running" && !isAtWork ? { ...task, ...halted } : task,
+	);
+	const origin = run.plan ?? { model: "", provider: "file", createdAt: run.startedAt };
+	const steps = execution ? progressOf(execution) : [];
+
+	return structuredClone({
+		...run,
+		...summary,
+		seq: log.updates.length,
+		tasks,
+		plan: execution ? { ...origin, text: execution.revision.text } : run.plan,
+		steps: steps.map((step, index) => ({
+			...step,
+			id: execution?.revision.ids[index] ?? null,
+			working: step.working && isAtWork,
+		})),
+		execResult: execution && resultOf(execution),
+		actions: actionsOf(log),
+	});
+}

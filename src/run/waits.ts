@@ -1,0 +1,45 @@
+// What a run waits for, in words for the user.
+import { clip, oneLine } from "../workspace/text.ts";
+import { type Execution, MAX_FAILURES, recordOf } from "./execution.ts";
+import { MAX_STALLS } from "./next.ts";
+
+/** "step 2", "steps 2, 3". */
+export function nameSteps({ revision }: Execution, ids: string[]): string {
+	const numbers = ids.map((id) => revision.ids.indexOf(id) + 1).filter(Boolean);
+	return `step${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`.trimEnd();
+}
+
+export function describeWait(execution: Execution): string {
+	const { wait = { kind: "paused" } } = execution;
+	switch (wait.kind) {
+		case "question":
+			return `the agent has a question: ${clip(wait.text, 1000)}`;
+		case "replan":
+			return `the agent asks for a revised plan: ${clip(wait.reason, 1000)}`;
+		case "blocked": {
+			if (!wait.step) return "the steps that are left are blocked";
+			const reason = oneLine(recordOf(execution, wait.step).blocked?.reason ?? "no reason given");
+			return `${nameSteps(execution, [wait.step])} is blocked: ${reason}`;
+		}
+		case "approval":
+			return "the plan needs your approval";
+		case "review":
+			return `${nameSteps(execution, wait.steps)} waits for your review`;
+		case "verification": {
+			const { lastCheck } = execution;
+			const cause = lastCheck && !lastCheck.passed ? oneLine(lastCheck.command) : "a git hook refused the commit";
+			return `the verification failed ${MAX_FAILURES} times: ${cause}`;
+		}
+		case "stalled":
+			return `no progress in ${MAX_STALLS} turns`;
+		case "interrupted":
+			return "interrupted";
+		case "model-failed":
+			return "the model failed";
+		case "undone":
+			return "you undid some of its work";
+		case "user-spoke":
+		case "paused":
+			return "waiting for you";
+	}
+}

@@ -1,0 +1,226 @@
+// A Pi session's hold on the run of its plan: the lease, the engine and the agent's turns, in the user's own checkout.
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import { ownCheckout } from "../checkout/checkout.ts";
+import { editPlan, readPlan } from "../plan/file.ts";
+import { planTitle } from "../plan/folder.ts";
+import { mintIds } from "../plan/ids.ts";
+import { AgentTurns } from "../run/agent-turns.ts";
+import { Engine } from "../run/engine.ts";
+import type { Report } from "../run/events.ts";
+import { nextOpenStep, recordOf } from "../run/execution.ts";
+import type { Way } from "../run/execution-events.ts";
+import { shortId } from "../run/ids.ts";
+import { isHeldBy, leaseOn } from "../run/lease.ts";
+import { runStep } from "../run/prompts.ts";
+import { readReply } from "../run/replies.ts";
+import type { RunLog } from "../run/store.ts";
+import { GroundworkError } from "../workspace/errors.ts";
+import { isApprovedFor, requireExecutable, takeRun, targetOfFile } from "./execute.ts";
+import { decide, nextLease } from "./launch.ts";
+import { progressIn, requireFree, runOfPlan } from "./plans.ts";
+import { plainRequest } from "./request.ts";
+import type { Service } from "./service.ts";
+
+export interface AttendOptions {
+	way: Way;
+	/** Whether the user has just said to execute. Otherwise the run keeps its status, be that stopped. */
+	isStart: boolean;
+	model?: string;
+	/** Told of each event that this session reports, once it is in the log. */
+	onReport?(report: Report): void;
+}
+
+/** The closed list of what a user may type without making the run wait at the end of the step. */
+const CONTINUE = /^(continue|go on|계속)[.!]?$/i;
+
+/** Whether the agent's claims count although the plan is not being executed: it is approved, and steps are left. */
+export async function isUnderWay(service: Service, file: string, isPinned: boolean): Promise<boolean> {
+	const target = await targetOfFile(service, file);
+	const { done, total } = progressIn(service, target.plan, target.log).progress;
+	return done < total && (isPinned || isApprovedFor(service, target));
+}
+
+/** Whether it can be run with no review: it is approved as it stands, and its work is not in a worktree. */
+export async function isReadyToRun(service: Service, file: string): Promise<boolean> {
+	const plan = readPlan(service.workspace, file);
+	const log = await runOfPlan(service, file, plan);
+	return isApprovedFor(service, { file, plan, log }) && log?.state.execution?.checkout !== "private";
+}
+
+/** Whether all its steps are done in the user's checkout, and only the verification is left. */
+export async function needsFinishing(service: Service, file: string): Promise<boolean> {
+	const target = await targetOfFile(service, file);
+	const { done, total } = progressIn(service, target.plan, target.log).progress;
+	return done === total && target.log?.status !== "done" && isReadyToRun(service, file);
+}
+
+/** Stops the plan's run if this process holds it, and says whether it did. */
+export async function stopRunInPi(service: Service, file: string): Promise<boolean> {
+	const log = await runOfPlan(service, file);
+	return log?.holder?.pid === process.pid && log.append({ type: "stopped", by: service.by });
+}
+
+async function takeLease(service: Service, file: string, { way, isStart, model }: AttendOptions): Promise<RunLog> {
+	const target = await targetOfFile(service, file);
+	const { log } = target;
+	requireFree(service, log);
+	if (log?.state.execution?.checkout === "private") {
+		const advice = `\`groundwork discard ${shortId(log.id)}\` sets that run aside.`;
+		throw new GroundworkError("conflict", `This plan is executed in a worktree, so no step counts here. ${advice}`);
+	}
+	if (log?.state.execution && log.status !== "done" && !isStart) {
+		await log.reap();
+		await decide(service, log, { type: "held", ...nextLease(log), way }, "attend to");
+		return log;
+	}
+
+	// A pinned step may be worked on before approval. Its claim then waits for that.
+	if (isStart || isApprovedFor(service, target)) await requireExecutable(service, target, "own");
+	const plan = await editPlan(service.workspace, file, mintIds);
+	const request = () => plainRequest(service.workspace, planTitle(plan, file), model);
+	return takeRun(service, { ...target, plan }, { way, checkout: "own" }, request);
+}
+
+export class Attendance {
+	readonly engine: Engine;
+	readonly turns: AgentTurns;
+	/** Whether the run was stopped already when this session took it up. */
+	readonly wasStopped: boolean;
+	readonly #service: Service;
+	#continuations: number;
+	readonly #lease: { attempt: number };
+
+	private constructor(service: Service, engine: Engine, lease: { attempt: number }) {
+		this.#service = service;
+		this.#lease = lease;
+		this.engine = engine;
+		this.turns = new AgentTurns(engine);
+		this.wasStopped = this.log.status === "killed";
+		this.#continuations = engine.execution.continuations;
+	}
+
+	static async begin(service: Service, file: string, options: AttendOptions): Promise<Attendance> {
+		const { store, workspace } = service;
+		// Finding a plan's run may have to take the lock itself, but only the first time.
+		await targetOfFile(service, file);
+		const log = await store.exclusively(workspace.id, () => takeLease(service, file, options));
+
+		const held = { attempt: log.state.attempt };
+		const report = async (event: Report): Promise<void> => {
+			await leaseOn(log, held.attempt).report(event);
+			options.onReport?.(event);
+		};
+		try {
+			const engine = await Engine.open({ lease: { log, report }, workspace, checkout: ownCheckout(workspace) });
+			return new Attendance(service, engine, held);
+		} catch (error) {
+			await log.append({ type: "released", attempt: held.attempt });
+			throw error;
+		}
+	}
+
+	get log(): RunLog {
+		return this.engine.lease.log;
+	}
+
+	get isHeld(): boolean {
+		return isHeldBy(this.log, this.#lease.attempt);
+	}
+
+	get isAgentWorking(): boolean {
+		return this.engine.execution.isAgentWorking;
+	}
+
+	isDone(step: string): boolean {
+		return recordOf(this.engine.execution, step).state === "done";
+	}
+
+	/** Tells when another screen has stopped the run or said to go on. Gives the function that ends this. */
+	follow(listener: (news: "stopped" | "continued") => void): () => void {
+		const look = async (): Promise<void> => {
+			await this.log.refresh();
+			const { continuations } = this.engine.execution;
+			const isContinued = continuations > this.#continuations;
+			this.#continuations = continuations;
+			if (this.log.status === "killed" || !this.isHeld) listener("stopped");
+			else if (isContinued) listener("continued");
+		};
+		return this.#service.store.follow(this.log.id, () => look().catch(() => {}), this.log.updates.length);
+	}
+
+	/** The user has said here to go on with the run that waits. */
+	async goOn(): Promise<void> {
+		this.#continuations++;
+		if (!(await this.log.append({ type: "continued", by: this.#service.by }))) this.#continuations--;
+	}
+
+	/** The session's mode has changed, and with it how far the agent is kept going. */
+	async setWay(way: Way): Promise<void> {
+		if (JSON.stringify(way) === JSON.stringify(this.engine.execution.way)) return;
+		await decide(this.#service, this.log, { type: "held", ...nextLease(this.log), way }, "attend to");
+		this.#lease.attempt = this.log.state.attempt;
+	}
+
+	/** `pinned` is the step that the session is for, if it is for one. */
+	startTurn(pinned: string | undefined): Promise<void> {
+		return this.turns.start(pinned ?? nextOpenStep(this.engine.execution));
+	}
+
+	async hearUser(text: string): Promise<void> {
+		await this.engine.lease.report({ type: "user-spoke", isContinue: CONTINUE.test(text.trim()) });
+	}
+
+	/** A reply that broke off is paid for, and counts for nothing else. */
+	async hearAgent(message: AssistantMessage): Promise<void> {
+		const { input, output, cacheRead, cacheWrite, cost } = message.usage;
+		const promptTokens = input + cacheRead + cacheWrite;
+		await this.engine.lease.report({
+			type: "reply",
+			call: "",
+			task: "",
+			model: `${message.provider}/${message.model}`,
+			cost: {
+				usd: cost.total,
+				promptTokens,
+				completionTokens: output,
+				cachedTokens: cacheRead,
+				unpriced: cost.total === 0 && promptTokens > 0,
+			},
+		});
+
+		const reply = readReply(message);
+		if (reply) await this.turns.hear(reply);
+	}
+
+	/** The message that sets the agent to work after a person has said to. `isNew`: it has not spoken in this session. */
+	openingFor(step: string | undefined, isNew: boolean): Promise<string> {
+		const { execution, planName } = this.engine;
+		if (this.turns.hasInstructions && !isNew) return this.turns.takePrompt(step);
+		const isWholePlan = execution.way.kind === "session" && !execution.way.only;
+		return this.turns.takePrompt(
+			step,
+			step && !isWholePlan ? runStep(execution, step) : `Execute the approved plan in ${planName}.`,
+		);
+	}
+
+	/** Lets go of the run. One that is at work is `paused` by the user's choice, or else interrupted. */
+	async release(how: "paused" | "interrupted"): Promise<void> {
+		await this.log.refresh();
+		if (!this.isHeld) return;
+		try {
+			await this.turns.stop(how === "paused" ? "completed" : "lost");
+			const { next } = this.engine;
+			if (how === "paused" && this.log.status === "executing")
+				await this.engine.wait(next.kind === "wait" ? next.wait : { kind: "paused" });
+		} finally {
+			await this.log.append({ type: "released", attempt: this.#lease.attempt });
+		}
+	}
+}
+
+/** Gives a plan that has no run one that waits, so that a step can have its session before any work is done. */
+export async function ensureRun(service: Service, file: string): Promise<void> {
+	if ((await runOfPlan(service, file))?.state.execution || !(await isUnderWay(service, file, true))) return;
+	const attendance = await Attendance.begin(service, file, { way: { kind: "session", manual: true }, isStart: false });
+	await attendance.release("paused");
+}
