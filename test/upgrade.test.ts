@@ -70,6 +70,8 @@ describe("a plan half done in one session", () => {
 		const { model, checked, ...fixture } = await open("half-done-session", [...work("b"), ...work("c")]);
 		const pi = await fixture.pi("-c");
 		pi.type("Yes, only the letter.");
+		await pi.notice(/paused: waiting for you/);
+		pi.type("continue");
 		await pi.notice(/Plan complete/);
 		expect(model.requests[0].text).toContain("Should b.txt hold only the letter?");
 		expect(model.requests).toHaveLength(4);
@@ -102,7 +104,7 @@ describe("a run killed after the agent ticked its own box", () => {
 		expect([marks(), await checked()]).toEqual(["xx ", [1]]);
 		expect(await (await serve(project)).get("/plans/letters")).toMatchObject({
 			approval: "approved",
-			steps: [{ results: passed("a") }, { results: [] }, { results: [] }],
+			steps: [{ proof: "passed", results: passed("a") }, { state: "open", proof: null }, { state: "open" }],
 		});
 	});
 

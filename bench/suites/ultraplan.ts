@@ -5,9 +5,9 @@ import { cpSync, utimesSync } from "node:fs";
 import { GROUNDWORK, groundwork } from "../../harness/cli.ts";
 import { createProject, type Project, scratchFolder } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
+import { Runs } from "../../src/index.ts";
 import { logFile, newRunId } from "../../src/run/files/locations.ts";
 import { RunLog } from "../../src/run/files/log.ts";
-import { Runs } from "../../src/ultra/index.ts";
 import { median, medianTime, report, time } from "../report.ts";
 import { FAR, FINAL_TITLES, NEAR, PROMPT, repoFiles, type Scenario, simulate } from "../ultraplan/scenario.ts";
 

@@ -1,7 +1,8 @@
 // A run's log as plain data, for screens and programs.
-import { type Execution, isAllDone, recordOf } from "./execution.ts";
+import { type Execution, isAllDone, recordOf, VERIFICATION } from "./execution.ts";
 import { progressOf } from "./progress.ts";
 import { type ExecResult, isWorking, type Run, type RunAction, type RunSummary, type Task } from "./run.ts";
+import type { RunState } from "./state.ts";
 import type { RunSnapshot } from "./store.ts";
 import { describeWait } from "./waits.ts";
 
@@ -23,12 +24,15 @@ export function summaryOf(log: RunSnapshot): RunSummary {
 	};
 }
 
+function isVerified(execution: Execution): boolean {
+	return isAllDone(execution) && ["passed", "landed"].includes(execution.verification.stage);
+}
+
 function resultOf(execution: Execution): ExecResult | undefined {
-	const { output, lastCheck, verification, failedChecks } = execution;
-	const isVerified = isAllDone(execution) && (verification.stage === "passed" || verification.stage === "landed");
+	const { output, lastCheck, failedChecks } = execution;
 	const testGate = {
 		ran: lastCheck !== undefined,
-		passed: lastCheck !== undefined && isVerified,
+		passed: lastCheck !== undefined && isVerified(execution),
 		cmd: lastCheck?.command,
 		output: lastCheck?.output ?? "",
 	};
@@ -45,6 +49,16 @@ function stepTasks(execution: Execution): Task[] {
 		const ended = { endedAt: state === "done" ? endedAt : undefined, text: report, error: blocked?.reason };
 		return { name: `execute:${lens}`, stage: "execute", lens, state: taskState, startedAt, usd, ...ended };
 	});
+}
+
+/** The verification, once every step is done. */
+function verificationTasks(execution: Execution, { updatedAt }: RunState["run"]): Task[] {
+	const startedAt = stepTasks(execution).at(-1)?.endedAt;
+	if (!isAllDone(execution) || startedAt === undefined) return [];
+	const outcome = isVerified(execution)
+		? ({ state: "done", endedAt: updatedAt } as const)
+		: ({ state: "running" } as const);
+	return [{ name: `execute:${VERIFICATION}`, stage: "execute", lens: VERIFICATION, startedAt, usd: 0, ...outcome }];
 }
 
 function actionsOf({ status, state: { execution } }: RunSnapshot): RunAction[] {
@@ -97,7 +111,8 @@ export function viewOf(log: RunSnapshot): Run {
 
 	// No task is running unless the run is.
 	const halted = { state: "failed", error: summary.status, endedAt: run.updatedAt } as const;
-	const tasks = [...run.tasks, ...(execution ? stepTasks(execution) : [])].map((task) =>
+	const executed = execution ? [...stepTasks(execution), ...verificationTasks(execution, run)] : [];
+	const tasks = [...run.tasks, ...executed].map((task) =>
 		task.state === "running" && !isAtWork ? { ...task, ...halted } : task,
 	);
 	const origin = run.plan ?? { model: "", provider: "file", createdAt: run.startedAt };

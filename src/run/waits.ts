@@ -39,6 +39,7 @@ export function describeWait(execution: Execution): string {
 		case "undone":
 			return "you undid some of its work";
 		case "user-spoke":
+			return "waiting for you, since you spoke during the step";
 		case "paused":
 			return "waiting for you";
 	}

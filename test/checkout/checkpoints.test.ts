@@ -2,7 +2,8 @@ import { chmodSync, rmSync, statSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { createProject, snapshot } from "../../harness/project.ts";
-import { Checkpoints, joinChanges } from "../../src/checkout/checkpoints.ts";
+import { joinChanges } from "../../src/checkout/changes.ts";
+import { Checkpoints } from "../../src/checkout/checkpoints.ts";
 import { commitChanges } from "../../src/checkout/commit.ts";
 import { openWorkspace } from "../../src/workspace/workspace.ts";
 

@@ -4,7 +4,7 @@ import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { PACKAGE, runNode } from "../../harness/cli.ts";
 import { createProject } from "../../harness/project.ts";
-import { Dispatcher } from "../../src/ultra/index.ts";
+import { Dispatcher } from "../../src/index.ts";
 
 const artifact = { text: "1. Do it", model: "m", provider: "mine", createdAt: 0 };
 
@@ -74,7 +74,7 @@ describe("the dispatcher, with a provider of one's own", () => {
 
 it("runs the manual's example of a provider", async () => {
 	const [, program] = /```ts\n(.*?)```/s.exec(readFileSync(path.join(PACKAGE, "docs/library.md"), "utf8"));
-	const entry = JSON.stringify(path.join(PACKAGE, "dist/ultra/index.js"));
+	const entry = JSON.stringify(path.join(PACKAGE, "dist/index.js"));
 	const project = createProject({ "example.mts": program.replace('"pi-groundwork"', entry) }, { git: false });
 	expect(await runNode(project, ["example.mts"])).toMatchObject({
 		code: 0,

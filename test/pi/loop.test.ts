@@ -120,6 +120,8 @@ describe("going on and pausing", () => {
 		expect(project.has("other.txt")).toBe(true);
 		model.push(...STEP_1, ...STEP_2);
 		pi.type("say hello");
+		await pi.notice(/paused: waiting for you/);
+		pi.type("continue");
 		await pi.notice(/Plan complete/);
 		expect(marks()).toBe("xx");
 		expect(project.read(ARCHIVED)).not.toContain("Blocked");
@@ -264,16 +266,16 @@ describe("the user's word", () => {
 		await until(() => model.requests.length);
 		await pi.send({ type: "steer", message: "Use tabs from now on." });
 		slow.release();
-		await pi.notice(/paused: you spoke/);
+		await pi.notice(/paused: waiting for you/);
 		expect([model.requests.length, marks()]).toEqual([2, "x "]);
 	});
 
-	test("an agent that works on after an answer, and forgets its marker, is continued", async () => {
-		const { pi } = await executing(["Which language?", STEP_1[0], "Written.", "[DONE:1]", ...STEP_2]);
+	test("an agent that works on after an answer, and forgets its marker, finishes the step", async () => {
+		const { pi, marks } = await executing(["Which language?", STEP_1[0], "Written.", "[DONE:1]"]);
 		await pi.notice(/has a question/);
 		pi.type("English");
-		await pi.notice(/Plan complete/);
-		expect(pi.notices.filter((notice) => /paused/.test(notice))).toHaveLength(1);
+		await pi.notice(/paused: waiting for you/);
+		expect(marks()).toBe("x ");
 	});
 
 	test("a courtesy question does not shield a false claim", async () => {
@@ -350,7 +352,7 @@ describe("a run", () => {
 		card.choose(/^Ask/);
 		(await pi.dialog(/Ask for changes/)).answer("be louder");
 		await pi.choose(/Finished step 1[\s\S]*\+more[\s\S]*\+hello!/, /^Undo/);
-		await pi.notice(/undid step 1/);
+		await pi.notice(/Undid step 1/);
 		expect(model.requests[2].text).toMatch(/Wrote the greeting[\s\S]*be louder/);
 		expect(project.read("app.js")).toBe("mine\n");
 		expect(project.git("status", "--short")).toBe(before);
@@ -369,7 +371,7 @@ describe("a run", () => {
 		model.push(write("hello.txt", "hello, oops\n"), "[DONE:1]");
 		pi.type("make it say oops");
 		await pi.choose(/Finished step 1[\s\S]*\+hello, oops/, /^Undo/);
-		await pi.notice(/undid step 1/);
+		await pi.notice(/Undid step 1/);
 		expect(model.requests[4].fresh).toContain("Step 1 is not done");
 		expect([project.has("hello.txt"), marks()]).toEqual([false, "  "]);
 	});

@@ -7,9 +7,9 @@ import { onCleanUp } from "../../harness/cleanup.ts";
 import { groundwork, PACKAGE } from "../../harness/cli.ts";
 import { createProject, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
+import { Dispatcher, Runs } from "../../src/index.ts";
 import { logFile } from "../../src/run/files/locations.ts";
-import { RunLog } from "../../src/run/files/log.ts";
-import { Dispatcher, Runs } from "../../src/ultra/index.ts";
+import { LogFile } from "../../src/run/files/log.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
 import { FILES, lensOf, setUp } from "../panel/panel-model.ts";
 import { storeRun } from "./stored-run.ts";
@@ -30,9 +30,10 @@ describe("a run", () => {
 		expect(second.id).toBe(first.id);
 		expect((await cli("plan", "Another")).stderr).toContain("maxConcurrentRuns");
 		await until(() => model.requests.length === 3);
-		expect((await cli("stop", first.id.slice(-5))).code).toBe(0);
 		await enter(project);
-		await until(() => model.requests.every(({ aborted }) => aborted) && !isAlive(new RunLog(first.id).state.owner));
+		const worker = new LogFile(first.id).holder;
+		expect((await cli("stop", first.id.slice(-5))).code).toBe(0);
+		await until(() => model.requests.every(({ aborted }) => aborted) && !isAlive(worker));
 		expect((await cli("resume", first.id)).stderr).toContain("it is stopped");
 		expect(Runs.read(first.id).status).toBe("killed");
 		expect(model.requests).toHaveLength(3);
@@ -50,7 +51,7 @@ describe("a run", () => {
 		const runs = await enter(project);
 		const { id } = await json("plan", "Rate-limit login");
 		await until(() => runs.get(id).drafts.length === 2 && model.requests.length === 4);
-		process.kill(new RunLog(id).state.owner.pid, "SIGKILL");
+		process.kill(new LogFile(id).holder.pid, "SIGKILL");
 		expect((await runs.settled(id)).status).toBe("interrupted");
 		appendFileSync(logFile(id), '{"type":"rep');
 		stalls = false;
@@ -132,7 +133,7 @@ describe("the store", () => {
 		const project = createProject({}, { git: false });
 		const runs = await enter(project);
 		const ids = [1, 2, 3].map((time) => storeRun(project.root, time));
-		const foreign = storeRun("/elsewhere", 4);
+		const foreign = storeRun(createProject({}, { git: false }).root, 4);
 		writeFileSync(logFile(ids[1]), "\0garbage\n");
 		appendFileSync(logFile(ids[0]), 'null\n{"type":"gate"}\n');
 		expect(runs.list()).toMatchObject({
@@ -152,7 +153,7 @@ describe("the store", () => {
 		// Before each trial the three meet, so that none runs ahead.
 		const racer = `
 			import { existsSync, writeFileSync } from "node:fs";
-			import { Runs } from ${JSON.stringify(path.join(PACKAGE, "dist/ultra/index.js"))};
+			import { Runs } from ${JSON.stringify(path.join(PACKAGE, "dist/index.js"))};
 			const [verb, ...ids] = process.argv.slice(1);
 			const runs = await Runs.open();
 			for (const id of ids) {
@@ -177,7 +178,9 @@ describe("eval", () => {
 		const { project, cli } = await setUp({
 			plan: (request) => (lensOf(request) ? undefined : "1. Edit it\n   - Files: `src/nope.js`"),
 			judge: ({ text }) =>
-				text.includes("nope") ? "Specificity: 4/10, completeness: 5/10, correctness: 3/10" : undefined,
+				text.includes("nope")
+					? '{"dimensions": {"specificity": 0.4, "completeness": 0.5, "correctness": 0.3}}'
+					: undefined,
 		});
 		const sample = JSON.parse(readFileSync(path.join(PACKAGE, "benchmarks/sample.json"), "utf8"));
 		project.write({ "t.json": JSON.stringify([...sample, { id: "lost", prompt: "x", repoRoot: "missing" }]) });
@@ -210,13 +213,14 @@ it("lists the runs of a subfolder that was planned for, and names a PI_SESSION_D
 	expect((await cli("plan", "x")).stderr).toContain("PI_SESSION_DIR must name a folder");
 });
 
-it("repairs a slip in a path even where the step creates something", async () => {
-	const step = (file) => `# Plan: P\n\n1. Create the limiter\n   - Files: \`${file}\`\n`;
-	for (const [file, repaired] of [
-		["src/lgoin.js", true],
-		["src/limiter.js", false],
+it("repairs a path that is missing unless it is marked as new", async () => {
+	const step = (files) => `# Plan: P\n\n1. Create the limiter\n   - Files: ${files}\n`;
+	for (const [files, repaired] of [
+		["`src/lgoin.js`", true],
+		["`src/limiter.js`", true],
+		["`src/limiter.js` (new)", false],
 	]) {
-		const { model, plan } = await setUp({ plan: step(file) }, { PI_PLANNERS: "1" });
+		const { model, plan } = await setUp({ plan: step(files) }, { PI_PLANNERS: "1" });
 		await plan();
 		expect(model.at("repair").length > 0).toBe(repaired);
 	}

@@ -92,7 +92,7 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		expect(project.git("log", "--format=%s", "--branches=groundwork/*")).toBe("Use it\nAdd a limiter\nStart\n");
 	});
 
-	it("shows a worktree's check results on the plan's steps, and resumes its run from there", async () => {
+	it("shows a worktree's check results on the plan's steps, and retries from there", async () => {
 		let able = false;
 		const { project } = await setUp({
 			execute: ({ text }) => (text.includes("Run step 2") && !able ? "[DONE:2]" : undefined),
@@ -107,7 +107,7 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 			expect.stringContaining("✗ exit 1"),
 		]);
 		able = true;
-		await page.press("Resume its run");
+		await page.press("Retry");
 		await page.shows(/^Done$/);
 	});
 

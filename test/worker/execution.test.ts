@@ -79,7 +79,7 @@ describe("execution in a worktree", () => {
 		const ghCall = addRemote(project);
 		project.write({ "todo.md": DRAFT });
 		const failed = await json("execute", "todo.md", "--yes", "--pr");
-		expect(failed).toMatchObject({ status: "failed", error: expect.stringContaining("check failed 3 times") });
+		expect(failed).toMatchObject({ status: "needs_input", error: expect.stringContaining("check failed 3 times") });
 		expect(existsSync(path.join(failed.execResult.worktree, "src/limiter.js"))).toBe(true);
 		expect(ghCall()).toBe(false);
 
@@ -91,14 +91,14 @@ describe("execution in a worktree", () => {
 		expect(project.read("todo.md")).toBe(DRAFT);
 	});
 
-	it("works in a subfolder, takes silence after a change for a claim, and runs --test-cmd", async () => {
+	it("works in a subfolder and runs --test-cmd", async () => {
 		const { project } = await setUp({
 			execute: ({ fresh }) =>
 				fresh.includes("Run step")
 					? write("a.txt", "a")
 					: fresh.includes("verification failed")
 						? bash("touch b.txt")
-						: "Finished.",
+						: "Finished. [DONE:1]",
 		});
 		project.write({ "src/docs/plan/a/README.md": "## Plan:\n\n1. Write a\n   - Check: `test -f a.txt`\n" });
 		const args = ["execute", "a", "--yes", "--json", "--test-cmd", "test -f b.txt"];
@@ -272,7 +272,7 @@ describe("execution in a worktree", () => {
 	});
 
 	it("refuses what is unasked, unanswered, unsound or changed since approval", async () => {
-		const { model, project, plan, cli, json } = await setUp({ verify: "UNSOUND" });
+		const { model, project, plan, cli, json } = await setUp({ verify: "NEEDS_REVISION" });
 		const refusal = async (...args) => {
 			const { code, stderr } = await cli("execute", ...args);
 			return code === 1 && stderr;
