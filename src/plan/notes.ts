@@ -17,6 +17,13 @@ function sectionOf({ text }: Plan): Line[] {
 	return lines.slice(start, end < 0 ? undefined : end);
 }
 
+/** Where the notes begin in the text, if they are the last of it. */
+export function startOfClosingNotes(plan: Plan): number | undefined {
+	const section = sectionOf(plan);
+	const isLast = !plan.text.slice(section.at(-1)?.next).trim();
+	return isLast ? section[0]?.start : undefined;
+}
+
 export function notesOf(plan: Plan): string[] {
 	return sectionOf(plan)
 		.slice(1)

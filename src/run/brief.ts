@@ -1,6 +1,6 @@
 // What an agent is told about the work before it begins. A step has one brief, however it is run.
 import { MARKS } from "../plan/edit.ts";
-import { notesOf } from "../plan/notes.ts";
+import { notesOf, startOfClosingNotes } from "../plan/notes.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import { stepTerms } from "../plan/terms.ts";
 import { REPORT_TOOL } from "./report-tool.ts";
@@ -55,9 +55,10 @@ function usersWord(plan: Plan): string {
 }
 
 /** What the plan says before and after its steps. An agent that is not given it spends a request on reading it. */
-function background({ text, steps }: Plan): string {
+function background(plan: Plan): string {
+	const { text, steps } = plan;
 	const before = text.slice(0, steps[0]?.lines[0].start).trim();
-	const after = text.slice(steps.at(-1)?.lines.at(-1)?.next).trim();
+	const after = text.slice(steps.at(-1)?.lines.at(-1)?.next, startOfClosingNotes(plan)).trim();
 	const prose = `${before}\n(The steps are given apart.)\n${after}`;
 	const cut = prose.length > MAX_BACKGROUND ? "\n[The rest is in the plan file.]" : "";
 	return `<plan_background>\n${prose.slice(0, MAX_BACKGROUND).trim()}${cut}\n</plan_background>`;

@@ -3,6 +3,7 @@ import { joinChanges } from "../checkout/changes.ts";
 import type { ExecutionEvent } from "./events.ts";
 import {
 	type Execution,
+	isManual,
 	isWatched,
 	MAX_FAILURES,
 	type Notice,
@@ -42,7 +43,8 @@ function finishStep(execution: Execution, id: string, together: boolean): void {
 
 	const steps = [...new Set([...earlier.flatMap((work) => work.steps), id])];
 	const changes = [...earlier.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
-	const settled = execution.checkout === "own" && !isWatched(execution);
+	// Work that is done while a step awaits review is reviewed with it.
+	const settled = execution.checkout === "own" && !isWatched(execution) && unsettledWork(execution).length === 0;
 	execution.finished.push({ steps, changes, settled });
 	execution.unfinished = [];
 	execution.hasChanged = false;
@@ -217,6 +219,8 @@ export function restart(execution: Execution, { plan, way, checkout, testCmd, op
 		execution.baseline = undefined;
 	}
 	Object.assign(execution, { plan, way, checkout, testCmd, openPullRequest });
+	// The user has chosen to go on without looking at each step.
+	if (checkout === "own" && !isWatched(execution) && !isManual(execution)) settleAll(execution);
 	goOn(execution);
 }
 

@@ -51,7 +51,8 @@ export function nextAction(execution: Execution, status: Status): Action {
 	if (approval !== "approved") return wait({ kind: isManual(execution) && !claim ? "paused" : "approval" });
 
 	const isFinished = unsettled.every((step) => recordOf(execution, step).state === "done");
-	if (unsettled.length && isFinished && isWatched(execution)) return wait({ kind: "review", steps: unsettled });
+	const isReviewDue = isWatched(execution) || isAllDone(execution);
+	if (unsettled.length && isFinished && isReviewDue) return wait({ kind: "review", steps: unsettled });
 
 	return isAllDone(execution) ? afterSteps(execution) : duringSteps(execution);
 }

@@ -24,7 +24,7 @@ export function describeWait(execution: Execution): string {
 		case "approval":
 			return "the plan needs your approval";
 		case "review":
-			return `${nameSteps(execution, wait.steps)} waits for your review`;
+			return `${nameSteps(execution, wait.steps)} ${wait.steps.length > 1 ? "wait" : "waits"} for your review`;
 		case "verification": {
 			const { lastCheck } = execution;
 			const cause = lastCheck && !lastCheck.passed ? oneLine(lastCheck.command) : "a git hook refused the commit";

@@ -56,7 +56,7 @@ export const lensOf = ({ text }: ModelRequest) => /You are the (\w+) (planner|ve
 export function executor({ fresh, text }: ModelRequest): Reply {
 	const step = /Run step (\d)/.exec(text)?.[1];
 	const command = step === "1" ? "echo one > src/limiter.js" : "echo '// limiter' >> src/login.js";
-	const isToDo = /Run step|was interrupted/.test(fresh);
+	const isToDo = /Run step|was interrupted|The user says:/.test(fresh);
 	return isToDo ? { calls: [{ name: "bash", args: { command } }] } : `Did it. [DONE:${step}]`;
 }
 

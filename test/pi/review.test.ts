@@ -168,7 +168,7 @@ describe("focus", () => {
 	});
 });
 
-describe("the panel over RPC", () => {
+describe("/todos over RPC", () => {
 	test("lists the steps, mints ids, ticks and blocks by hand, and shows the timeline", async () => {
 		const { pi, project, marks } = await loaded([], { plan: `${PLAN}   - [x] Pick a word\n` });
 		await pi.prompt("hi");

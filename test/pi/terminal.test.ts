@@ -81,7 +81,7 @@ describe.skipIf(lacks("tmux"))("in a real terminal", () => {
 		expect(await terminal.shows("Changed since you last saw it")).toContain("+3. Tell everyone");
 	});
 
-	test("the widget shows a window of a long plan, and the panel follows the file and ticks by hand", async () => {
+	test("the widget shows a window of a long plan, and /todos follows the file and ticks by hand", async () => {
 		const steps = Array.from({ length: 40 }, (_, n) => `- [${n < 20 ? "x" : " "}] Task ${n + 1}\n`).join("");
 		const project = createProject({ [FILE]: `# Plan: Long\n\n${steps}` });
 		const terminal = await startTerminal(project, await startModel(), { columns: 60, rows: 24 });

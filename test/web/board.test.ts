@@ -111,6 +111,26 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		await page.shows(/^Done$/);
 	});
 
+	it("fixes an ambiguous check, runs with a note, answers the agent and opens its conversation", async () => {
+		const { project, model } = await setUp({
+			execute: ({ text }) => (text.includes("Ten a minute") ? undefined : "How many tries?"),
+		});
+		const { page } = await openPlan(DRAFT.replace("limiter.js`\n2.", "limiter.js` is happy\n2."), project);
+		expect(await page.getByRole("button", { name: "Run in a worktree" }).count()).toBe(0);
+		await page.press("It must pass (exit 0)");
+		await page.getByLabel("A note for every step").fill("Use tabs");
+		await page.press("Run in a worktree");
+
+		await page.press("Answer");
+		await page.getByLabel("What should the agent know?").last().fill("Ten a minute");
+		await page.press("Send and go on");
+		await page.shows("The work is on");
+		await page.getByRole("link", { name: "Conversation" }).first().click();
+		await page.shows("How many tries?");
+		expect(model.last.text).toContain("Use tabs");
+		expect(page.faults).toEqual([]);
+	});
+
 	it("drops a choice whose option has changed, and keeps a comment whose step has", async () => {
 		const queue = "\n## Discussion Queue\n\n- [ ] Q1: Which language?\n  - Options:\n    - A: Dutch\n";
 		const { page, project } = await openPlan(PLAN + queue);

@@ -41,7 +41,9 @@ export function empty(title: string, advice: Content): Html {
 /** A titled list for the side column; nothing if it has no items. */
 export function box(title: string, items: Content[]): Content {
 	const rows = items.filter(Boolean).map((item) => html`<li>${item}</li>`);
-	return rows.length > 0 && html`<section class="box"><h2>${title}</h2><ul>${rows}</ul></section>`;
+	// With an id, what is typed in it stays when the boxes around it come and go.
+	const id = `box-${title.toLowerCase().replace(/\W+/g, "-")}`;
+	return rows.length > 0 && html`<section id="${id}" class="box"><h2>${title}</h2><ul>${rows}</ul></section>`;
 }
 
 export function progressBar({ done, total }: { done: number; total: number }): Html {
