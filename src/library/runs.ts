@@ -8,14 +8,7 @@ import { listLogs, openLog, readAudit, unfinishedLogs } from "../run/files/queri
 import type { AuditEntry, Run, RunSummary, RunUpdate } from "../run/run.ts";
 import type { Page, PageRequest } from "../run/store.ts";
 import { viewOf } from "../run/view.ts";
-import {
-	approveAndExecute,
-	type ExecuteOptions,
-	executeRun,
-	isApprovedFor,
-	resumeRun,
-	targetOfRun,
-} from "../service/execute.ts";
+import { approveAndExecute, type ExecuteOptions, executeRun, planToApprove, resumeRun } from "../service/execute.ts";
 import { approveRun, rejection } from "../service/gate.ts";
 import { refusal } from "../service/launch.ts";
 import { summarizeRun, viewRun } from "../service/plans.ts";
@@ -121,11 +114,8 @@ export class Runs {
 	}
 
 	/** The run's plan file, if it has changed so that a person must approve it again. */
-	async revisedPlan(id: string): Promise<Plan | undefined> {
-		const log = this.#log(id);
-		if (!log.state.run.planFile) return undefined;
-		const target = await targetOfRun(this.#service, log);
-		return isApprovedFor(this.#service, target) ? undefined : target.plan;
+	revisedPlan(id: string): Promise<Plan | undefined> {
+		return planToApprove(this.#service, id);
 	}
 
 	/** Starts executing an approved run in a worktree. `settled` gives the result. */

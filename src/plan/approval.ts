@@ -3,6 +3,7 @@
 import { GroundworkError } from "../workspace/errors.ts";
 import { count } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { describeUnclear } from "./checks.ts";
 import { applySplices, setStepState } from "./edit.ts";
 import { editPlan } from "./file.ts";
 import { mintIds } from "./ids.ts";
@@ -10,6 +11,8 @@ import { addNotes } from "./notes.ts";
 import { EXPECTED_SHAPE, openQuestions, type Plan, parsePlan } from "./parse.ts";
 import { changeHistory, diffText, readHistory } from "./revisions.ts";
 import { approvalTerms, planText } from "./terms.ts";
+
+const MAX_NAMED = 10;
 
 export type Approval = { kind: "none" } | { kind: "approved" } | { kind: "changed"; diff: string };
 
@@ -27,10 +30,10 @@ export function approvalObstacle(plan: Plan): string | undefined {
 	const open = openQuestions(plan).length;
 	if (open) return `The plan has ${count(open, "open question")}. Answer or defer first, in review or in the file.`;
 
-	const unclear = plan.unclearChecks.find(({ step }) => plan.steps[step - 1]?.state !== "done");
-	if (!unclear) return undefined;
+	const unclear = plan.unclearChecks.filter(({ step }) => plan.steps[step - 1]?.state !== "done");
+	if (!unclear.length) return undefined;
 	const advice = "Leave only commands in backticks there, which pass by exiting 0, or fix it in review.";
-	return `The check of step ${unclear.step}, on line ${unclear.line}, is ambiguous: ${unclear.text}\n${advice}`;
+	return [...unclear.slice(0, MAX_NAMED).map(describeUnclear), advice].join("\n");
 }
 
 /** It is a conflict if the file is no longer the text that was `shown`. */

@@ -277,3 +277,7 @@ export function checkLines(command: string): string[] {
 export function verificationLines(command: string): string[] {
 	return command.includes("\n") ? checkLines(command) : [`- ${codeSpan(command)}`];
 }
+
+export function describeUnclear({ step, line, text }: UnclearCheck): string {
+	return `The check of step ${step}, on line ${line}, is ambiguous: "${text}".`;
+}

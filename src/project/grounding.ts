@@ -1,6 +1,7 @@
 // Checks a plan against the project, for the person who reviews it.
 import { existsSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
+import { describeUnclear } from "../plan/checks.ts";
 import { filesIn, readField, type StepFile } from "../plan/fields.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -10,7 +11,7 @@ import { kindOf, nameOf } from "./kinds.ts";
 import { nearestPath } from "./nearest-path.ts";
 
 export interface Finding {
-	kind: "missing-file" | "no-check" | "unmentioned" | "changed";
+	kind: "missing-file" | "no-check" | "ambiguous-check" | "unmentioned" | "changed";
 	step?: number;
 	path?: string;
 	/** The real path that a missing file most likely meant. */
@@ -78,10 +79,14 @@ async function missingFiles(workspace: Workspace, named: Named[]): Promise<Findi
 	});
 }
 
-function uncheckedSteps({ steps }: Plan): Finding[] {
-	return steps
-		.filter(({ state, checks }) => state !== "done" && !checks.length)
-		.map(({ number }) => ({ kind: "no-check", step: number, message: `Step ${number} has no check.` }));
+function uncheckedSteps({ steps, unclearChecks }: Plan): Finding[] {
+	const unclear = Map.groupBy(unclearChecks, ({ step }) => step);
+	return steps.flatMap(({ number, state, checks }): Finding[] => {
+		if (state === "done") return [];
+		const own = unclear.get(number);
+		if (own) return own.map((check) => ({ kind: "ambiguous-check", step: number, message: describeUnclear(check) }));
+		return checks.length ? [] : [{ kind: "no-check", step: number, message: `Step ${number} has no check.` }];
+	});
 }
 
 async function unmentionedFiles(workspace: Workspace, plan: Plan, named: Named[]): Promise<Finding[]> {

@@ -28,7 +28,7 @@ export class AgentTurns {
 	readonly #engine: Engine;
 	readonly tracker: Tracker;
 	/** The reply whose tools are running. `toldToStop` counts its calls that were answered with `terminate`. */
-	#reply: { calls: number; toldToStop: number; checksFirst: boolean } = { calls: 0, toldToStop: 0, checksFirst: false };
+	#reply: { calls: number; toldToStop: number; beforeCalls?: "check" | "ask" } = { calls: 0, toldToStop: 0 };
 	/** Set while tools that may change files run: what the file tools have written. */
 	#written?: string[];
 	/** The plan file as the agent last read or wrote it, if that is not the approved text. */
@@ -50,21 +50,25 @@ export class AgentTurns {
 
 	/** Logs what a reply says, before any of its tools run. */
 	async hear({ text, calls }: Reply): Promise<void> {
+		const { lease } = this.#engine;
 		const markers = readMarkers(text);
-		const claimed = await this.#takeClaims(markers);
-		for (const { step, reason } of markers.blocked) await this.#block(step, reason);
-		if (markers.replan) await this.#engine.lease.report({ type: "replan", reason: markers.replan });
-		if (markers.question && !calls.length) await this.#engine.lease.report({ type: "asked", text: markers.question });
+		const claims = await this.#findClaims(markers);
+		const beforeCalls = this.#beforeCalls([...claims.keys()], calls);
+		this.#reply = { calls: calls.length, toldToStop: 0, beforeCalls };
 
-		const checksFirst = claimed.length > 0 && !this.#areStillOn(claimed, calls);
-		this.#reply = { calls: calls.length, toldToStop: 0, checksFirst };
+		if (beforeCalls !== "ask")
+			for (const [step, via] of claims) await lease.report({ type: "claimed", step, via, report: markers.report });
+		for (const { step, reason } of markers.blocked) await this.#block(step, reason);
+		if (markers.replan) await lease.report({ type: "replan", reason: markers.replan });
+		if (markers.question && !calls.length) await lease.report({ type: "asked", text: markers.question });
 	}
 
 	/** Gives the answer to a call that may not run. */
 	async beforeTool(tool: string, signal?: AbortSignal): Promise<ToolOutcome | undefined> {
 		if (CHANGE_NOTHING.includes(tool) || this.#written) return undefined;
-		if (this.#reply.checksFirst) await this.#engine.advance(signal);
-		this.#reply.checksFirst = false;
+		if (this.#reply.beforeCalls === "ask") return { text: prompts.CLAIM_OR_CALL, terminate: false };
+		if (this.#reply.beforeCalls === "check") await this.#engine.advance(signal);
+		this.#reply.beforeCalls = undefined;
 
 		const execution = this.#execution;
 		if (execution.hold?.hasStepEnded && !isManual(execution)) return this.#stopWith(prompts.HELD);
@@ -93,6 +97,10 @@ export class AgentTurns {
 
 		const step = await this.#findStep(number?.toString());
 		if (!step) return { text: (await this.takeNotices()) || prompts.NO_OPEN_STEP, terminate: false };
+		const own = this.#execution.current;
+		const isDone = (id: string): boolean => recordOf(this.#execution, id).state === "done";
+		if (own && isDone(step) && !isDone(own)) return { text: prompts.notYours(this.#execution, own), terminate: false };
+
 		if (status === "blocked") {
 			await lease.report({ type: "blocked", step, reason: text });
 			return this.#stopWith(prompts.PASSED_ON);
@@ -149,8 +157,11 @@ export class AgentTurns {
 	/** The message that sets the agent to work on `step`. `opening` is for a conversation that has yet to hear of it. */
 	async takePrompt(step: string | undefined, opening?: string): Promise<string> {
 		const nudge = this.hasInstructions ? "" : prompts.carryOn(this.#execution, step);
+		const revision = prompts.missedRevision(this.#execution, step);
 		const notices = await this.takeNotices();
-		return (opening === undefined ? [notices, nudge] : [opening, notices]).filter(Boolean).join("\n\n");
+		return (opening === undefined ? [revision, notices, nudge] : [revision, opening, notices])
+			.filter(Boolean)
+			.join("\n\n");
 	}
 
 	get #execution(): Execution {
@@ -198,8 +209,8 @@ export class AgentTurns {
 		return texts.map((plan) => plan && findStep(plan, name)?.id).find(Boolean);
 	}
 
-	/** Gives the steps that the reply claims. A doubtful marker is settled by its step's check, or else by asking. */
-	async #takeClaims({ done, doubtful, report }: Markers): Promise<string[]> {
+	/** The unfinished steps that the reply claims. A doubtful marker is settled by its step's check, or else by asking. */
+	async #findClaims({ done, doubtful }: Markers): Promise<Map<string, Claim["via"]>> {
 		const claims = new Map<string, Claim["via"]>();
 		for (const name of done) {
 			const step = await this.#findStep(name);
@@ -216,9 +227,7 @@ export class AgentTurns {
 			if (!steps.length || checkable.length < unclaimed.length) await this.#notice({ kind: "doubtful", marker });
 		}
 
-		const open = [...claims].filter(([step]) => recordOf(this.#execution, step).state !== "done");
-		for (const [step, via] of open) await this.#engine.lease.report({ type: "claimed", step, via, report });
-		return open.map(([step]) => step);
+		return new Map([...claims].filter(([step]) => recordOf(this.#execution, step).state !== "done"));
 	}
 
 	async #block(name: string | undefined, reason: string): Promise<void> {
@@ -228,11 +237,24 @@ export class AgentTurns {
 	}
 
 	/**
-	 * Whether the calls beside a claim are the claimed step's own work, as when a model writes a file and says
-	 * `[DONE:1]` in one reply. They are if they write only its files, or if nothing has been done for it yet. They are
-	 * not if they write a file of another open step.
+	 * What must happen before the calls beside a claim may run. Once the user has spoken, a call for a later step is not
+	 * run. If it could as well be what they asked for, the agent is asked which it is, once.
 	 */
-	#areStillOn(claimed: string[], calls: Reply["calls"]): boolean {
+	#beforeCalls(claimed: string[], calls: Reply["calls"]): "check" | "ask" | undefined {
+		const hasAsked = this.#reply.beforeCalls === "ask";
+		const mayChange = calls.some(({ name }) => !CHANGE_NOTHING.includes(name));
+		const owner = claimed.length && mayChange ? this.#ownerOfCalls(claimed, calls) : "claimed";
+		if (owner === "claimed" || (owner === "unknown" && hasAsked)) return undefined;
+
+		const isHeld = this.#execution.hold !== undefined && !isManual(this.#execution);
+		return owner === "unknown" && isHeld ? "ask" : "check";
+	}
+
+	/**
+	 * Whose work the calls beside a claim are. A model may write a file and say `[DONE:1]` in one reply: they are the
+	 * claimed step's if they write only its files, or if nothing has been done for it yet.
+	 */
+	#ownerOfCalls(claimed: string[], calls: Reply["calls"]): "claimed" | "later" | "unknown" {
 		const execution = this.#execution;
 		const { root } = this.#engine.checkout.workspace;
 		const files = calls.flatMap((call) => (call.path ? [displayPath(root, this.#resolve(call.path))] : []));
@@ -240,9 +262,9 @@ export class AgentTurns {
 		const isOf = (file: string, isClaimed: boolean): boolean =>
 			open.some((step) => claimed.includes(step.id) === isClaimed && names(step, file));
 
-		if (files.some((file) => isOf(file, false) && !isOf(file, true))) return false;
-		if (!execution.hasChanged) return true;
-		return files.length > 0 && files.every((file) => isOf(file, true) && !isOf(file, false));
+		if (files.some((file) => isOf(file, false) && !isOf(file, true))) return "later";
+		const areOnlyItsFiles = files.length > 0 && files.every((file) => isOf(file, true) && !isOf(file, false));
+		return areOnlyItsFiles || !execution.hasChanged ? "claimed" : "unknown";
 	}
 
 	async #recordChanges(): Promise<void> {

@@ -76,7 +76,7 @@ function handOver(step: StepProgress): string {
 }
 
 /** The latest come with their reports. */
-function doneSteps(steps: StepProgress[]): string {
+export function doneSteps(steps: StepProgress[]): string {
 	const done = steps.filter(({ state }) => state === "done");
 	const shown = done.slice(-MAX_TITLES);
 	const lines = shown.map((step, index) => (index < shown.length - MAX_HAND_OVERS ? title(step) : handOver(step)));

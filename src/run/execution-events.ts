@@ -90,8 +90,8 @@ const remark = union([
 ]);
 export type Remark = Static<typeof remark>;
 
-/** A `doubtful` claim is a marker in mid-sentence. Only a check that passes makes anything of it. */
-const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful"]), report: opt(str()) };
+/** A `doubtful` claim is a marker in mid-sentence, and a `retry` repeats an earlier one. Neither costs a try. */
+const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful", "retry"]), report: opt(str()) };
 const claimSchema = obj(claim);
 export type Claim = Static<typeof claimSchema>;
 
@@ -110,6 +110,8 @@ const stepRecord = obj({
 	/** What the agent said when it finished, for the agents of later steps. */
 	report: opt(str()),
 	wasUndone: opt(bool()),
+	/** The plan was revised since the step's agent last worked. */
+	hasMissedRevision: opt(bool()),
 	startedAt: opt(num()),
 	endedAt: opt(num()),
 	usd: opt(num()),

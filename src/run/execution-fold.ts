@@ -15,6 +15,8 @@ import type { Start, StepRecord } from "./execution-events.ts";
 
 type Event<Type> = Extract<ExecutionEvent, { type: Type }> & { at: number };
 
+const MAX_REPORT_LENGTH = 1500;
+
 function change(execution: Execution, id: string, fields: Partial<StepRecord>): void {
 	execution.steps[id] = { ...recordOf(execution, id), ...fields };
 }
@@ -50,6 +52,14 @@ function finishStep(execution: Execution, id: string, together: boolean): void {
 	execution.hasChanged = false;
 }
 
+/** What is said after changes were asked for adds to the first report. */
+function reportOn(execution: Execution, step: string, latest: string | undefined): string | undefined {
+	const { report } = recordOf(execution, step);
+	const isReworked = unsettledWork(execution).some(({ steps }) => steps.includes(step));
+	if (!latest) return report;
+	return (isReworked && report ? `${report} ${latest}` : latest).slice(0, MAX_REPORT_LENGTH);
+}
+
 function onChecked(execution: Execution, { step, results, together, at }: Event<"checked">): void {
 	const claim = execution.claims.find((each) => each.step === step);
 	const failed = results.find(({ passed }) => !passed);
@@ -59,7 +69,7 @@ function onChecked(execution: Execution, { step, results, together, at }: Event<
 
 	if (!failed) {
 		const proof = results.length ? "passed" : "word";
-		const report = claim?.report || recordOf(execution, step).report;
+		const report = reportOn(execution, step, claim?.report);
 		setState(execution, step, { state: "done", proof, results, report, wasUndone: undefined, endedAt: at });
 		finishStep(execution, step, together);
 		execution.hasClaimed = true;
@@ -67,7 +77,7 @@ function onChecked(execution: Execution, { step, results, together, at }: Event<
 		if (execution.hold) execution.hold.hasStepEnded = true;
 		return;
 	}
-	if (claim?.via === "doubtful") {
+	if (claim?.via === "doubtful" || claim?.via === "retry") {
 		change(execution, step, { results });
 		execution.notices.push({ kind: "check-failed", step, result: failed });
 		return;
@@ -187,6 +197,8 @@ function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised
 
 	dropNotices(execution, ({ kind }) => kind === "revised" || kind === "not-revised");
 	execution.notices.push({ kind: "revised" });
+	for (const step of revision.ids.filter((id) => id in execution.conversations))
+		change(execution, step, { hasMissedRevision: true });
 	execution.verification.stage = "due";
 	if (execution.pause?.kind === "replan") execution.pause = undefined;
 }
@@ -206,7 +218,7 @@ export function goOn(execution: Execution): void {
 		setState(execution, step, { state: "open", refusals: 0 });
 		execution.notices.push({ kind: "retry", step });
 		// The agent's claim stands, and the cause may have been mended. Trying that costs no model call.
-		if (by !== "agent") execution.claims.push({ step, via: "marker" });
+		if (by !== "agent") execution.claims.push({ step, via: "retry" });
 	}
 	if (execution.way.kind === "session") execution.current = nextOpenStep(execution);
 }
@@ -285,8 +297,9 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			execution.verification.stage = "due";
 			// Pi tries a failed request again by itself, and a question that was passed over is not open any more.
 			if (execution.pause?.kind === "model-failed" || hasMovedOn) execution.pause = undefined;
-			if (event.step)
-				change(execution, event.step, { startedAt: recordOf(execution, event.step).startedAt ?? event.at });
+			if (!event.step) break;
+			const { startedAt = event.at } = recordOf(execution, event.step);
+			change(execution, event.step, { startedAt, hasMissedRevision: undefined });
 			break;
 		}
 		case "agent-stopped":

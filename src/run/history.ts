@@ -37,6 +37,10 @@ function audited({ run, execution }: RunState, event: RunEvent, before: Status):
 			return [before === "approved" ? "exec.started" : "exec.resumed", event.override];
 		case "continued":
 			return ["exec.resumed"];
+		case "waiting":
+			return execution && before === "executing" ? ["exec.waiting", describeWait(execution)] : undefined;
+		case "revised":
+			return event.isNewWork ? ["exec.revised"] : undefined;
 		case "refused":
 			return ["exec.blocked", event.reason];
 		case "done":

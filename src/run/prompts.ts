@@ -1,19 +1,39 @@
 // What an agent is told while it works. `brief.ts` has what it is told before.
 import type { CheckResult } from "../checkout/check.ts";
 import { formatProblem } from "../workspace/settings.ts";
-import { fullStep, remainingSteps } from "./brief.ts";
+import { doneSteps, fullStep, remainingSteps } from "./brief.ts";
 import { type Execution, isManual, isStepwise, type Notice, planOf, recordOf, stepOf } from "./execution.ts";
 import { progressOf } from "./progress.ts";
+import { REPORT_TOOL } from "./report-tool.ts";
 
 const MAX_PROBLEMS = 20;
 
 export const PASSED_ON = "The user will be asked. Stop here.";
 export const NO_OPEN_STEP = "No step is open. Stop here.";
 export const HELD =
-	"Not run: the user has spoken, so the work waits for them now that the step is done. End your turn, saying what is left.";
+	"Not run: the step is done and the user has spoken, so the work waits for them. Make this call again if they say to go on.";
+export const CLAIM_OR_CALL =
+	"Not run, and your claim has not counted yet. If this call is for the current step or for what the user just asked, make it again and then claim the step. If it is for a later step, only claim: the work then waits for the user.";
 
 const numberOf = (execution: Execution, step: string | undefined): number | undefined =>
 	stepOf(execution, step)?.number;
+
+/** How this agent was told to claim a step. */
+function claimBy({ way }: Execution, number: number | undefined): string {
+	return way.kind === "session" ? `[DONE:${number}]` : `${REPORT_TOOL.name} or [DONE:${number}]`;
+}
+
+/** For a step's agent that goes on with its conversation after a revision, which may have given it another number. */
+export function missedRevision(execution: Execution, id: string | undefined): string {
+	const step = stepOf(execution, id);
+	if (!step || execution.way.kind === "session" || !recordOf(execution, step.id).hasMissedRevision) return "";
+	const news = `The user has approved a revised plan. Your step is now step ${step.number} of ${execution.revision.ids.length}.`;
+	return `${news}\n${doneSteps(progressOf(execution))}`.trimEnd();
+}
+
+export function notYours(execution: Execution, own: string): string {
+	return `That step was done already. Yours is step ${numberOf(execution, own)}, and it is still open.`;
+}
 
 /** The first line of a conversation that is given one step. */
 export function runStep(execution: Execution, step: string): string {
@@ -32,7 +52,10 @@ export function carryOn(execution: Execution, id: string | undefined): string {
 	const step = stepOf(execution, id);
 	if (!step) return "Go on mending what the verification found. It runs again when you stop.";
 	if (recordOf(execution, step.id).wasUndone) return `${runStep(execution, step.id)}\n\n${fullStep(step, "open")}`;
-	return `Step ${step.number} is still open. Unless the user has told you otherwise, go on with it now; if it is already finished, say [DONE:${step.number}].\n\n${fullStep(step, "open")}`;
+
+	const justFinished = !isStepwise(execution) && !execution.stalls && execution.finished.at(-1)?.steps.at(-1);
+	const done = justFinished ? `Step ${numberOf(execution, justFinished)} is done. ` : "";
+	return `${done}Step ${step.number} is still open. Unless the user has told you otherwise, go on with it now; if it is already finished, claim it with ${claimBy(execution, step.number)}.\n\n${fullStep(step, "open")}`;
 }
 
 /** The result of the report tool for a step that is done. `next` is the step that the same agent goes on to. */
@@ -47,30 +70,33 @@ function failure({ command, outcome, output }: CheckResult): string {
 	return `$ ${command}\n(${outcome})\n<output>\n${output}\n</output>`;
 }
 
-function afterFailure(number: number | undefined, triesLeft: number | undefined): string {
-	if (triesLeft === undefined) return `When it is finished, claim it with [DONE:${number}] on a line of its own.`;
-	if (triesLeft > 0) return `Fix the cause, then claim it again with [DONE:${number}]. Tries left: ${triesLeft}.`;
+function afterFailure(claim: string, triesLeft: number | undefined): string {
+	if (triesLeft === undefined) return `When it is finished, claim it with ${claim}.`;
+	if (triesLeft > 0) return `Fix the cause, then claim it again with ${claim}. Tries left: ${triesLeft}.`;
 	return "It is now marked blocked. Stop, and tell the user what you found.";
 }
 
 function describe(execution: Execution, notice: Notice): string {
 	const number = "step" in notice ? numberOf(execution, notice.step) : undefined;
+	const claim = claimBy(execution, number);
 	switch (notice.kind) {
 		case "check-failed":
-			return `Step ${number} is not done: its check failed.\n${failure(notice.result)}\n${afterFailure(number, notice.triesLeft)}`;
+			return `Step ${number} is not done: its check failed.\n${failure(notice.result)}\n${afterFailure(claim, notice.triesLeft)}`;
 		case "verification-failed":
 			return `All steps are ticked, but the plan's verification failed.\n${failure(notice.result)}\nFix the cause. It runs again when you stop.`;
 		case "validation-failed":
 			return `Validation found problems that were not there before this work:\n${notice.problems.slice(0, MAX_PROBLEMS).map(formatProblem).join("\n")}\nMend them, or say why they should stay.`;
 		case "commit-refused":
-			return `The project's git hook refused the commit of this work.\n<output>\n${notice.output}\n</output>\nFix the cause, and leave the hook as it is.${number ? ` Then claim the step again with [DONE:${number}].` : ""}`;
+			return `The project's git hook refused the commit of this work.\n<output>\n${notice.output}\n</output>\nFix the cause, and leave the hook as it is.${number ? ` Then claim the step again with ${claim}.` : ""}`;
 		case "changes-asked":
-			return `The user looked at step ${number} and asks for changes:\n${notice.text}\n\nMake them, then claim the step again with [DONE:${number}].`;
+			return `The user looked at step ${number} and asks for changes:\n${notice.text}\n\nMake them, then claim the step again with ${claim}.`;
 		case "retry":
 			return `The user says to try again: what was in the way may have been mended. ${runStep(execution, notice.step)}`;
 		case "answered":
 			return `${notice.question ? `You asked: ${notice.question}\n` : ""}The user says: ${notice.text}`;
 		case "revised":
+			// Where each step has its own agent, `missedRevision` tells those that need to know.
+			if (execution.way.kind !== "session") return "";
 			// An agent that does the whole plan is briefed on it anew.
 			if (!isStepwise(execution) && !isManual(execution)) return "The user has approved a revised plan.";
 			return `The user has approved a revised plan. These numbers hold from now on.\n\n${remainingSteps({ plan: planOf(execution), steps: progressOf(execution) })}`;
@@ -92,7 +118,7 @@ function describe(execution: Execution, notice: Notice): string {
 }
 
 export function describeNotices(execution: Execution): string {
-	return [...new Set(execution.notices.map((notice) => describe(execution, notice)))].join("\n\n");
+	return [...new Set(execution.notices.map((notice) => describe(execution, notice)))].filter(Boolean).join("\n\n");
 }
 
 export function workUndone(what: string): string {

@@ -44,7 +44,8 @@ export interface Task {
 	stage: Stage;
 	lens?: string;
 	round?: number;
-	state: "running" | "done" | "failed";
+	/** Only an executed step can be `waiting`: for a person, or for its turn. */
+	state: "running" | "waiting" | "done" | "failed";
 	model?: string;
 	startedAt: number;
 	endedAt?: number;

@@ -45,7 +45,8 @@ function stepTasks(execution: Execution): Task[] {
 		const { state, startedAt, endedAt, usd = 0, report, blocked } = recordOf(execution, id);
 		if (startedAt === undefined) return [];
 		const lens = `step ${index + 1}`;
-		const taskState = ({ open: "running", done: "done", blocked: "failed" } as const)[state];
+		const open = id === execution.current ? "running" : "waiting";
+		const taskState = ({ open, done: "done", blocked: "failed" } as const)[state];
 		const ended = { endedAt: state === "done" ? endedAt : undefined, text: report, error: blocked?.reason };
 		return { name: `execute:${lens}`, stage: "execute", lens, state: taskState, startedAt, usd, ...ended };
 	});
@@ -110,10 +111,11 @@ export function viewOf(log: RunSnapshot): Run {
 	const isAtWork = isWorking(summary.status);
 
 	// No task is running unless the run is.
-	const halted = { state: "failed", error: summary.status, endedAt: run.updatedAt } as const;
+	const halted: Partial<Task> =
+		summary.status === "needs_input" ? { state: "waiting" } : { state: "failed", error: summary.status };
 	const executed = execution ? [...stepTasks(execution), ...verificationTasks(execution, run)] : [];
 	const tasks = [...run.tasks, ...executed].map((task) =>
-		task.state === "running" && !isAtWork ? { ...task, ...halted } : task,
+		task.state === "running" && !isAtWork ? { ...task, ...halted, endedAt: run.updatedAt } : task,
 	);
 	const origin = run.plan ?? { model: "", provider: "file", createdAt: run.startedAt };
 	const steps = execution ? progressOf(execution) : [];

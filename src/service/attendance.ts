@@ -131,6 +131,12 @@ export class Attendance {
 		return this.engine.execution.isAgentWorking;
 	}
 
+	/** Whether the plan file asks for something that the agent has not heard of. */
+	get isRevised(): boolean {
+		const { approval, notices } = this.engine.execution;
+		return approval !== "approved" || notices.some(({ kind }) => kind === "revised");
+	}
+
 	isDone(step: string): boolean {
 		return recordOf(this.engine.execution, step).state === "done";
 	}

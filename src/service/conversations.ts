@@ -1,10 +1,9 @@
 // The stored conversations of a run's agents. Each is an ordinary Pi session file.
 import { existsSync, readFileSync } from "node:fs";
-import type { Message } from "@earendil-works/pi-ai";
+import type { Message, ToolCall } from "@earendil-works/pi-ai";
 import { VERIFICATION } from "../run/execution.ts";
 import { executionOf } from "../run/plan-sync.ts";
 import { GroundworkError } from "../workspace/errors.ts";
-import { clip } from "../workspace/text.ts";
 import { runOfPlan } from "./plans.ts";
 import { openRun } from "./runs.ts";
 import type { Service } from "./service.ts";
@@ -37,10 +36,18 @@ function readEntries(file: string): Entry[] {
 		});
 }
 
+function describeCall({ name, arguments: input }: ToolCall): string {
+	const lines = Object.entries(input).map(([key, value]) => {
+		const text = typeof value === "string" ? value : JSON.stringify(value);
+		return `  ${key}: ${text.replaceAll("\n", "\n    ")}`;
+	});
+	return [`→ ${name}`, ...lines].join("\n");
+}
+
 function textOf({ content }: Message): string {
 	if (typeof content === "string") return content;
 	const texts = content.map((part) => {
-		if (part.type === "toolCall") return `→ ${part.name} ${clip(JSON.stringify(part.arguments), 2000)}`;
+		if (part.type === "toolCall") return describeCall(part);
 		return part.type === "text" ? part.text : "";
 	});
 	return texts.filter(Boolean).join("\n");
@@ -59,7 +66,7 @@ function messagesIn(file: string): Transcript["messages"] {
 
 /** Those of the step with this number, or all in order. */
 export async function transcriptsOf(service: Service, id: string, number?: number): Promise<Transcript[]> {
-	const { revision, conversations } = executionOf(await openRun(service, id));
+	const { revision, conversations, way } = executionOf(await openRun(service, id));
 	const named = revision.ids.map((key, index) => ({ key, name: `step ${index + 1}` }));
 	const wanted = number ? named.slice(number - 1, number) : [...named, { key: VERIFICATION, name: VERIFICATION }];
 
@@ -68,6 +75,8 @@ export async function transcriptsOf(service: Service, id: string, number?: numbe
 		return file && existsSync(file) ? [{ name, file, messages: messagesIn(file) }] : [];
 	});
 	if (transcripts.length) return transcripts;
+	if (way.kind === "session")
+		throw new GroundworkError("not-found", "This run was executed in your own Pi session. `pi --resume` opens that.");
 	throw new GroundworkError(
 		"not-found",
 		`No conversation is stored for ${number ? `step ${number} of ` : ""}this run.`,

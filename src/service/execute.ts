@@ -204,3 +204,11 @@ export async function resumeRun(service: Service, id: string): Promise<Run> {
 	}
 	return viewRun(service, log);
 }
+
+/** The run's plan file, if it has changed so that a person must approve it again. */
+export async function planToApprove(service: Service, id: string): Promise<Plan | undefined> {
+	const log = await openRun(service, id);
+	if (!log.state.run.planFile) return undefined;
+	const target = await targetOfRun(service, log);
+	return isApprovedFor(service, target) ? undefined : target.plan;
+}

@@ -5,9 +5,11 @@ import { acceptSuggested, type CheckMeaning, fixCheck } from "../plan/check-edit
 import { dropStep, type Splice } from "../plan/edit.ts";
 import { editPlan } from "../plan/file.ts";
 import { mintIds } from "../plan/ids.ts";
+import { addNotes } from "../plan/notes.ts";
 import type { Plan } from "../plan/parse.ts";
 import { progressOf } from "../run/progress.ts";
 import { GroundworkError } from "../workspace/errors.ts";
+import { requireShortNote } from "./gate.ts";
 import { runOfPlan } from "./plans.ts";
 import { type PlannedCheck, revisionOf } from "./review.ts";
 import type { Service } from "./service.ts";
@@ -64,6 +66,11 @@ export function removeStep(service: Service, shown: Shown, number: number): Prom
 		if (plan.steps.length === 1) throw new GroundworkError("invalid", "A plan keeps at least one step.");
 		return dropStep(plan, nth(plan.steps, number, "step"));
 	});
+}
+
+export function addNote(service: Service, shown: Shown, note: string): Promise<Plan> {
+	requireShortNote(note);
+	return edit(service, shown, (plan) => addNotes(plan, [note]));
 }
 
 /** Says what the ambiguous check on `line` means. */

@@ -49,7 +49,7 @@ function failedCheck({ steps, execResult, status }: Run): string[] {
 	const failed = steps.flatMap(({ state, results }) => (state === "done" ? [] : results)).find(({ passed }) => !passed);
 	const { cmd, output } = failed ? { cmd: failed.command, output: failed.output } : (execResult?.testGate ?? {});
 	const isVerification = !failed && steps.every(({ state }) => state === "done");
-	return cmd && (failed || isVerification) ? [`$ ${cmd}`, ...(output ? [output.slice(-1000)] : [])] : [];
+	return cmd && (failed || isVerification) ? [`Failed check: ${cmd}`, ...(output ? [output.slice(-1000)] : [])] : [];
 }
 
 export function describeRun(run: Run, { withPlan = true } = {}): string {
@@ -75,10 +75,9 @@ export function describeRun(run: Run, { withPlan = true } = {}): string {
 }
 
 /** What the repository says about a plan, and what in it a person has yet to settle. */
-export function describeFindings({ findings, unclearChecks, suggestedChecks }: Review): string[] {
+export function describeFindings({ findings, suggestedChecks }: Review): string[] {
 	return [
 		...findings.map(({ message }) => message),
-		...unclearChecks.map(({ step, line, text }) => `Step ${step}'s check, on line ${line}, is ambiguous: ${text}`),
 		...suggestedChecks.map(
 			({ step, command }) =>
 				`${step ? `Step ${step}` : "The verification"} mentions \`${command}\`, which will not run.`,
@@ -98,7 +97,7 @@ export function describePage({ runs, total, unreadable }: Page<RunSummary>): str
 
 export function describeAudit(entries: AuditEntry[]): string {
 	const line = ({ ts, event, sessionId, by, detail }: AuditEntry): string =>
-		`${new Date(ts).toISOString()}  ${event.padEnd(16)}  ${sessionId}  by ${by}${detail ? `: ${clip(detail, 300)}` : ""}`;
+		`${new Date(ts).toISOString()}  ${event.padEnd(18)}  ${sessionId}  by ${by}${detail ? `: ${clip(detail, 300)}` : ""}`;
 	return entries.map(line).join("\n") || "No decisions yet.";
 }
 

@@ -1,7 +1,7 @@
 // What the user says at approval, on a card or in mid-step, and what an agent in a fresh session hears of it.
 import { describe, expect, test } from "vitest";
 import { groundwork } from "../../harness/cli.ts";
-import { write } from "../../harness/model.ts";
+import { bash, write } from "../../harness/model.ts";
 import { until } from "../../harness/wait.ts";
 import { DRAFT, setUp } from "../panel/panel-model.ts";
 import { ARCHIVED, executing, FILE, held, loaded, PLAN, planning, STEP_1, STEP_2 } from "./scene.ts";
@@ -10,7 +10,7 @@ const running = (script) => executing(script, {}, "/plan:run step");
 
 describe("a note", () => {
 	test("on a card is written into the plan, and the next step's session hears it", async () => {
-		const { pi, model, project } = await running([...STEP_1, "[DONE:1]", ...STEP_2]);
+		const { pi, model, project } = await running([...STEP_1, "Documented it. [DONE:1]", ...STEP_2]);
 		await pi.choose(/Finished step 1/, /^Ask/);
 		(await pi.dialog(/Ask for changes/)).answer("from now on, add a @param line");
 		await pi.choose(/Finished step 1/, /^Accept$/);
@@ -18,14 +18,16 @@ describe("a note", () => {
 
 		expect(model.requests[3].body.messages.map(({ role }) => role)).not.toContain("assistant");
 		expect(model.requests[3].text).toContain("add a @param line");
+		expect(model.requests[3].text).toContain("Wrote the greeting. Documented it.");
 		expect(project.read(FILE)).toMatch(/## Review notes[\s\S]*add a @param line/);
 	});
 
 	test("at approval in Pi stays in the finished plan", async () => {
 		const { pi, model, project } = await loaded([...STEP_1, ...STEP_2]);
 		pi.type("/plan:review");
-		await pi.choose(/Review/, /with a note/);
+		await pi.choose(/Review/, /^Add a note/);
 		(await pi.dialog(/note/i)).answer("Use tabs");
+		await pi.choose(/Review[\s\S]*Use tabs/, /^Execute the plan/);
 		await pi.notice(/Plan complete/);
 
 		expect(model.requests[0].fresh).toContain("Use tabs");
@@ -69,9 +71,9 @@ test("a focused step gets the brief of any other, and does not finish a plan who
 });
 
 describe("what is typed in mid-step", () => {
-	async function steered(message) {
+	async function steered(message, replies = [STEP_1[1], ...STEP_2]) {
 		const slow = held(STEP_1[0]);
-		const all = await executing([slow, STEP_1[1], ...STEP_2]);
+		const all = await executing([slow, ...replies]);
 		await until(() => all.model.requests.length);
 		await all.pi.send({ type: "steer", message });
 		slow.release();
@@ -86,6 +88,25 @@ describe("what is typed in mid-step", () => {
 			expect([model.requests.length, marks()]).toEqual([2, "x "]);
 		},
 	);
+
+	test("is done, although the agent claims the step in the same breath", async () => {
+		const both = bash("echo comment >> hello.txt", "Added the comment.\n[DONE:1]");
+		const { pi, model, project, marks } = await steered("also add a comment", [both, both, "Finished."]);
+		await pi.notice(/paused: waiting for you/);
+
+		expect(model.requests[2].fresh).toContain("claim has not counted");
+		expect([project.read("hello.txt"), marks()]).toEqual(["hello\ncomment\n", "x "]);
+	});
+
+	test.each([
+		["a command", [bash("echo bye > bye.txt", "[DONE:1] Now step 2."), "[DONE:1]"]],
+		["a write", [write("bye.txt", "bye", "[DONE:1] Now step 2.")]],
+	])("keeps %s for the next step from running", async (_kind, replies) => {
+		const { pi, project, marks } = await steered("stop after this step", replies);
+		await pi.notice(/paused: waiting for you/);
+
+		expect([project.has("bye.txt"), marks()]).toEqual([false, "x "]);
+	});
 
 	test("a bare continue does not", async () => {
 		const { pi, marks } = await steered("Continue.");

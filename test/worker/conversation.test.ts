@@ -114,6 +114,22 @@ describe("a run that waits", () => {
 		expect(await run.outcome()).toBe("done: passed, passed");
 	});
 
+	test("tells the agent that asked for a revision its new number, and takes no claim under the old one", async () => {
+		const stale = call("report_step", { step: 1, status: "done", text: "Did it." });
+		const run = await inWorktree([report("replan", "Too early."), report("done"), STEP_1[0], stale, report("done")]);
+		expect((await run.halted()).tasks).toMatchObject([{ state: "waiting" }]);
+		run.edit("1. [ ] Write the greeting", "1. [ ] Clear the throat\n2. [ ] Write the greeting");
+		run.model.push(...STEP_2.with(1, "[DONE:3]"));
+
+		await run.cli("resume", run.id, "--yes");
+		expect(await run.outcome()).toBe("done: word, passed, passed");
+		const [, inserted, resumed, , corrected] = run.model.requests.map(({ fresh }) => fresh);
+		expect(inserted).not.toContain("revised");
+		expect(resumed).toMatch(/now step 2 of 3[\s\S]*Clear the throat/);
+		expect(corrected).toContain("Yours is step 2");
+		expect((await run.json("audit")).map(({ event }) => event).join()).toMatch(/waiting,exec.revised,exec.resumed/);
+	});
+
 	test("for a revised plan goes on when the board approves one", async () => {
 		const run = await inWorktree([...STEP_1, "[REPLAN nobody leaves]", write("bye.txt", "bye"), "[DONE:2]"]);
 		await run.halted();

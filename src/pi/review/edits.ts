@@ -2,7 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { CHECK_MEANINGS, type CheckMeaning } from "../../plan/check-edits.ts";
 import type { Step } from "../../plan/parse.ts";
-import { acceptCheck, clarifyCheck, removeStep, restorePlan } from "../../service/plan-edits.ts";
+import { acceptCheck, addNote, clarifyCheck, removeStep, restorePlan } from "../../service/plan-edits.ts";
 import type { Review } from "../../service/review.ts";
 import type { CurrentPlan } from "../current-plan.ts";
 import { stepLabel } from "../screens/blocks.ts";
@@ -25,6 +25,11 @@ const shownIn = ({ current, review }: Editing) => ({ file: current.file, revisio
 export const EDITS: Record<Edit, (editing: Editing) => Promise<unknown>> = {
 	edit: ({ session, ctx, current }) => editPlanFile(session, ctx, current),
 	restore: ({ current }) => restorePlan(current.service, current.file),
+
+	async note(editing) {
+		const note = await editing.ctx.ui.editor("A note for every step. It is written into the plan.");
+		if (note) await addNote(editing.current.service, shownIn(editing), note);
+	},
 
 	async drop(editing) {
 		const { ctx, current, step } = editing;

@@ -18,8 +18,8 @@ import {
 import type { Action, Block, Page } from "../screens/page.ts";
 
 export type View = "plan" | "changes" | "checks";
-export type Execute = "execute" | "fresh" | "run" | "note";
-export type Edit = "drop" | "edit" | "restore" | "fix" | "suggested";
+export type Execute = "execute" | "fresh" | "run";
+export type Edit = "drop" | "edit" | "restore" | "fix" | "suggested" | "note";
 export type ReviewAction = View | Execute | Edit | "stay" | "refine" | "cancel" | "comment";
 
 export interface Shown {
@@ -54,11 +54,7 @@ function stepBlock(step: Step, review: Review, comment: string | undefined): Blo
 				.map((line, index) => (index ? margin : theme.fg(color, lead)) + line),
 	};
 
-	const isOfStep = (about: { step?: number }): boolean => about.step === step.number;
-	const warnings = [
-		...review.findings.filter(isOfStep).map(({ message }) => message),
-		...review.unclearChecks.filter(isOfStep).map(({ line }) => `The check on line ${line} is ambiguous.`),
-	];
+	const warnings = review.findings.filter((finding) => finding.step === step.number).map(({ message }) => message);
 	const notes = [
 		...(blocked ? [textBlock(blocked, "warning", `${margin}blocked: `)] : []),
 		...warnings.map((warning) => textBlock(warning, "warning", `${margin}! `)),
@@ -172,7 +168,7 @@ function actionsOf({ review, view, isSinceApproval, comments, forRun, paged }: S
 		paged && toggle("checks", "k"),
 		!isInWorktree && { id: "fresh", key: "f", label: "fresh session", long: "Execute in a fresh session" },
 		!isInWorktree && { id: "run", key: "a", label: "run by step", long: "Run the plan, a session for each step" },
-		{ id: "note", key: "n", label: "with a note", long: "Execute with a note for every step" },
+		{ id: "note", key: "n", label: "note", long: "Add a note for every step" },
 		review.suggestedChecks.length > 0 && {
 			id: "suggested",
 			key: "g",

@@ -132,7 +132,6 @@ export class ReviewScreen {
 			case "execute":
 			case "fresh":
 			case "run":
-			case "note":
 				return !(await this.#execute(sitting, shown, action));
 			default: {
 				const edited = await this.#attempt(ctx, () => EDITS[action]({ session, ctx, current, review, step }));
@@ -160,7 +159,7 @@ export class ReviewScreen {
 	async #execute({ ctx, current, watch }: Sitting, { review, comments }: Shown, action: Execute): Promise<boolean> {
 		const session = this.#session;
 		const { service, workspace, file } = current;
-		const notes = review.obstacles.execute ? [] : await askForNotes(ctx, comments, action === "note");
+		const notes = review.obstacles.execute ? [] : await askForNotes(ctx, comments);
 		if (!notes) return false;
 		const level = action === "run" ? (watch ?? (await chooseWatch(ctx, workspace))) : watch;
 		if (action === "run" && !level) return false;
@@ -204,20 +203,10 @@ async function askForComment(ctx: ExtensionContext, step: Step, comments: Shown[
 }
 
 /** What goes into the plan with the approval. Undefined if the user goes back instead. */
-async function askForNotes(
-	ctx: ExtensionContext,
-	comments: Shown["comments"],
-	withNote: boolean,
-): Promise<string[] | undefined> {
-	const notes: string[] = [];
-	if (comments.size) {
-		const options = ["Back to the review", "Execute without them", "Execute with them as notes in the plan"];
-		const choice = await pick(ctx, { title: "Your comments have not been sent.", options });
-		if (!choice) return undefined;
-		if (choice === 2) notes.push(...[...comments].map(([step, text]) => `On "${step.title}": ${text}`));
-	}
-	if (!withNote) return notes;
-
-	const note = await ctx.ui.editor("A note for every step. It is written into the plan.");
-	return note === undefined ? undefined : [...notes, note];
+async function askForNotes(ctx: ExtensionContext, comments: Shown["comments"]): Promise<string[] | undefined> {
+	if (!comments.size) return [];
+	const options = ["Back to the review", "Execute without them", "Execute with them as notes in the plan"];
+	const choice = await pick(ctx, { title: "Your comments have not been sent.", options });
+	if (!choice) return undefined;
+	return choice === 2 ? [...comments].map(([step, text]) => `On "${step.title}": ${text}`) : [];
 }

@@ -46,7 +46,7 @@ const task = open({
 	stage: str(),
 	lens: opt(str()),
 	round: opt(int()),
-	state: oneOf(["running", "done", "failed"]),
+	state: oneOf(["running", "waiting", "done", "failed"]),
 	startedAt: time,
 	endedAt: opt(time),
 	usd: num(),

@@ -75,7 +75,7 @@ function listen(url) {
 }
 
 function connect() {
-	const urls = document.hidden ? [] : (page.dataset.streams?.split(" ") ?? []);
+	const urls = document.hidden ? [] : (page.dataset.streams?.split(" ").filter(Boolean) ?? []);
 	const wanted = new Map(urls.map((url) => [subjectOf(url), url]));
 	for (const [key, source] of sources) {
 		if (wanted.has(key)) continue;

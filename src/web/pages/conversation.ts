@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import type { Transcript } from "../../service/conversations.ts";
 import { shortId } from "../../service/runs.ts";
-import { printable } from "../../workspace/text.ts";
+import { clip, printable } from "../../workspace/text.ts";
 import type { Page } from "./layout.ts";
 import { type Html, runPage } from "./parts.ts";
 
@@ -10,10 +10,8 @@ const SPEAKERS = { user: "To the agent", assistant: "The agent", tool: "Tool res
 
 function section({ name, messages }: Transcript): Html {
 	const cards = messages.map(
-		({
-			role,
-			text,
-		}) => html`<details class="card" ${role === "assistant" && "open"}><summary>${SPEAKERS[role]}</summary>
+		({ role, text }) => html`<details class="card" ${role === "assistant" && "open"}><summary>
+			<span>${SPEAKERS[role]}</span><span class="muted">${role !== "assistant" && clip(text, 100)}</span></summary>
 			<div class="prose"><pre>${printable(text)}</pre></div></details>`,
 	);
 	return html`<section class="conversation"><h2>Conversation of ${name}</h2>${cards}</section>`;

@@ -15,6 +15,8 @@ const STAGES: Record<Stage, string> = {
 };
 const ON_THE_WAY: Stage[] = ["plan", "synthesize", "verify"];
 
+const TONES: Record<Task["state"], Tone> = { running: "busy", waiting: "warn", done: "good", failed: "bad" };
+
 const GATES: Partial<Record<Run["status"], [string, Tone]>> = {
 	awaiting_approval: ["Your turn", "warn"],
 	rejected: ["Rejected", "bad"],
@@ -35,14 +37,14 @@ export function voteOf({ stage, state, lens = "", text = "" }: Task): Vote | und
 export function lookOf(task: Task): [string, Tone] {
 	const vote = voteOf(task);
 	if (vote) return vote.blocking ? ["blocks", "bad"] : vote.sound ? ["sound", "good"] : ["objects", "warn"];
-	return task.state === "running" ? ["running", "busy"] : [task.state, task.state === "done" ? "good" : "bad"];
+	return [task.state, TONES[task.state]];
 }
 
 function node(task: Task): Html {
 	const [state, tone] = lookOf(task);
 	return html`<a id="node-${taskAnchor(task)}" class="node ${tone}" href="#${taskAnchor(task)}" title="${task.model}">
 		<strong>${task.lens ?? (task.stage === "repair" ? "patch" : "one plan")}</strong><span class="state">${state}</span>
-		<small>${elapsed(task.startedAt, task.endedAt)} ${task.usd > 0 && ` · ${dollars(task)}`}</small></a>`;
+		<small>${(task.endedAt || task.state === "running") && elapsed(task.startedAt, task.endedAt)} ${task.usd > 0 && ` · ${dollars(task)}`}</small></a>`;
 }
 
 function column(name: string, nodes: Html | Html[]): Html {

@@ -12,6 +12,7 @@ import * as parts from "./parts.ts";
 import { planBar } from "./plan-bar.ts";
 import { checkRow, planText } from "./plan-text.ts";
 import { checksBox, findingsBox, suggestedBox, unclearBox, verdictBox } from "./review-parts.ts";
+import { waitingFor } from "./run-bar.ts";
 
 const { action, actionBar, ago, badge, empty, notice, box, planApi, progressBar, runPage, statusBadge } = parts;
 const VIEWS = { plan: "Plan", changes: "Changes", edit: "Edit" };
@@ -74,6 +75,10 @@ function aside(detail: PlanDetail): parts.Html {
 	]}</aside>`;
 }
 
+function reasonToRevise({ run }: PlanDetail): parts.Content {
+	return run?.waiting?.kind === "replan" && notice("warn", waitingFor(run));
+}
+
 async function textView(service: Service, detail: PlanDetail): Promise<parts.Html> {
 	const { plan, steps, findings, approval, standing, run, archived } = detail;
 	const awaitsReview = standing === "waiting" && run?.actions.includes("accept");
@@ -88,7 +93,7 @@ async function textView(service: Service, detail: PlanDetail): Promise<parts.Htm
 	});
 
 	return html`<div class="columns"><div>${[
-		standing === "review" && run?.waiting?.kind === "replan" && notice("warn", run.waiting.message),
+		standing === "review" && reasonToRevise(detail),
 		approval.kind === "changed" && !archived && [html`<h2>Changed since you approved it</h2>`, diffView(approval.diff)],
 		card?.diff && [html`<h2>What ${card.name} changed</h2>`, diffView(card.diff)],
 		card?.laterDiff && [html`<h2>Changed after that, for the next step</h2>`, diffView(card.laterDiff)],
@@ -124,7 +129,7 @@ export async function planPage(
 	if (query.view === "edit") {
 		const buttons = html`<a class="button" href="?view=plan">Cancel</a><button class="primary" form="edit">Save</button>`;
 		const bar = actionBar("Saving never overwrites a newer file.", buttons);
-		return { ...page, main: [header(detail, "edit"), editView(detail)], bar };
+		return { ...page, main: [header(detail, "edit"), reasonToRevise(detail), editView(detail)], bar };
 	}
 	if (query.view === "changes") {
 		const back = html`<a class="button" href="?view=plan">Back to the plan</a>`;

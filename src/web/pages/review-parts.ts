@@ -29,8 +29,9 @@ export function checksBox({ checks }: Review): Content {
 }
 
 export function findingsBox({ findings }: Review): Content {
-	const { unchecked = [], other = [] } = Object.groupBy(findings, ({ kind }) =>
-		kind === "no-check" ? "unchecked" : "other",
+	const { unchecked = [], other = [] } = Object.groupBy(
+		findings.filter(({ kind }) => kind !== "ambiguous-check"),
+		({ kind }) => (kind === "no-check" ? "unchecked" : "other"),
 	);
 	return box("In the repository", [
 		...other.map(({ step, message }) => (step ? html`<a href="#s${step}">${message}</a>` : message)),

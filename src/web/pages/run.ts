@@ -2,6 +2,7 @@
 import { html } from "hono/html";
 import { openQuestions, parsePlan } from "../../plan/parse.ts";
 import type { Run, Task } from "../../run/run.ts";
+import { planToApprove } from "../../service/execute.ts";
 import { describeResult } from "../../service/report.ts";
 import { type Review, reviewOfRun } from "../../service/review.ts";
 import { isWorking, patchOfRun, shortId } from "../../service/runs.ts";
@@ -25,6 +26,7 @@ function reply(task: Task): parts.Content {
 	const { text = "", error, state } = task;
 	const issues = voteOf(task)?.issues.map((issue) => html`<li>${inlineMarkdown(issue)}</li>`);
 	if (error) return notice("bad", error);
+	if (state === "waiting") return html`<p class="muted">Not finished yet.</p>`;
 	if (state === "running") return html`<p class="muted">Still at work.</p>`;
 	if (issues) return issues.length > 0 ? html`<ul>${issues}</ul>` : html`<p class="muted">No objections.</p>`;
 	return text.trimStart().startsWith("{") ? html`<pre>${text}</pre>` : markdown(text);
@@ -55,8 +57,15 @@ function standingOf(run: Run, review: Review | undefined): parts.Content {
 		: "This run has ended.";
 }
 
-function runBar(service: Service, run: Run, review: Review | undefined): parts.Html {
+async function runBar(service: Service, run: Run, review: Review | undefined): Promise<parts.Html> {
 	const key = planPlaces(service).find(({ file }) => file === run.planFile)?.key;
+	const mayGoOn = run.actions.some((name) => ["execute", "resume", "retry"].includes(name));
+	// If the run cannot go on at all, trying to says why.
+	if (key && mayGoOn && (await planToApprove(service, run.sessionId).catch(() => undefined))) {
+		const toReview = html`<a class="button primary" href="${parts.planPage(key)}">Review the plan</a>`;
+		return actionBar("The plan needs your approval as it is now.", toReview);
+	}
+
 	const toPlan = key && html`<a class="button" href="${parts.planPage(key)}">Open the plan</a>`;
 	return actionBar(standingOf(run, review), [toPlan, runButtons(run, key)]);
 }
@@ -81,7 +90,8 @@ export async function runPage(service: Service, run: Run): Promise<Page> {
 	const aside = [
 		box("Result", execResult ? describeResult({ ...execResult, patchPath: undefined }) : []),
 		box("Latest check", [
-			execResult?.testGate.cmd && html`${checkRow(execResult.testGate.cmd)}<pre>${execResult.testGate.output}</pre>`,
+			execResult?.testGate.cmd &&
+				html`${checkRow(execResult.testGate.cmd, run.steps.flatMap(({ results }) => results).reverse())}<pre>${execResult.testGate.output}</pre>`,
 		]),
 		verdictBox(review ? review.verdict : verification && verdictIn(verification)),
 		box("Notes", run.planWarnings),
@@ -97,9 +107,9 @@ export async function runPage(service: Service, run: Run): Promise<Page> {
 		main: html`<header id="head" class="head"><a class="back" href="/">← All runs</a><h1>${title}</h1>
 			<p class="meta">${statusBadge(status)}<span>Run ${shortId(sessionId)}</span>
 			${run.model && html`<span>${run.model}</span>`}<span>${dollars(cost)}</span>${ago(run.startedAt)}</p></header>
-			${error && notice(waiting ? "warn" : "bad", html`<pre>${error}</pre>`)}${rejectNote && notice("plain", `Rejected: ${rejectNote}`)}
+			${waiting ? notice("warn", waitingFor(run)) : error && notice("bad", html`<pre>${error}</pre>`)}${rejectNote && notice("plain", `Rejected: ${rejectNote}`)}
 			${(tasks.length > 0 || isWorking(status) || plan) && pipeline(run)}
 			<div id="columns" class="columns"><div>${content}</div><aside id="aside">${aside}</aside></div>`,
-		bar: runBar(service, run, review),
+		bar: await runBar(service, run, review),
 	};
 }
