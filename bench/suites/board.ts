@@ -5,7 +5,8 @@ import { onCleanUp } from "../../harness/cleanup.ts";
 import { lacks } from "../../harness/programs.ts";
 import { createProject, type Project, writeFiles } from "../../harness/project.ts";
 import { newRunId } from "../../src/run/files/locations.ts";
-import { RunLog } from "../../src/run/files/log.ts";
+import { LogFile } from "../../src/run/files/log.ts";
+import { identify } from "../../src/workspace/identity.ts";
 import { markProcess } from "../../src/workspace/processes.ts";
 import { DRAFT, setUp } from "../../test/panel/panel-model.ts";
 import { storeRun } from "../../test/service/stored-run.ts";
@@ -72,9 +73,9 @@ async function liveness(): Promise<void> {
 	const page = await openPage(browser, server.link);
 	const request = { mode: "plan", prompt: "Watch", repoRoot: project.root, prices: {}, timeoutMs: 60_000 };
 	const started = { type: "started", version: 1, by: "bench", process: markProcess(), request };
-	const log = RunLog.create(newRunId(project.root), started);
+	const log = LogFile.create(newRunId(identify(project.root).id), started);
 	await page.goto(`${server.origin}/board/runs/${log.id}`);
-	const progress = (detail: string) => log.append({ type: "progress", attempt: 1, detail });
+	const progress = (detail: string) => log.appendSync({ type: "progress", attempt: 1, detail });
 	await timeToScreen("Another process's event on screen", page, progress, "< 100");
 
 	for (const steps of [20, 200]) {

@@ -7,7 +7,8 @@ import { createProject, type Project, scratchFolder } from "../../harness/projec
 import { until } from "../../harness/wait.ts";
 import { Runs } from "../../src/index.ts";
 import { logFile, newRunId } from "../../src/run/files/locations.ts";
-import { RunLog } from "../../src/run/files/log.ts";
+import { LogFile } from "../../src/run/files/log.ts";
+import { projectOfRun } from "../../src/run/ids.ts";
 import { median, medianTime, report, time } from "../report.ts";
 import { FAR, FINAL_TITLES, NEAR, PROMPT, repoFiles, type Scenario, simulate } from "../ultraplan/scenario.ts";
 
@@ -80,7 +81,7 @@ async function overhead(size: number): Promise<void> {
 async function store(project: Project): Promise<void> {
 	const env = { PI_BASE_URL: (await simulate({ needed: NEAR, instant: true })).url, PI_SESSION_DIR: scratchFolder() };
 	process.env.PI_SESSION_DIR = env.PI_SESSION_DIR;
-	const runs = new Runs(await project.workspace(), { via: "bench" });
+	const runs = await Runs.open(project.root, { via: "bench" });
 	const cli = async (...args: string[]): Promise<string> => {
 		const { code, stdout, stderr } = await groundwork(project, args, { env });
 		if (code !== 0) throw new Error(stderr);
@@ -99,7 +100,7 @@ async function store(project: Project): Promise<void> {
 		runs.follow(id, ({ type }) => (heard += Number(type === "killed"))),
 	);
 	const told = await time(async () => {
-		new RunLog(id).append({ type: "stopped", by: "bench" });
+		new LogFile(id).appendSync({ type: "stopped", by: "bench" });
 		await until(() => heard === 200);
 	});
 	for (const each of unfollow) each();
@@ -110,7 +111,7 @@ async function store(project: Project): Promise<void> {
 	for (const size of [1000, 10_000]) {
 		for (; stored < size; stored++) {
 			const minutesAgo = new Date(Date.now() - stored * 60_000);
-			const copy = logFile(newRunId(project.root, minutesAgo.getTime()));
+			const copy = logFile(newRunId(projectOfRun(id), minutesAgo.getTime()));
 			cpSync(logFile(id), copy);
 			utimesSync(copy, minutesAgo, minutesAgo);
 		}
