@@ -95,6 +95,21 @@ describe.each(WAYS)("%s", (way) => {
 		expect(run.model.last.text).toContain("Welsh, everywhere");
 	});
 
+	test("requests only append, through a failed check, a question and a block", async () => {
+		const run = await execute(way, ["[DONE:1]", "Which word?", "[BLOCKED:1 no disk]", ...STEP_1, ...STEP_2]);
+		await run.halted();
+		await run.cli("answer", run.id, "hello");
+		await run.halted();
+		await run.cli("retry", run.id);
+		expect(await run.outcome()).toBe("done: passed, passed");
+
+		const ofStep1 = run.model.requests.slice(0, 5).map(({ body }) => body);
+		for (const [index, later] of ofStep1.slice(1).entries()) {
+			const { messages, tools } = ofStep1[index];
+			expect([later.messages.slice(0, messages.length), later.tools]).toEqual([messages, tools]);
+		}
+	});
+
 	test("a blocked step waits, and a retry takes it up once its cause is mended", async () => {
 		const cause = path.join(scratchFolder(), "mended");
 		const run = await execute(way, ["[DONE:1]", "[DONE:1]", "[DONE:1]", ...STEP_2], withCheck(`test -f ${cause}`));

@@ -95,7 +95,7 @@ const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful", "retry"]
 const claimSchema = obj(claim);
 export type Claim = Static<typeof claimSchema>;
 
-export const proofSchema = oneOf(["passed", "word", "hand"]);
+const proofSchema = oneOf(["passed", "word", "hand"]);
 export type Proof = Static<typeof proofSchema>;
 
 const stepRecord = obj({

@@ -31,10 +31,6 @@ export async function listRuns(
 	return { runs: runs.map((log) => (page.all ? summaryOf(log) : summarizeRun(service, log))), ...rest };
 }
 
-export async function unfinishedRuns(service: Service): Promise<RunSummary[]> {
-	return (await service.store.unfinished(service.workspace.id)).map((log) => summarizeRun(service, log));
-}
-
 export function auditRuns({ store, workspace }: Service, limit?: number, all = false): Promise<AuditEntry[]> {
 	return store.audit(all ? undefined : workspace.id, limit);
 }

@@ -38,7 +38,7 @@ export function readRecord<T>(file: string, { version, schema }: RecordFormat<T>
 	throw damaged(`${result.errors[0]?.path} ${result.errors[0]?.message}`.trim());
 }
 
-export function newerVersion(file: string): GroundworkError {
+function newerVersion(file: string): GroundworkError {
 	return new GroundworkError("invalid", `${file} was written by a newer Groundwork. Update Groundwork.`);
 }
 

@@ -30,7 +30,7 @@ const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 	conversation: { key: "c", label: "Conversation" },
 };
 
-export function actionsFor({ actions, steps }: Run): Action<PageAction>[] {
+function actionsFor({ actions, steps }: Run): Action<PageAction>[] {
 	const hasConversation = steps.some(({ conversation }) => conversation);
 	const ids: PageAction[] = ["close", ...actions, ...(hasConversation ? (["conversation"] as const) : [])];
 	return ids.flatMap((id) => (LABELS[id] ? [{ id, ...LABELS[id], bar: true }] : []));

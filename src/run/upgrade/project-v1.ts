@@ -26,7 +26,7 @@ const BY = "an upgrade";
 
 const markerFile = ({ store }: Workspace): string => path.join(store, "format.json");
 
-export function isUpgraded(workspace: Workspace): boolean {
+function isUpgraded(workspace: Workspace): boolean {
 	return existsSync(markerFile(workspace));
 }
 
