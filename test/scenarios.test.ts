@@ -1,5 +1,5 @@
 // One table of scenarios, run against every way to execute.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash, write } from "../harness/model.ts";
@@ -10,6 +10,10 @@ import { FILE, held, PLAN, STEP_1, STEP_2 } from "./pi/scene.ts";
 import { execute, WAYS } from "./ways.ts";
 
 const withCheck = (check) => PLAN.replace("grep -q hello hello.txt", () => check);
+const WITH_IDS = PLAN.replace("greeting\n", "greeting <!-- id: p_1 -->\n").replace(
+	"farewell\n",
+	"farewell <!-- id: p_2 -->\n",
+);
 const UNCHECKED = PLAN.replace(/ +- Check: .*hello.txt`\n/, "");
 const TICK_1 = `sed -i.bak 's/^1. \\[ \\]/1. [x]/' ${FILE}; rm ${FILE}.bak`;
 
@@ -144,6 +148,51 @@ describe.each(WAYS)("%s", (way) => {
 		expect(await run.outcome()).toBe("done: passed, passed");
 		expect((await run.halted()).steps[1].title).toBe("Write the thanks");
 		expect((await run.json("status")).runs).toHaveLength(1);
+	});
+
+	test("a claim does not finish a step that has since been rewritten", async () => {
+		const run = await execute(way, ["[DONE:1]", "[DONE:1]", "[DONE:1]", "Which licence?"], WITH_IDS);
+		await run.halted();
+		run.edit("Write the greeting", "Write the licence");
+		run.edit("\n   - Check: `grep -q hello hello.txt`", "");
+
+		await run.cli("resume", run.id, "--yes");
+		expect(await run.outcome()).toBe("needs_input: open, open");
+		expect(run.model.last.fresh).toContain("Write the licence");
+	});
+
+	test("a finished step that gets another check is checked again", async () => {
+		const welsh = [write("hello.txt", "helo\n"), "[DONE:1]"];
+		const run = await execute(way, [...STEP_1, "Which word?", ...welsh, ...STEP_2], WITH_IDS);
+		await run.halted();
+		run.edit("grep -q hello hello.txt", "grep -q helo hello.txt");
+		expect((await run.json("show", "greet")).steps[0].proof).toBeNull();
+
+		expect((await run.cli("resume", run.id, "--yes")).stderr).toContain("$ grep -q helo");
+		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.read("hello.txt")).toBe("helo\n");
+	});
+
+	test("a plan that is renamed and retitled while its run waits keeps its progress", async () => {
+		const run = await execute(way, [...STEP_1, "Which word?", ...STEP_2]);
+		await run.halted();
+		run.edit("# Plan: Greet", "# Plan: Greetings");
+		renameSync(run.project.path("docs/plan/greet"), run.project.path("docs/plan/hello"));
+
+		await run.cli("answer", run.id, "bye");
+		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(run.model.requests).toHaveLength(5);
+	});
+
+	test.each([
+		["[BLOCKED: 2 packages are missing]", "blocked, open", "2 packages are missing"],
+		["[BLOCKED 403 from the registry]", "blocked, open", "403 from the registry"],
+		["[DONE:1]\n[BLOCKED no word for it]", "passed, blocked", "step 2 is blocked: no word"],
+	])("%j blocks the step that the agent is on", async (reply, steps, reason) => {
+		const run = await execute(way, [STEP_1[0], reply]);
+
+		expect(await run.outcome()).toBe(`needs_input: ${steps}`);
+		expect((await run.halted()).waiting.message).toContain(reason);
 	});
 
 	test("a check that is changed in mid-work does not run", async () => {

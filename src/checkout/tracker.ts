@@ -26,16 +26,17 @@ export class Tracker {
 		this.#planFile = planFile;
 	}
 
-	/** What changed before now is not the agent's work. */
-	async start(): Promise<void> {
+	/** What changed before now, or before the checkpoint `from`, is not the agent's work. */
+	async start(from?: Checkpoint): Promise<Checkpoint | undefined> {
 		this.#before = undefined;
 		try {
 			const checkpoints = await Checkpoints.open(this.#workspace);
 			this.off = checkpoints ? undefined : "this folder is not in a git repository";
-			if (checkpoints) this.#before = { checkpoints, checkpoint: await checkpoints.take(this.#planFile) };
+			if (checkpoints) this.#before = { checkpoints, checkpoint: from ?? (await checkpoints.take(this.#planFile)) };
 		} catch (error) {
 			this.off = describeError(error);
 		}
+		return this.#before?.checkpoint;
 	}
 
 	/** What has changed since `start`. */

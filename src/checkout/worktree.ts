@@ -82,17 +82,20 @@ export class Worktree {
 			});
 			return tree;
 		}
-		const base = before?.base ?? (await startingCommit(source));
+
+		// Once a branch is merged, more work on it starts from the user's last commit again.
+		const isMerged = await git(source, ["merge-base", "--is-ancestor", `refs/heads/${branch}`, "HEAD"]).then(
+			() => true,
+			() => false,
+		);
+		const kept = isMerged ? undefined : before;
+		const base = kept?.base ?? (await startingCommit(source));
+		if (!kept) tree.#tip = "";
 		await tree.remove();
-		await git(source, [
-			"worktree",
-			"add",
-			"--quiet",
-			...(before ? [tree.top, branch] : ["-B", branch, tree.top, base]),
-		]);
+		await git(source, ["worktree", "add", "--quiet", ...(kept ? [tree.top, branch] : ["-B", branch, tree.top, base])]);
 		mkdirSync(tree.root, { recursive: true });
 		await setUp(tree.root);
-		const baseBranch = before?.baseBranch ?? (await git(source, ["branch", "--show-current"])).trim();
+		const baseBranch = kept?.baseBranch ?? (await git(source, ["branch", "--show-current"])).trim();
 		Object.assign(tree.#prepared, { base, baseBranch });
 		const changes = await tree.#stageAll();
 		await tree.#unstage(changes);

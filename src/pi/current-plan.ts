@@ -2,7 +2,7 @@
 import path from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readPlan } from "../plan/file.ts";
-import { listPlans, locatePlan, planName, planTitle, requirePlan } from "../plan/folder.ts";
+import { findMovedPlan, listPlans, locatePlan, planName, planTitle, requirePlan } from "../plan/folder.ts";
 import { type Plan, progress, type Step } from "../plan/parse.ts";
 import { describeProgress, type PlanProgress, planProgress } from "../service/plans.ts";
 import type { Service } from "../service/service.ts";
@@ -29,8 +29,9 @@ export async function currentPlan(session: Session, ctx: ExtensionContext): Prom
 	const workspace = await session.workspace(ctx);
 	const { plan: name, focus } = session.state;
 	if (!name) return undefined;
-	// Another session, or another branch of this one, may have finished the plan and archived it.
-	const file = locatePlan(workspace, path.resolve(workspace.root, name)) ?? locatePlan(workspace, planName(name));
+	// Another session, or another branch of this one, may have archived the plan, and the user may have moved it.
+	const last = path.resolve(workspace.root, name);
+	const file = locatePlan(workspace, last) ?? findMovedPlan(workspace, last) ?? locatePlan(workspace, planName(name));
 	if (!file) return undefined;
 	const plan = readPlan(workspace, file);
 	return {

@@ -6,7 +6,7 @@ import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { readPlan } from "./file.ts";
-import { lastKnownFile, notePlanMoved, planId, rememberPlan } from "./identity.ts";
+import { lastKnownFile, notePlanMoved, planId, planOnceAt, rememberPlan } from "./identity.ts";
 import { carryOver } from "./ids.ts";
 import { type Plan, parsePlan } from "./parse.ts";
 import { isRedirected } from "./places.ts";
@@ -137,6 +137,12 @@ export function fileOfPlan(workspace: Workspace, id: string): string | undefined
 	const known = lastKnownFile(workspace, id);
 	if (!known || existsSync(known)) return known;
 	return planPaths(workspace).find(({ file }) => planId(workspace, file) === id)?.file;
+}
+
+/** Where the plan that was at `file` has gone, if that is known. */
+export function findMovedPlan(workspace: Workspace, file: string): string | undefined {
+	const id = planOnceAt(workspace, file);
+	return id && fileOfPlan(workspace, id);
 }
 
 /** Moves a plan from one folder of plans to another. A plan that lies elsewhere stays. */

@@ -19,25 +19,38 @@ const listFile = ({ store }: Workspace): string => path.join(store, "plans.jsonl
 
 let latest: { file: string; size: number; entries: Entry[] } | undefined;
 
-/** The last word on each plan, newest first. */
-function readEntries(workspace: Workspace): Entry[] {
+/** Every line, newest first. */
+function readLines(workspace: Workspace): Entry[] {
 	const file = listFile(workspace);
 	const size = statSync(file, { throwIfNoEntry: false })?.size;
 	if (!size) return [];
 	if (latest?.file === file && latest.size === size) return latest.entries;
 
 	const { check } = compile(entrySchema);
-	const byId = new Map<string, Entry>();
+	const entries: Entry[] = [];
 	for (const line of readFileSync(file, "utf8").split("\n").reverse()) {
 		try {
 			const entry: unknown = JSON.parse(line);
-			if (check(entry) && !byId.has(entry.id)) byId.set(entry.id, entry);
+			if (check(entry)) entries.push(entry);
 		} catch {
 			// An empty line, or one that a full disk cut short.
 		}
 	}
-	latest = { file, size, entries: [...byId.values()] };
-	return latest.entries;
+	latest = { file, size, entries };
+	return entries;
+}
+
+/** The last word on each plan, newest first. */
+function readEntries(workspace: Workspace): Entry[] {
+	const byId = new Map<string, Entry>();
+	for (const entry of readLines(workspace)) if (!byId.has(entry.id)) byId.set(entry.id, entry);
+	return [...byId.values()];
+}
+
+/** The id of the last plan that was at `file`, wherever it is now. */
+export function planOnceAt(workspace: Workspace, file: string): string | undefined {
+	const name = displayPath(workspace.root, file);
+	return readLines(workspace).find((entry) => entry.path === name)?.id;
 }
 
 /** A file that is no plan any more keeps its id. */

@@ -10,7 +10,7 @@ import { findDrift, names } from "./drift.ts";
 import type { Engine } from "./engine.ts";
 import { type Execution, isManual, isStepwise, nextOpenStep, planOf, recordOf, stepOf } from "./execution.ts";
 import type { Claim, Remark } from "./execution-events.ts";
-import { type Markers, readMarkers } from "./markers.ts";
+import { type Block, type Markers, readMarkers } from "./markers.ts";
 import { isFailure } from "./next.ts";
 import * as prompts from "./prompts.ts";
 import { type Reply, writtenPath } from "./replies.ts";
@@ -58,7 +58,7 @@ export class AgentTurns {
 
 		if (beforeCalls !== "ask")
 			for (const [step, via] of claims) await lease.report({ type: "claimed", step, via, report: markers.report });
-		for (const { step, reason } of markers.blocked) await this.#block(step, reason);
+		for (const block of markers.blocked) await this.#block(block, claims);
 		if (markers.replan) await lease.report({ type: "replan", reason: markers.replan });
 		if (markers.question && !calls.length) await lease.report({ type: "asked", text: markers.question });
 	}
@@ -75,7 +75,8 @@ export class AgentTurns {
 
 		await this.#engine.baseline;
 		this.#engine.checkout.beforeTools();
-		await this.tracker.start();
+		const checkpoint = await this.tracker.start();
+		if (checkpoint) await this.#engine.lease.report({ type: "tools-started", checkpoint });
 		this.#written = [];
 		return undefined;
 	}
@@ -230,10 +231,17 @@ export class AgentTurns {
 		return new Map([...claims].filter(([step]) => recordOf(this.#execution, step).state !== "done"));
 	}
 
-	async #block(name: string | undefined, reason: string): Promise<void> {
-		const step = await this.#findStep(name);
-		if (step && recordOf(this.#execution, step).state !== "done")
-			await this.#engine.lease.report({ type: "blocked", step, reason });
+	/** Unless it plainly names another step, a block is of the first that the agent has neither finished nor claimed. */
+	async #block({ text, step: name, reason, isPlain }: Block, claims: Map<string, unknown>): Promise<void> {
+		const execution = this.#execution;
+		const isLeft = (id: string): boolean => recordOf(execution, id).state === "open" && !claims.has(id);
+		const own = [execution.current ?? [], execution.revision.ids].flat().find(isLeft);
+
+		const named = name && this.#stepNamed(name);
+		const isNamed = named && (isPlain || named === own);
+		const step = isNamed ? named : own;
+		if (step && recordOf(execution, step).state !== "done")
+			await this.#engine.lease.report({ type: "blocked", step, reason: isNamed ? reason : text });
 	}
 
 	/**
@@ -276,7 +284,7 @@ export class AgentTurns {
 		await this.#engine.planSync.sync();
 		this.#engine.checkout.afterTools(written);
 		const { changes, names: changed } = await this.tracker.stop(written);
-		if (!changed.length) return;
+		if (!changed.length) return this.#engine.lease.report({ type: "tools-ended" });
 
 		const execution = this.#execution;
 		const unnamed = findDrift(planOf(execution), changed);

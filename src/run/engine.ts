@@ -12,6 +12,7 @@ import type { Wait } from "./execution-events.ts";
 import type { Lease } from "./lease.ts";
 import { type Action, nextAction } from "./next.ts";
 import { executionOf, PlanSync } from "./plan-sync.ts";
+import { recoverChanges } from "./recovery.ts";
 
 /** The actions that are left to the driver. */
 export type Turn = Exclude<Action, { kind: "check" | "land" | "verify" }>;
@@ -47,6 +48,7 @@ export class Engine {
 	static async open(options: EngineOptions): Promise<Engine> {
 		const engine = new Engine(options);
 		await engine.planSync.sync();
+		await recoverChanges(options.lease.log, options.checkout.workspace, engine.planSync.file);
 		if (engine.execution.isAgentWorking) await options.lease.report({ type: "agent-stopped", outcome: "lost" });
 		return engine;
 	}

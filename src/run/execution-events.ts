@@ -90,8 +90,11 @@ const remark = union([
 ]);
 export type Remark = Static<typeof remark>;
 
-/** A `doubtful` claim is a marker in mid-sentence, and a `retry` repeats an earlier one. Neither costs a try. */
-const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful", "retry"]), report: opt(str()) };
+/**
+ * A `doubtful` claim is a marker in mid-sentence. A `retry` repeats the claim of a step that was blocked, and a `recheck`
+ * that of a finished step whose check has changed.
+ */
+const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful", "retry", "recheck"]), report: opt(str()) };
 const claimSchema = obj(claim);
 export type Claim = Static<typeof claimSchema>;
 
@@ -109,6 +112,8 @@ const stepRecord = obj({
 	refusals: opt(int()),
 	/** What the agent said when it finished, for the agents of later steps. */
 	report: opt(str()),
+	/** What was changed for it before the agent turned to another step. */
+	setAside: opt(arr(changeSchema)),
 	wasUndone: opt(bool()),
 	/** The plan was revised since the step's agent last worked. */
 	hasMissedRevision: opt(bool()),
@@ -161,6 +166,8 @@ export const EXECUTION_DECISIONS = [
 	event("changes-asked", { text: str() }),
 	/** The unfinished changes were taken back, and so many entries of finished work. */
 	event("undone", { count: int({ minimum: 0 }) }),
+	/** What tools had changed when their process died. */
+	event("recovered", { changes: arr(changeSchema) }),
 	event("conversation", { of: str(), conversation }),
 ] as const;
 
@@ -173,6 +180,9 @@ export const EXECUTION_REPORTS = [
 	event("agent-started", { step: opt(step) }),
 	/** An agent is `lost` with its process. */
 	event("agent-stopped", { outcome: oneOf(["completed", "aborted", "error", "lost"]) }),
+	event("tools-started", { checkpoint: obj({ tree: str(), at: num() }) }),
+	/** They end with `changed` or, having changed nothing, with this. */
+	event("tools-ended", {}),
 	event("changed", { changes: arr(changeSchema), drift: arr(str()), isOnPlan: bool() }),
 	event("claimed", claim),
 	event("blocked", { step, reason: str() }),

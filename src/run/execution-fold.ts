@@ -2,24 +2,27 @@
 import { joinChanges } from "../checkout/changes.ts";
 import type { ExecutionEvent } from "./events.ts";
 import {
+	change,
 	type Execution,
 	isManual,
 	isWatched,
 	MAX_FAILURES,
 	type Notice,
 	nextOpenStep,
+	planOf,
+	type RunStep,
 	recordOf,
 	unsettledWork,
 } from "./execution.ts";
-import type { Start, StepRecord } from "./execution-events.ts";
+import type { Claim, Start, StepRecord } from "./execution-events.ts";
+import { hasSameChecks, isSameWork } from "./reconcile.ts";
+import { addChanges, finishByHand, finishStep, settleAll, takeUp } from "./work-fold.ts";
 
 type Event<Type> = Extract<ExecutionEvent, { type: Type }> & { at: number };
 
 const MAX_REPORT_LENGTH = 1500;
-
-function change(execution: Execution, id: string, fields: Partial<StepRecord>): void {
-	execution.steps[id] = { ...recordOf(execution, id), ...fields };
-}
+/** The agent has not just said that the step is done, so a failure costs it no try. */
+const FREE_CLAIMS: Claim["via"][] = ["doubtful", "retry", "recheck"];
 
 function dropNotices(execution: Execution, isStale: (notice: Notice) => boolean): void {
 	execution.notices = execution.notices.filter((notice) => !isStale(notice));
@@ -31,25 +34,6 @@ function setState(execution: Execution, id: string, fields: Pick<StepRecord, "st
 	execution.claims = execution.claims.filter(({ step }) => step !== id);
 	execution.verification.stage = "due";
 	dropNotices(execution, (notice) => "step" in notice && notice.step === id);
-}
-
-function settleAll(execution: Execution): void {
-	for (const work of unsettledWork(execution)) work.settled = true;
-}
-
-/** Files the unfinished changes under the step. They join its earlier ones if it was reworked before being settled. */
-function finishStep(execution: Execution, id: string, together: boolean): void {
-	const reworked = unsettledWork(execution).findIndex(({ steps }) => steps.includes(id));
-	const joined = reworked < 0 ? Number(together) : unsettledWork(execution).length - reworked;
-	const earlier = execution.finished.splice(execution.finished.length - joined);
-
-	const steps = [...new Set([...earlier.flatMap((work) => work.steps), id])];
-	const changes = [...earlier.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
-	// Work that is done while a step awaits review is reviewed with it.
-	const settled = execution.checkout === "own" && !isWatched(execution) && unsettledWork(execution).length === 0;
-	execution.finished.push({ steps, changes, settled });
-	execution.unfinished = [];
-	execution.hasChanged = false;
 }
 
 /** What is said after changes were asked for adds to the first report. */
@@ -71,13 +55,13 @@ function onChecked(execution: Execution, { step, results, together, at }: Event<
 		const proof = results.length ? "passed" : "word";
 		const report = reportOn(execution, step, claim?.report);
 		setState(execution, step, { state: "done", proof, results, report, wasUndone: undefined, endedAt: at });
-		finishStep(execution, step, together);
+		if (claim?.via !== "recheck") finishStep(execution, step, together);
 		execution.hasClaimed = true;
 		execution.current = execution.way.kind === "session" ? nextOpenStep(execution) : execution.current;
 		if (execution.hold) execution.hold.hasStepEnded = true;
 		return;
 	}
-	if (claim?.via === "doubtful" || claim?.via === "retry") {
+	if (claim && FREE_CLAIMS.includes(claim.via)) {
 		change(execution, step, { results });
 		execution.notices.push({ kind: "check-failed", step, result: failed });
 		return;
@@ -177,19 +161,43 @@ function onAgentStopped(execution: Execution, outcome: Event<"agent-stopped">["o
 
 function onUndone(execution: Execution, count: number): void {
 	const undone = execution.finished.splice(execution.finished.length - count);
-	const { current, unfinished } = execution;
+	const { unfinishedStep: current = execution.current, unfinished } = execution;
 	const begun = current && unfinished.length && recordOf(execution, current).state !== "done" ? [current] : [];
 	for (const step of [...undone.flatMap((work) => work.steps), ...begun])
 		setState(execution, step, { state: "open", results: [], wasUndone: true });
 
 	execution.unfinished = [];
 	execution.hasChanged = false;
+	// What was set aside is the next thing to undo.
+	takeUp(
+		execution,
+		execution.revision.ids.findLast((id) => recordOf(execution, id).setAside),
+	);
 	const kept = execution.finished.flatMap((work) => work.changes.map((each) => `/${each.path}`));
 	execution.drift = execution.drift.filter((name) => kept.some((file) => file.endsWith(`/${name}`)));
 }
 
+/** What was claimed or checked is no evidence for a step that now asks for something else. */
+function dropStaleEvidence(execution: Execution, before: RunStep[]): void {
+	const earlier = new Map(before.map((step) => [step.id, step]));
+	for (const step of planOf(execution).steps) {
+		const was = earlier.get(step.id);
+		const { state, proof, blocked } = recordOf(execution, step.id);
+		if (!was || proof === "hand" || blocked?.by === "person") continue;
+
+		if (state === "done" && step.checks.length && !hasSameChecks(step, was)) {
+			setState(execution, step.id, { state: "open", results: [] });
+			execution.claims.push({ step: step.id, via: "recheck" });
+		} else if (state !== "done" && !isSameWork(step, was)) {
+			setState(execution, step.id, { state: "open", results: [] });
+		}
+	}
+}
+
 function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised">): void {
+	const before = planOf(execution).steps;
 	execution.revision = revision;
+	dropStaleEvidence(execution, before);
 	execution.approval = "approved";
 	execution.claims = execution.claims.filter(({ step }) => revision.ids.includes(step));
 	dropNotices(execution, ({ kind }) => kind === "needs-approval");
@@ -228,6 +236,8 @@ export function restart(execution: Execution, { plan, way, checkout, testCmd, op
 	if (checkout !== execution.checkout) {
 		settleAll(execution);
 		execution.unfinished = [];
+		execution.beforeTools = undefined;
+		for (const record of Object.values(execution.steps)) record.setAside = undefined;
 		execution.baseline = undefined;
 	}
 	Object.assign(execution, { plan, way, checkout, testCmd, openPullRequest });
@@ -258,6 +268,7 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			const { step, state, reason } = event;
 			const blocked = state === "blocked" ? ({ by: "person", reason } as const) : undefined;
 			setState(execution, step, { state, blocked, proof: state === "done" ? "hand" : undefined });
+			if (state === "done") finishByHand(execution, step);
 			break;
 		}
 		case "conversation":
@@ -305,10 +316,20 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 		case "agent-stopped":
 			onAgentStopped(execution, event.outcome);
 			break;
+		case "tools-started":
+			execution.beforeTools = event.checkpoint;
+			break;
+		case "tools-ended":
+			execution.beforeTools = undefined;
+			break;
+		case "recovered":
+			if (execution.beforeTools && event.changes.length) addChanges(execution, event.changes);
+			execution.beforeTools = undefined;
+			break;
 		case "changed":
-			execution.unfinished = joinChanges(execution.unfinished, event.changes);
+			addChanges(execution, event.changes);
+			execution.beforeTools = undefined;
 			execution.drift = execution.drift.concat(event.drift);
-			execution.hasChanged = true;
 			if (execution.hold) execution.hold.hasWorked ||= event.isOnPlan;
 			break;
 		case "claimed": {

@@ -1,5 +1,6 @@
 // The state of an execution. `execution-fold.ts` changes it, and `next.ts` says what follows from it.
 import type { CheckResult } from "../checkout/check.ts";
+import type { Checkpoint } from "../checkout/checkpoints.ts";
 import type { Output } from "../checkout/private-copy.ts";
 import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
 import type { Problem } from "../workspace/settings.ts";
@@ -36,6 +37,10 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	approval: "none" | "approved" | "changed";
 	/** The step that the agent was last set to. */
 	current?: string;
+	/** The step that the unfinished changes were made for. */
+	unfinishedStep?: string;
+	/** The checkout before the tools that are running, or that were when the process died. */
+	beforeTools?: Checkpoint;
 	notices: Notice[];
 	/** What the agent's last turn ended on that needs a person. */
 	pause?: Wait;
@@ -111,6 +116,12 @@ export function unsettledWork({ finished }: Execution): Work[] {
 	return finished.slice(finished.findLastIndex(({ settled }) => settled) + 1);
 }
 
+/** The steps of that work, unless some are being done again. */
+export function stepsToReview(execution: Execution): string[] {
+	const steps = unsettledWork(execution).flatMap((work) => work.steps);
+	return steps.every((step) => recordOf(execution, step).state === "done") ? steps : [];
+}
+
 /** Whether a person looks at each finished step before the next begins. */
 export function isWatched({ way }: Execution): boolean {
 	return way.kind === "sessions" && way.watch !== "checks";
@@ -146,4 +157,9 @@ export function planOf({ revision }: Execution): RunPlan {
 
 export function stepOf(execution: Execution, id: string | undefined): RunStep | undefined {
 	return planOf(execution).steps.find((step) => step.id === id);
+}
+
+/** For the fold alone. */
+export function change(execution: Execution, id: string, fields: Partial<StepRecord>): void {
+	execution.steps[id] = { ...recordOf(execution, id), ...fields };
 }

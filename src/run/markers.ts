@@ -8,11 +8,19 @@
 import { type Line, scanLines } from "../plan/lines.ts";
 import { oneLine } from "../workspace/text.ts";
 
+/** `text` is all that the marker holds. If that starts with a number, it may be a `step` and a `reason`. */
+export interface Block {
+	text: string;
+	step?: string;
+	reason: string;
+	/** Whether the number is surely a step, as in `[BLOCKED:2 …]`, and not as in `[BLOCKED: 2 packages are missing]`. */
+	isPlain: boolean;
+}
+
 export interface Markers {
 	/** Step numbers and ids. */
 	done: string[];
-	/** `step` is absent when the agent did not say which. */
-	blocked: { step?: string; reason: string }[];
+	blocked: Block[];
 	replan?: string;
 	/** Each as it was written, with the steps that it would claim. */
 	doubtful: { marker: string; steps: string[] }[];
@@ -26,6 +34,9 @@ const MARKER =
 	/\\?[[【]\s*\**(done|blocked|replan)\b\**\s*[:：]?\s*((?:[^[\]【】\n]|\[[^[\]\n]*\]){0,2000}?)\\?[\]】](?!\()/gi;
 const STEP = /^(?:steps? ?)?#?(?:(p_\w+)|(\d+)(?: ?[–-] ?(\d+))?)$/i;
 const BLOCKED = /^(?:(?:step )?#?(\d+|p_\w+)\b)?[\s:,—–-]*(.*)$/i;
+/** Straight after the colon, or marked as a step, or set off from the reason. */
+const PLAIN_STEP = /^\W*blocked(?:[:：]\w|\W*(?:step |#|p_|\d+\s*[:,—–\]-]))/i;
+const NO_REASON = "no reason given";
 /** Emphasis, which may stand between a marker and the edge of its line. */
 const DECORATION = /[\s*_]/g;
 const QUESTION_MARK = /[?？](?:[\s*_)"”]|$)/;
@@ -73,10 +84,11 @@ function readMarker(markers: Markers, line: Line, match: RegExpExecArray): void 
 	} else if (kind === "done") {
 		markers.done.push(...steps);
 	} else if (kind === "replan") {
-		markers.replan = content.trim() || "no reason given";
+		markers.replan = content.trim() || NO_REASON;
 	} else {
 		const [, step, reason] = BLOCKED.exec(content.trim()) ?? [];
-		markers.blocked.push({ step, reason: reason || "no reason given" });
+		const isPlain = PLAIN_STEP.test(marker);
+		markers.blocked.push({ text: content.trim() || NO_REASON, step, reason: reason || NO_REASON, isPlain });
 	}
 }
 

@@ -9,6 +9,7 @@ import {
 	type Notice,
 	nextOpenStep,
 	recordOf,
+	stepsToReview,
 	unsettledWork,
 } from "./execution.ts";
 import type { Wait } from "./execution-events.ts";
@@ -50,9 +51,8 @@ export function nextAction(execution: Execution, status: Status): Action {
 	if (pause && pause.kind !== "question") return wait(pause);
 	if (approval !== "approved") return wait({ kind: isManual(execution) && !claim ? "paused" : "approval" });
 
-	const isFinished = unsettled.every((step) => recordOf(execution, step).state === "done");
 	const isReviewDue = isWatched(execution) || isAllDone(execution);
-	if (unsettled.length && isFinished && isReviewDue) return wait({ kind: "review", steps: unsettled });
+	if (isReviewDue && stepsToReview(execution).length) return wait({ kind: "review", steps: unsettled });
 
 	return isAllDone(execution) ? afterSteps(execution) : duringSteps(execution);
 }

@@ -10,6 +10,7 @@ import { carryOver } from "../plan/ids.ts";
 import { type Plan, parsePlan, type StepState } from "../plan/parse.ts";
 import { approvalTerms, planTerms } from "../plan/terms.ts";
 import { GroundworkError } from "../workspace/errors.ts";
+import { isStashed } from "../workspace/git.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -86,7 +87,7 @@ export class PlanSync {
 		this.plan = plan;
 		await this.#compareWithApproved(plan);
 		for (const event of boxEvents(this.#execution, plan)) {
-			if (event.type === "claimed") await this.#lease.report(event);
+			if (event.type !== "set") await this.#lease.report(event);
 			else await this.#lease.log.append({ ...event, by: BY_THE_FILE });
 		}
 		await this.#noteBoxes(plan);
@@ -94,6 +95,15 @@ export class PlanSync {
 
 		this.plan = await writeTicks(this.#workspace, this.file, this.#execution);
 		await this.#noteBoxes(this.plan, "written");
+	}
+
+	restoreIds(): Promise<Plan> {
+		return editPlan(this.#workspace, this.file, ({ text }) => carryOver(this.#withIds, text, false));
+	}
+
+	/** The latest text in which each step has its id. */
+	get #withIds(): Plan {
+		return this.plan?.steps.every(({ id }) => id) ? this.plan : planOf(this.#execution);
 	}
 
 	get #execution(): Execution {
@@ -137,10 +147,10 @@ export class PlanSync {
 		const plan = readPlan(this.#workspace, this.file);
 		if (checkout === "private") return plan;
 
-		const previous = this.plan ?? planOf(this.#execution);
-		const known = new Set(previous.steps.map(({ id }) => id));
+		const known = new Set(this.#withIds.steps.map(({ id }) => id));
 		const needsId = plan.steps.some(({ id }) => !id || (isAgentWorking && !known.has(id)));
-		return needsId ? editPlan(this.#workspace, this.file, ({ text }) => carryOver(previous, text, false)) : plan;
+		// Writing to a file that git has stashed would make `git stash pop` fail.
+		return needsId && !(await isStashed(this.#workspace.root, this.file)) ? this.restoreIds() : plan;
 	}
 
 	async #compareWithApproved(plan: Plan): Promise<void> {

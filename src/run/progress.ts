@@ -2,7 +2,7 @@
 import type { Plan, Step } from "../plan/parse.ts";
 import { type Execution, planOf, recordOf } from "./execution.ts";
 import type { Proof } from "./execution-events.ts";
-import { boxEvents, idsInRun } from "./reconcile.ts";
+import { boxEvents, hasSameChecks, idsInRun } from "./reconcile.ts";
 import type { StepProgress } from "./run.ts";
 
 /** Why a step counts as done, in words for the user. */
@@ -52,9 +52,17 @@ export function progressOfFile(plan: Plan, execution: Execution | undefined): St
 
 	const ids = idsInRun(execution, plan);
 	const changed = changedFiles(execution);
+	const known = new Map(planOf(execution).steps.map((step) => [step.id, step]));
 	const setByHand = new Set(boxEvents(execution, plan, ids).flatMap(({ type, step }) => (type === "set" ? step : [])));
 	return plan.steps.map((step) => {
 		const id = ids.get(step) ?? step.id;
-		return id && !setByHand.has(id) ? asRecorded(execution, step, id, changed.get(id)) : asWritten(step);
+		if (!id || setByHand.has(id)) return asWritten(step);
+
+		// A finished step is checked again once its new check is approved.
+		const progress = asRecorded(execution, step, id, changed.get(id));
+		const was = known.get(id);
+		const hasNewCheck = was && step.checks.length > 0 && !hasSameChecks(step, was);
+		const isUnproven = hasNewCheck && progress.state === "done" && progress.proof !== "hand";
+		return isUnproven ? { ...progress, state: "open", proof: null, results: [] } : progress;
 	});
 }

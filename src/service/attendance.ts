@@ -13,6 +13,7 @@ import { shortId } from "../run/ids.ts";
 import { isHeldBy, leaseOn } from "../run/lease.ts";
 import { runStep } from "../run/prompts.ts";
 import { readReply } from "../run/replies.ts";
+import { isInPi } from "../run/state.ts";
 import type { RunLog } from "../run/store.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { isApprovedFor, requireExecutable, takeRun, targetOfFile } from "./execute.ts";
@@ -52,6 +53,12 @@ export async function needsFinishing(service: Service, file: string): Promise<bo
 	const target = await targetOfFile(service, file);
 	const { done, total } = progressIn(service, target.plan, target.log).progress;
 	return done === total && target.log?.status !== "done" && isReadyToRun(service, file);
+}
+
+/** Whether its run waits for a person, and has lost the Pi session that it was executed in. */
+export async function waitsForItsSession(service: Service, file: string): Promise<boolean> {
+	const log = await runOfPlan(service, file);
+	return log?.status === "needs_input" && isInPi(log.state) && !log.holder;
 }
 
 /** Stops the plan's run if this process holds it, and says whether it did. */
@@ -129,12 +136,6 @@ export class Attendance {
 
 	get isAgentWorking(): boolean {
 		return this.engine.execution.isAgentWorking;
-	}
-
-	/** Whether the plan file asks for something that the agent has not heard of. */
-	get isRevised(): boolean {
-		const { approval, notices } = this.engine.execution;
-		return approval !== "approved" || notices.some(({ kind }) => kind === "revised");
 	}
 
 	isDone(step: string): boolean {

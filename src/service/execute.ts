@@ -6,6 +6,7 @@ import { rememberPlan } from "../plan/identity.ts";
 import { type Plan, parsePlan } from "../plan/parse.ts";
 import { approvalTerms } from "../plan/terms.ts";
 import type { RunRequest } from "../run/events.ts";
+import { stepsToReview } from "../run/execution.ts";
 import type { Start } from "../run/execution-events.ts";
 import { shortId } from "../run/ids.ts";
 import { planFileOf, runsAsWritten } from "../run/plan-sync.ts";
@@ -133,7 +134,8 @@ export async function targetOfRun(service: Service, log: RunLog): Promise<Target
 	if (!execution) await keepPlan(service, log);
 
 	const file = planFileOf(workspace, log.state);
-	if (!file && execution?.checkout === "own") throw refused("its plan file is gone.");
+	if (!file && execution?.checkout === "own")
+		throw refused("its plan file is gone. If you moved it, `groundwork show <file>` finds it again.");
 	if (!file) return { plan: parsePlan(execution?.revision.text ?? log.state.run.plan?.text ?? ""), log };
 	if (isInside(archivedPlans(workspace), file) && !log.state.run.planFile?.startsWith(archivedPlans(workspace)))
 		throw refused(`its plan was finished or rejected, and is in ${displayPath(workspace.root, file)}.`);
@@ -196,6 +198,12 @@ export async function resumeRun(service: Service, id: string): Promise<Run> {
 		const { way } = execution;
 		if (way.kind === "sessions") await service.session.run(target.file ?? "", verify, way.watch);
 		else await service.session.execute(target.file ?? "", verify);
+	} else if (execution.checkout === "own" && stepsToReview(execution).length) {
+		const advice = "`/plan:run` in Pi, or the board, shows it.";
+		throw new GroundworkError(
+			"conflict",
+			`Run ${shortId(log.id)} has finished work for you to review first. ${advice}`,
+		);
 	} else {
 		return inWorker(service, () => targetOfRun(service, log), {
 			way: { kind: "unattended" },

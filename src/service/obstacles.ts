@@ -1,4 +1,6 @@
 // Why a plan cannot be executed now. Review shows these, and starting an execution enforces the same.
+import { joinChanges } from "../checkout/changes.ts";
+import { findUncommitted } from "../checkout/uncommitted.ts";
 import { startingCommit } from "../checkout/worktree.ts";
 import { approvalObstacle } from "../plan/approval.ts";
 import type { Plan } from "../plan/parse.ts";
@@ -6,7 +8,7 @@ import { shortId } from "../run/ids.ts";
 import { progressOfFile } from "../run/progress.ts";
 import type { RunLog } from "../run/store.ts";
 import { describeError } from "../workspace/errors.ts";
-import { git, gitTop, splitNul } from "../workspace/git.ts";
+import { git } from "../workspace/git.ts";
 import { requireFree } from "./plans.ts";
 import type { Service } from "./service.ts";
 import { type Verdict, verdictObstacle } from "./verdict.ts";
@@ -57,16 +59,16 @@ export async function executionObstacle(service: Service, subject: Subject): Pro
 }
 
 /** A worktree starts from the last commit, so it would lack steps that were done in the checkout and not committed. */
-async function uncommittedSteps({ workspace }: Service, log: RunLog | undefined): Promise<string | undefined> {
+async function uncommittedSteps({ workspace }: Service, { plan, log }: Subject): Promise<string | undefined> {
 	const execution = log?.state.execution;
 	if (!log || execution?.checkout !== "own") return undefined;
 
-	const top = (await gitTop(workspace.root)) ?? workspace.root;
-	const status = await git(top, ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
-	const dirty = new Set(splitNul(status).map((line) => line.slice(3)));
-	const file = execution.finished.flatMap(({ changes }) => changes).find(({ path }) => dirty.has(path))?.path;
+	const done = new Set(progressOfFile(plan, execution).flatMap(({ id, state }) => (state === "done" ? id : [])));
+	const begun = { steps: [execution.unfinishedStep ?? ""], changes: execution.unfinished };
+	const work = [...execution.finished, begun].filter(({ steps }) => steps.some((id) => done.has(id)));
+	const [file] = await findUncommitted(workspace.root, work.map(({ changes }) => changes).reduce(joinChanges, []));
 	if (!file) return undefined;
-	const advice = `Commit that first, or go on in your checkout with \`groundwork resume ${shortId(log.id)}\`.`;
+	const advice = `Commit that first, untick its step, or go on in your checkout with \`groundwork resume ${shortId(log.id)}\`.`;
 	return `Steps of this plan were done in your checkout, and a worktree would lack ${file}. ${advice}`;
 }
 
@@ -76,5 +78,5 @@ export async function worktreeObstacle(service: Service, subject: Subject): Prom
 	if (log?.state.execution?.checkout === "private") return undefined;
 	if (isAllDone(subject)) return "This plan has no step left to do.";
 	if (log?.holder) return `Run ${shortId(log.id)} has this plan in Pi. Stop it first.`;
-	return (await messageOf(() => startingCommit(service.workspace.root))) ?? uncommittedSteps(service, log);
+	return (await messageOf(() => startingCommit(service.workspace.root))) ?? uncommittedSteps(service, subject);
 }

@@ -1,7 +1,7 @@
 // A plan together with its run. A plan has one run at a time, and knows it by id.
 import { readPlan } from "../plan/file.ts";
-import { listPlans, type PlanEntry, planPaths } from "../plan/folder.ts";
-import { planId } from "../plan/identity.ts";
+import { fileOfPlan, listPlans, type PlanEntry, planPaths } from "../plan/folder.ts";
+import { notePlanMoved, planId } from "../plan/identity.ts";
 import { type Plan, parsePlan } from "../plan/parse.ts";
 import { shortId } from "../run/ids.ts";
 import { planFileOf } from "../run/plan-sync.ts";
@@ -46,7 +46,11 @@ function isAbout(log: RunLog, plan: Plan): boolean {
 /** Newest first. */
 export async function runsOfPlan({ store, workspace }: Service, file: string): Promise<RunLog[]> {
 	await upgradePlan(store, workspace, file);
-	return store.ofPlan(workspace.id, planId(workspace, file));
+	const id = planId(workspace, file);
+	const runs = await store.ofPlan(workspace.id, id);
+	// A plan that was moved outside the plan folders can be found only by being named, as it is now.
+	if (runs.length && !fileOfPlan(workspace, id)) notePlanMoved(workspace, id, file);
+	return runs;
 }
 
 /** The run that executes the plan or, before that, the panel's run that made it. */

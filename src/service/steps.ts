@@ -14,6 +14,7 @@ import { executionOf, planFileOf, writeTicks } from "../run/plan-sync.ts";
 import { progressOf } from "../run/progress.ts";
 import { workUndone } from "../run/prompts.ts";
 import { idsInRun } from "../run/reconcile.ts";
+import { recoverChanges } from "../run/recovery.ts";
 import type { Run, StepProgress } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
 import { nameSteps } from "../run/waits.ts";
@@ -209,6 +210,7 @@ export async function undoWork(service: Service, planFile: string, scope: "last"
 			`This plan's work is on ${execution.output?.branch}, and not in your checkout.`,
 		);
 
+	if (log && execution && !log.holder) await recoverChanges(log, workspace, planFile);
 	const count = execution ? entriesToUndo(execution, scope) : 0;
 	if (!log || !execution || !(count || execution.unfinished.length))
 		throw new GroundworkError("not-found", "There is no step to undo.");

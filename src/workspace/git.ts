@@ -37,3 +37,10 @@ export function gitTop(cwd: string): Promise<string | undefined> {
 export function splitNul(output: string): string[] {
 	return output.split("\0").filter(Boolean);
 }
+
+/** Whether the latest stash holds changes to `file`, and the file has had none since. */
+export async function isStashed(root: string, file: string): Promise<boolean> {
+	const differs = (...commits: string[]): Promise<string> =>
+		git(root, ["--literal-pathspecs", "diff", "--name-only", ...commits, "--", file]).catch(() => "");
+	return (await differs("refs/stash^", "refs/stash")) !== "" && (await differs("refs/stash^")) === "";
+}

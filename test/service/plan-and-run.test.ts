@@ -58,6 +58,25 @@ describe("a plan that is executed in a worktree", () => {
 		expect((await run.json("show", "greet")).run).toBeFalsy();
 	});
 
+	test("gives no tick to the namesake of a finished step that was deleted", async () => {
+		const docs = (file) => `1. [ ] Update the docs\n   - Files: \`${file}\` (new)\n`;
+		const run = await inWorktree(["[DONE:1]", "Which page?"], `# Plan: Docs\n\n${docs("a.md")}${docs("b.md")}`);
+		await run.halted();
+		run.edit(docs("a.md"), "");
+
+		expect(await proofs(run)).toEqual([null]);
+	});
+
+	test("starts from the last commit again for a step that is added after the merge", async () => {
+		const run = await inWorktree([...STEP_1, ...STEP_2, "[DONE:3]"]);
+		run.project.git("merge", (await run.halted()).execResult.branch);
+		run.project.write({ "later.txt": "x", [FILE]: `${PLAN}3. [ ] Use it\n   - Check: \`test -f later.txt\`\n` });
+		run.project.commit();
+
+		await run.cli("execute", "greet", "--yes");
+		expect(await run.outcome()).toBe("done: passed, passed, passed");
+	});
+
 	test("keeps its run through archiving and 25 later runs", async () => {
 		const run = await inWorktree([...STEP_1, "Which word?"]);
 		await run.halted();
@@ -87,6 +106,21 @@ describe("a plan that is executed in a worktree", () => {
 		expect(JSON.parse(stdout)).toMatchObject({ status: "done", repoRoot: cwd });
 		expect(model.requests).toHaveLength(5);
 	});
+});
+
+test("a plan that was begun in Pi goes on in a worktree only once its finished work is committed", async () => {
+	const run = await execute("in one session", [...STEP_1, "Which word?", ...STEP_2]);
+	await run.halted();
+	await run.pi.stop();
+	const refusal = async () => (await run.cli("execute", "greet", "--yes")).stderr;
+
+	expect(await refusal()).toContain("would lack hello.txt");
+	run.project.git("stash", "-u", "--", "hello.txt");
+	expect(await refusal()).toContain("would lack hello.txt");
+
+	run.project.git("stash", "pop");
+	run.project.commit();
+	expect(await run.json("execute", "greet", "--yes")).toMatchObject({ id: run.id, status: "done" });
 });
 
 test("undo, runs and proof follow a project that is renamed", async () => {

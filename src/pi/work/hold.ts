@@ -93,8 +93,8 @@ export class Hold {
 		if (session.state.mode.kind !== "executing") return;
 		session.takeScreen();
 		if (news === "continued") {
-			// A new start has the agent briefed anew.
-			if (this.attendance?.isRevised) await session.update(ctx, { mode: { ...session.state.mode, since: Date.now() } });
+			// The plan may have been revised, and a new start has the agent briefed anew.
+			await session.update(ctx, { mode: { ...session.state.mode, since: Date.now() } });
 			return session.dispatch(`/plan:run ${GO_ON}`);
 		}
 

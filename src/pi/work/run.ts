@@ -37,7 +37,7 @@ async function drive(
 	for (;;) {
 		const turn = await work.advance(attendance);
 		if (turn.kind === "prompt" && !work.isSessionOf(ctx, attendance, turn.step)) {
-			const step = attendance.engine.planSync.plan?.steps.find(({ id }) => id === turn.step);
+			const step = (await attendance.engine.planSync.restoreIds()).steps.find(({ id }) => id === turn.step);
 			return moveTo(session, ctx, current, { mode: executing(watch), step });
 		}
 
@@ -80,7 +80,8 @@ export async function executeInFreshSession(
 export async function goOn(session: Session, ctx: ExtensionCommandContext): Promise<void> {
 	if (!ctx.isIdle()) await ctx.waitForIdle();
 	const current = await currentPlan(session, ctx);
-	if (!current || session.state.mode.kind !== "executing") return;
+	if (!current) return session.use(Hold).release("paused");
+	if (session.state.mode.kind !== "executing") return;
 
 	const attendance = await session.use(Hold).attend(ctx, current.file);
 	try {

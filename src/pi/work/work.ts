@@ -19,7 +19,8 @@ import type { ToolOutcome } from "../../run/agent-turns.ts";
 import type { Turn } from "../../run/engine.ts";
 import type { Wait } from "../../run/execution-events.ts";
 import type { StepReport } from "../../run/report-tool.ts";
-import { type Attendance, isUnderWay, needsFinishing } from "../../service/attendance.ts";
+import { type Attendance, isUnderWay, needsFinishing, waitsForItsSession } from "../../service/attendance.ts";
+import { Bystander } from "../../service/bystander.ts";
 import { replan } from "../../service/planning-prompts.ts";
 import { planProgress, viewRun } from "../../service/plans.ts";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
@@ -41,6 +42,8 @@ export class Work {
 	readonly #session: Session;
 	readonly #hold: Hold;
 	#hasToldUndoIsOff = false;
+	/** Set for a prompt during which the plan's run is not this session's. */
+	#bystander?: Bystander;
 
 	constructor(session: Session) {
 		this.#session = session;
@@ -109,7 +112,7 @@ export class Work {
 
 	async onChange(ctx: ExtensionContext): Promise<void> {
 		const { attendance } = this.#hold;
-		if (!attendance) return;
+		if (!attendance) return this.#rejoin(ctx);
 		const { state } = this.#session;
 
 		// Outside plan mode, an agent that is at work finishes its turn, and its claims are still checked.
@@ -119,6 +122,7 @@ export class Work {
 	}
 
 	async onStart(ctx: ExtensionContext): Promise<BeforeAgentStartEventResult | undefined> {
+		this.#bystander = undefined;
 		const content = await (await this.#attend(ctx))?.turns.takeNotices();
 		return content ? { message: message("check", content) } : undefined;
 	}
@@ -136,6 +140,7 @@ export class Work {
 	}
 
 	async onToolCall({ toolName }: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
+		if (!this.#working) this.#bystander?.beforeTool();
 		// A change that could not be recorded could not be undone either.
 		const refusal = await this.#working?.turns
 			.beforeTool(toolName, ctx.signal)
@@ -153,6 +158,9 @@ export class Work {
 	}
 
 	async onTurnEnd(event: TurnEndEvent, ctx: ExtensionContext): Promise<BoundaryResult | undefined> {
+		const takenBack = await this.#bystander?.afterTools();
+		if (takenBack) return { entries: [...event.entries, message("check", takenBack)] };
+
 		const attendance = this.#working;
 		if (!attendance || !replyOf(event)) return undefined;
 		const notices = await attendance.turns.endReply(ctx.signal).catch((error: unknown) => {
@@ -218,6 +226,13 @@ export class Work {
 		return attendance?.isAgentWorking ? attendance : undefined;
 	}
 
+	/** After `/reload` or a restart, a run that waits in this session goes on here, whichever screen answers it. */
+	async #rejoin(ctx: ExtensionContext): Promise<void> {
+		const current = this.#isDriving(ctx) ? await currentPlan(this.#session, ctx) : undefined;
+		if (current && (await waitsForItsSession(current.service, current.file)))
+			await this.#hold.attend(ctx, current.file);
+	}
+
 	/** Takes up the run of the session's plan, if what the agent is about to do can count for it. */
 	async #attend(ctx: ExtensionContext): Promise<Attendance | undefined> {
 		const session = this.#session;
@@ -238,6 +253,7 @@ export class Work {
 		try {
 			return await this.#hold.attend(ctx, file);
 		} catch (error) {
+			this.#bystander = new Bystander(service, file);
 			// That a plan which is merely loaded here is being executed elsewhere is no fault of this prompt.
 			if (!this.#isExecuting && !focus && error instanceof GroundworkError && error.kind === "conflict")
 				return undefined;

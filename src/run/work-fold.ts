@@ -1,0 +1,61 @@
+// Which step each change belongs to. Undo, cards and step commits rest on this part of the fold.
+import { type Change, joinChanges } from "../checkout/changes.ts";
+import { change, type Execution, isWatched, recordOf, unsettledWork } from "./execution.ts";
+
+export function settleAll(execution: Execution): void {
+	for (const work of unsettledWork(execution)) work.settled = true;
+}
+
+/** Keeps the unfinished changes with the step that they were made for, while another is worked on. */
+function setAside(execution: Execution): void {
+	const { unfinished, unfinishedStep } = execution;
+	if (!unfinishedStep || !unfinished.length) return;
+	change(execution, unfinishedStep, { setAside: unfinished });
+	execution.unfinished = [];
+}
+
+/** Makes the unfinished changes those of `step`, with any that were set aside for it. */
+export function takeUp(execution: Execution, step: string | undefined): void {
+	execution.unfinishedStep = step;
+	const earlier = step && recordOf(execution, step).setAside;
+	if (!earlier) return;
+	execution.unfinished = joinChanges(earlier, execution.unfinished);
+	change(execution, step, { setAside: undefined });
+}
+
+export function addChanges(execution: Execution, changes: Change[]): void {
+	const { current, unfinishedStep } = execution;
+	// What an agent changed after its step was done counts for the next.
+	const wasLeftOpen = unfinishedStep !== undefined && recordOf(execution, unfinishedStep).state !== "done";
+	if (wasLeftOpen && unfinishedStep !== current) setAside(execution);
+
+	takeUp(execution, current);
+	execution.unfinished = joinChanges(execution.unfinished, changes);
+	execution.hasChanged = true;
+}
+
+/** Files the unfinished changes under the step. They join its earlier ones if it was reworked before being settled. */
+export function finishStep(execution: Execution, id: string, together: boolean): void {
+	const { unfinishedStep } = execution;
+	if (unfinishedStep && recordOf(execution, unfinishedStep).state === "blocked") setAside(execution);
+	takeUp(execution, id);
+
+	const reworked = unsettledWork(execution).findIndex(({ steps }) => steps.includes(id));
+	const joined = reworked < 0 ? Number(together) : unsettledWork(execution).length - reworked;
+	const earlier = execution.finished.splice(execution.finished.length - joined);
+
+	const steps = [...new Set([...earlier.flatMap((work) => work.steps), id])];
+	const changes = [...earlier.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
+	// Work that is done while a step awaits review is reviewed with it.
+	const settled = execution.checkout === "own" && !isWatched(execution) && unsettledWork(execution).length === 0;
+	execution.finished.push({ steps, changes, settled });
+	execution.unfinished = [];
+	execution.hasChanged = false;
+}
+
+/** A person who ticks the step that the agent was changing files for has seen that work, and it is that step's. */
+export function finishByHand(execution: Execution, id: string): void {
+	if (execution.unfinishedStep !== id || !execution.unfinished.length) return;
+	finishStep(execution, id, false);
+	if (execution.checkout === "own" && unsettledWork(execution).length === 1) settleAll(execution);
+}
