@@ -131,6 +131,18 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		expect(page.faults).toEqual([]);
 	});
 
+	it("discards a run only once that is confirmed", async () => {
+		const { project, json } = await setUp({ execute: "Which one?" });
+		const { page } = await openPlan(DRAFT, project);
+		await page.press("Run in a worktree");
+		await page.press("Discard the run");
+		expect((await json("status")).runs[0].status).toBe("needs_input");
+
+		page.once("dialog", (dialog) => dialog.accept());
+		await page.press("Discard the run");
+		await page.shows("This run has ended.");
+	});
+
 	it("drops a choice whose option has changed, and keeps a comment whose step has", async () => {
 		const queue = "\n## Discussion Queue\n\n- [ ] Q1: Which language?\n  - Options:\n    - A: Dutch\n";
 		const { page, project } = await openPlan(PLAN + queue);

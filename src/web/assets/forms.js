@@ -98,6 +98,7 @@ document.addEventListener("submit", async (event) => {
 		!confirm("Your comments have not been sent. Go on without them?")
 	)
 		return;
+	if (form.id === "do-discard" && !confirm("A discarded run cannot be resumed. Its files stay. Discard it?")) return;
 	document.body.ariaBusy = "true";
 	report(form, "");
 	await send(form).catch((error) => report(form, error.message));
