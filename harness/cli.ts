@@ -30,3 +30,14 @@ export function runNode(project: Project, args: string[], { env, cwd = project.r
 export function groundwork(project: Project, args: string[], options?: RunOptions) {
 	return runNode(project, [GROUNDWORK, ...args], options);
 }
+
+/** The command in one project. `json` gives what it prints with `--json`, and throws if that is nothing. */
+export function commandsIn(project: Project) {
+	const cli = (...args: string[]) => groundwork(project, args);
+	const json = async (...args: string[]) => {
+		const { stdout, stderr } = await cli(...args, "--json");
+		if (!stdout) throw new Error(stderr);
+		return JSON.parse(stdout);
+	};
+	return { cli, json };
+}

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { groundwork } from "../harness/cli.ts";
+import { commandsIn } from "../harness/cli.ts";
 import { type Reply, type Script, startModel, write } from "../harness/model.ts";
 import { startPi, useModel } from "../harness/pi.ts";
 import { restoreFixture } from "./fixtures/restore.ts";
@@ -32,12 +32,7 @@ async function open(name: string, script?: Script) {
 			}),
 	);
 	useModel(project, model);
-	const cli = (...args: string[]) => groundwork(project, args);
-	const json = async (...args: string[]) => {
-		const { stdout, stderr } = await cli(...args, "--json");
-		if (!stdout) throw new Error(stderr);
-		return JSON.parse(stdout);
-	};
+	const { cli, json } = commandsIn(project);
 	return {
 		...{ project, model, worked, cli, json },
 		pi: (...args: string[]) => startPi(project, model, { args }),

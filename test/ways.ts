@@ -1,7 +1,7 @@
 // The three ways to execute a plan, behind one interface. All is seen and decided through the `groundwork` command.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { groundwork } from "../harness/cli.ts";
+import { commandsIn } from "../harness/cli.ts";
 import { type Script, startModel } from "../harness/model.ts";
 import { startPi, useModel } from "../harness/pi.ts";
 import { createProject } from "../harness/project.ts";
@@ -14,12 +14,7 @@ export async function execute(way: (typeof WAYS)[number], script: Script, plan =
 	const project = createProject({ "app.js": "export const app = 1;\n", [FILE]: plan });
 	const model = await startModel(script);
 	useModel(project, model);
-	const cli = (...args: string[]) => groundwork(project, args);
-	const json = async (...args: string[]) => {
-		const { stdout, stderr } = await cli(...args, "--json");
-		if (!stdout) throw new Error(stderr);
-		return JSON.parse(stdout);
-	};
+	const { cli, json } = commandsIn(project);
 
 	const pi = way === "in a worktree" ? undefined : await startPi(project, model);
 	if (pi) {

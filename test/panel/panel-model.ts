@@ -1,5 +1,5 @@
 // A scripted panel, and a project to plan for.
-import { groundwork } from "../../harness/cli.ts";
+import { commandsIn } from "../../harness/cli.ts";
 import { type ModelRequest, type Reply, startModel } from "../../harness/model.ts";
 import { createProject, type ProjectOptions } from "../../harness/project.ts";
 
@@ -88,11 +88,6 @@ export async function setUp(overrides: Overrides = {}, env: Record<string, strin
 	const model = await startPanel(overrides);
 	const project = createProject(FILES, options);
 	Object.assign(project.env, { PI_BASE_URL: model.url, PI_API_KEY: KEY }, env);
-	const cli = (...args: string[]) => groundwork(project, args);
-	const json = async (...args: string[]) => {
-		const { stdout, stderr } = await cli(...args, "--json");
-		if (!stdout) throw new Error(stderr);
-		return JSON.parse(stdout);
-	};
+	const { cli, json } = commandsIn(project);
 	return { model, project, cli, json, plan: (prompt = "Rate-limit login") => json("plan", prompt, "--wait") };
 }
