@@ -99,6 +99,15 @@ describe.each(WAYS)("%s", (way) => {
 		expect(run.model.last.text).toContain("Welsh, everywhere");
 	});
 
+	test("a question after a claim waits too", async () => {
+		const run = await execute(way, [STEP_1[0], "[DONE:1]\nMay step 2 overwrite the farewell?", ...STEP_2]);
+		expect(await run.outcome()).toBe("needs_input: passed, open");
+
+		await run.cli("answer", run.id, "It may");
+		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(run.model.requests[2].fresh).toMatch(/overwrite the farewell\?\nThe user says: It may/);
+	});
+
 	test("requests only append, through a failed check, a question and a block", async () => {
 		const run = await execute(way, ["[DONE:1]", "Which word?", "[BLOCKED:1 no disk]", ...STEP_1, ...STEP_2]);
 		await run.halted();

@@ -47,6 +47,14 @@ export async function startingCommit(root: string): Promise<string> {
 	throw new GroundworkError("invalid", `${root} has no commits yet. Commit once, and a worktree can start from there.`);
 }
 
+/** Whether the last commit has all of the branch's work. After a squash, merging the branch would change nothing. */
+async function isMerged(root: string, branch: string): Promise<boolean> {
+	const ref = `refs/heads/${branch}`;
+	const ask = (...args: string[]): Promise<string | undefined> => git(root, args).catch(() => undefined);
+	if ((await ask("merge-base", "--is-ancestor", ref, "HEAD")) !== undefined) return true;
+	return (await ask("merge-tree", "--write-tree", "HEAD", ref)) === (await git(root, ["rev-parse", "HEAD^{tree}"]));
+}
+
 export class Worktree {
 	readonly top: string;
 	/** The project's root inside the worktree. */
@@ -84,11 +92,7 @@ export class Worktree {
 		}
 
 		// Once a branch is merged, more work on it starts from the user's last commit again.
-		const isMerged = await git(source, ["merge-base", "--is-ancestor", `refs/heads/${branch}`, "HEAD"]).then(
-			() => true,
-			() => false,
-		);
-		const kept = isMerged ? undefined : before;
+		const kept = before && (await isMerged(source, branch)) ? undefined : before;
 		const base = kept?.base ?? (await startingCommit(source));
 		if (!kept) tree.#tip = "";
 		await tree.remove();

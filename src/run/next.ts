@@ -3,7 +3,6 @@ import {
 	type Execution,
 	isAllDone,
 	isManual,
-	isStepwise,
 	isWatched,
 	MAX_FAILURES,
 	type Notice,
@@ -84,12 +83,10 @@ function afterSteps(execution: Execution): Action {
 }
 
 function promptUnlessHeld(execution: Execution, step?: string): Action {
-	const { pause, hold, current, way } = execution;
+	const { pause, hold, way } = execution;
 	const hasFailed = execution.notices.some(isFailure);
 
-	// An agent that was given one step and has finished it asks nothing that the next one needs answered.
-	const hasLeft = isStepwise(execution) && current !== undefined && recordOf(execution, current).state === "done";
-	if (pause && !hasLeft) return wait(pause);
+	if (pause) return wait(pause);
 
 	// A user who prompts the agent themselves expects only a pinned step's failed check to send it back to work.
 	const isPinned = way.kind === "session" && way.only !== undefined;

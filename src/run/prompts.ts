@@ -93,7 +93,7 @@ function describe(execution: Execution, notice: Notice): string {
 		case "retry":
 			return `The user says to try again: what was in the way may have been mended. ${runStep(execution, notice.step)}`;
 		case "answered":
-			return `${notice.question ? `You asked: ${notice.question}\n` : ""}The user says: ${notice.text}`;
+			return `${notice.question ? `The user was asked: ${notice.question}\n` : ""}The user says: ${notice.text}`;
 		case "revised":
 			// Where each step has its own agent, `missedRevision` tells those that need to know.
 			if (execution.way.kind !== "session") return "";

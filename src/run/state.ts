@@ -79,6 +79,8 @@ export function allows(state: RunState, event: Proposal): boolean {
 			return event.attempt === attempt + 1 && (status === "approved" || isExecution);
 		case "held":
 			return event.attempt === attempt + 1 && isExecution && status !== "done";
+		case "answered":
+			return status === "needs_input";
 		case "continued":
 			return holder !== undefined && status === "needs_input";
 		default:

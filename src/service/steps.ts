@@ -1,4 +1,5 @@
 // What a person does to the steps of a plan: set a state, answer or retry, look at finished work, accept it or undo it.
+import path from "node:path";
 import { joinChanges } from "../checkout/changes.ts";
 import { Checkpoints } from "../checkout/checkpoints.ts";
 import { commitChanges } from "../checkout/commit.ts";
@@ -19,9 +20,10 @@ import type { Run, StepProgress } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
 import { nameSteps } from "../run/waits.ts";
 import { GroundworkError } from "../workspace/errors.ts";
+import { withLock } from "../workspace/lock.ts";
 import { clip, oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { resumeRun } from "./execute.ts";
+import { planToApprove, resumeRun } from "./execute.ts";
 import { requireShortNote } from "./gate.ts";
 import { decide, refusal } from "./launch.ts";
 import { requireFree, runOfPlan, viewRun } from "./plans.ts";
@@ -81,16 +83,23 @@ function requireWords(text: string): string {
 	throw new GroundworkError("invalid", "Say what the agent should know: the text is empty.");
 }
 
-/** Tells the agent of a waiting run something, and has the run go on. */
-export async function answerRun(service: Service, id: string, answer: string): Promise<Run> {
-	const log = await openRun(service, id);
-	const text = requireWords(answer);
+async function takeAnswer(service: Service, log: RunLog, text: string): Promise<Run> {
+	await log.refresh();
 	if (!viewRun(service, log).actions.includes("answer")) throw refusal(log, "answer");
+	if (await planToApprove(service, log.id))
+		throw new GroundworkError("conflict", "The plan has changed since it was approved. Approve it, then answer.");
 
 	const { wait } = executionOf(log);
 	await decide(service, log, { type: "answered", text }, "answer");
 	await keepNote(service, log, wait?.kind === "question" ? `Asked "${clip(wait.text, 200)}": ${text}` : text);
-	return resumeRun(service, id);
+	return resumeRun(service, log.id);
+}
+
+/** Tells the agent of a waiting run something, and has the run go on. Of answers that race, only the first counts. */
+export async function answerRun(service: Service, id: string, answer: string): Promise<Run> {
+	const log = await openRun(service, id);
+	const text = requireWords(answer);
+	return withLock(path.join(log.folder, "answer"), () => takeAnswer(service, log, text));
 }
 
 /** Resumes a run. Naming a step also reopens it if a person blocked it. */

@@ -56,6 +56,17 @@ test("an agent's git stash can be popped", async () => {
 	expect([project.git("stash", "list"), project.read("app.js")]).toEqual(["", expect.stringContaining("step 1")]);
 });
 
+test("a step keeps its proof through the user's git stash and pop", async () => {
+	const { pi, project } = await executing([...STEP_1, "Which word?", "It is noon.", ...STEP_2]);
+	await pi.notice(/paused/);
+	project.git("stash", "-u");
+	await pi.prompt("what time is it");
+	project.git("stash", "pop");
+	pi.type("continue");
+
+	expect(await pi.notice(/Plan complete/)).toContain("2 checked");
+});
+
 test("a box that the agent marks as blocked makes the run wait", async () => {
 	const { pi, marks } = await executing([mark("~"), "I cannot do it."]);
 	await pi.notice(/paused: step 1 is blocked/);

@@ -67,9 +67,9 @@ describe("a plan that is executed in a worktree", () => {
 		expect(await proofs(run)).toEqual([null]);
 	});
 
-	test("starts from the last commit again for a step that is added after the merge", async () => {
+	test.each(["--ff", "--squash"])("starts from the last commit for a step added after merge %s", async (how) => {
 		const run = await inWorktree([...STEP_1, ...STEP_2, "[DONE:3]"]);
-		run.project.git("merge", (await run.halted()).execResult.branch);
+		run.project.git("merge", how, (await run.halted()).execResult.branch);
 		run.project.write({ "later.txt": "x", [FILE]: `${PLAN}3. [ ] Use it\n   - Check: \`test -f later.txt\`\n` });
 		run.project.commit();
 
@@ -150,6 +150,8 @@ test("a changed decision needs approval again, and no agent hears it before", as
 	const server = await serve(run.project);
 	expect((await server.get("/plans/greet")).approval).toBe("changed");
 	expect((await server.post(`/resume/${run.id}`)).status).toBe(409);
+	expect((await server.post(`/answer/${run.id}`, { text: "Qapla" })).status).toBe(409);
+	expect(run.project.read(FILE)).not.toContain("Qapla");
 	expect(run.model.requests).toHaveLength(3);
 });
 

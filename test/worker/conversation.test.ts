@@ -8,7 +8,7 @@ import { scratchFolder } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
 import { DRAFT, setUp } from "../panel/panel-model.ts";
-import { held, STEP_1, STEP_2 } from "../pi/scene.ts";
+import { FILE, held, STEP_1, STEP_2 } from "../pi/scene.ts";
 import { execute } from "../ways.ts";
 import { serve } from "../web/served.ts";
 
@@ -100,6 +100,18 @@ describe("a run that waits", () => {
 		expect((await run.halted()).actions[0]).toBe("retry");
 		await server.post(`/retry/${run.id}`);
 		expect(await run.outcome()).toBe("done: passed, passed");
+	});
+
+	test("takes one of several answers that race, and writes down no other", async () => {
+		const run = await inWorktree(["Which word?", held("")]);
+		await run.halted();
+		const server = await serve(run.project);
+		const texts = ["alpha", "beta", "gamma"];
+
+		const replies = await Promise.all(texts.map((text) => server.post(`/answer/${run.id}`, { text })));
+		const taken = texts.filter((_text, index) => replies[index].status === 200);
+		expect(taken).toHaveLength(1);
+		expect(texts.filter((text) => run.project.read(FILE).includes(text))).toEqual(taken);
 	});
 
 	test("is answered from Pi", async () => {
