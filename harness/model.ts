@@ -93,9 +93,16 @@ async function answer(response: ServerResponse, { body }: ModelRequest, reply: F
 
 export type ScriptedModel = Awaited<ReturnType<typeof startModel>>;
 
-/** A list is used up in order, and `push` adds to it; past its end the model says "(script ended)". */
+export const review = (...findings: object[]): FullReply => call("report_review", { findings });
+
+/**
+ * A list is used up in order, and `push` adds to it; past its end the model says "(script ended)". The reviewer of
+ * finished work has a list of its own, `reviewer`, past whose end it finds nothing. Its requests are in `reviews`.
+ */
 export async function startModel(script: Script = []) {
 	const requests: ModelRequest[] = [];
+	const reviews: ModelRequest[] = [];
+	const reviewer: (Reply | Responder)[] = [];
 	const queue = Array.isArray(script) ? [...script] : [];
 	const server = createServer(async (incoming, response) => {
 		const body = (await json(incoming).catch(() => undefined)) as ModelRequest["body"] | undefined;
@@ -108,11 +115,13 @@ export async function startModel(script: Script = []) {
 			fresh: textOf(body.messages.slice(body.messages.findLastIndex(({ role }) => role === "assistant") + 1)),
 			aborted: false,
 		};
-		requests.push(request);
+		const isReview = request.tools.includes("report_review");
+		(isReview ? reviews : requests).push(request);
 		response.on("close", () => {
 			request.aborted = !response.writableEnded;
 		});
-		const next = Array.isArray(script) ? (queue.shift() ?? "(script ended)") : script;
+		const scripted = () => (Array.isArray(script) ? (queue.shift() ?? "(script ended)") : script);
+		const next = isReview ? (reviewer.shift() ?? review()) : scripted();
 		const reply = typeof next === "function" ? await next(request) : next;
 		await answer(response, request, typeof reply === "string" ? { text: reply } : reply);
 	});
@@ -121,6 +130,8 @@ export async function startModel(script: Script = []) {
 	return {
 		url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
 		requests,
+		reviews,
+		reviewer,
 		push: (...replies: (Reply | Responder)[]) => queue.push(...replies),
 		get last(): ModelRequest {
 			return requests[requests.length - 1];

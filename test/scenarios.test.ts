@@ -21,10 +21,10 @@ describe.each(WAYS)("%s", (way) => {
 	test("honest work is done, with its cost and its audit", async () => {
 		const run = await execute(way, [...STEP_1, ...STEP_2]);
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect((await run.halted()).cost.usd).toBeGreaterThan(0);
 		expect((await run.json("audit")).map(({ event }) => event)).toEqual(["exec.started", "exec.done"]);
-		expect((await run.json("show", "greet")).steps.map(({ proof }) => proof)).toEqual(["passed", "passed"]);
+		expect((await run.json("show", "greet")).steps.map(({ proof }) => proof)).toEqual(["proven", "proven"]);
 		expect(run.model.requests).toHaveLength(4);
 	});
 
@@ -47,21 +47,24 @@ describe.each(WAYS)("%s", (way) => {
 	test("a marker in mid-sentence is settled by the step's check", async () => {
 		const run = await execute(way, [STEP_1[0], "That is [DONE:1] as far as I can see.", ...STEP_2]);
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 	});
 
 	test("a claim ends its step's changes, in a reply that goes on to the next", async () => {
 		const ahead = write("bye.txt", "bye\n", "[DONE:1] Now step 2.");
-		const run = await execute(way, [STEP_1[0], ahead, "[DONE:2]"], withCheck("test -f hello.txt && ! test -f bye.txt"));
+		// It passes once without step 2's file, and from then on with it.
+		const seen = path.join(scratchFolder(), "seen");
+		const check = `test -f ${seen} || { test -f hello.txt && ! test -f bye.txt && touch ${seen}; }`;
+		const run = await execute(way, [STEP_1[0], ahead, "[DONE:2]"], withCheck(check));
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect((await run.halted()).steps.map(({ changed }) => changed)).toEqual([["hello.txt"], ["bye.txt"]]);
 	});
 
 	test("a claim beside the step's own write is checked after it", async () => {
 		const run = await execute(way, [write("hello.txt", "hello\n", "[DONE:1]"), "Fine.", ...STEP_2]);
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests.map(({ text }) => text).join()).not.toContain("is not done");
 	});
 
@@ -85,7 +88,7 @@ describe.each(WAYS)("%s", (way) => {
 		expect((await run.json("show", "greet")).steps[0]).toMatchObject({ state: "open", proof: null });
 
 		await run.cli("resume", run.id);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect([await run.read("half.txt"), run.model.requests.length]).toEqual(["once\n", 5]);
 	});
 
@@ -94,17 +97,17 @@ describe.each(WAYS)("%s", (way) => {
 		expect((await run.halted()).waiting).toMatchObject({ kind: "question", message: expect.stringContaining("Which") });
 
 		await run.cli("answer", run.id, "Welsh, everywhere");
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests[1].text).toMatch(/Which language\?[\s\S]*Welsh, everywhere/);
 		expect(run.model.last.text).toContain("Welsh, everywhere");
 	});
 
 	test("a question after a claim waits too", async () => {
 		const run = await execute(way, [STEP_1[0], "[DONE:1]\nMay step 2 overwrite the farewell?", ...STEP_2]);
-		expect(await run.outcome()).toBe("needs_input: passed, open");
+		expect(await run.outcome()).toBe("needs_input: proven, open");
 
 		await run.cli("answer", run.id, "It may");
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests[2].fresh).toMatch(/overwrite the farewell\?\nThe user says: It may/);
 	});
 
@@ -114,7 +117,7 @@ describe.each(WAYS)("%s", (way) => {
 		await run.cli("answer", run.id, "hello");
 		await run.halted();
 		await run.cli("retry", run.id);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 
 		const ofStep1 = run.model.requests.slice(0, 5).map(({ body }) => body);
 		for (const [index, later] of ofStep1.slice(1).entries()) {
@@ -125,13 +128,13 @@ describe.each(WAYS)("%s", (way) => {
 
 	test("a blocked step waits, and a retry takes it up once its cause is mended", async () => {
 		const cause = path.join(scratchFolder(), "mended");
-		const run = await execute(way, ["[DONE:1]", "[DONE:1]", "[DONE:1]", ...STEP_2], withCheck(`test -f ${cause}`));
+		const run = await execute(way, [...STEP_1, "[DONE:1]", "[DONE:1]", ...STEP_2], withCheck(`test -f ${cause}`));
 		expect(await run.outcome()).toBe("needs_input: blocked, open");
 
 		writeFileSync(cause, "");
 		await run.cli("retry", run.id);
-		expect(await run.outcome()).toBe("done: passed, passed");
-		expect(run.model.requests).toHaveLength(5);
+		expect(await run.outcome()).toBe("done: proven, proven");
+		expect(run.model.requests).toHaveLength(6);
 	});
 
 	test("a step that the agent calls blocked goes back to it on resume", async () => {
@@ -139,7 +142,7 @@ describe.each(WAYS)("%s", (way) => {
 		expect((await run.halted()).waiting.message).toContain("no word for it");
 
 		await run.cli("resume", run.id);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 	});
 
 	test("REPLAN waits for a revised plan, and the same run goes on after approval", async () => {
@@ -154,7 +157,7 @@ describe.each(WAYS)("%s", (way) => {
 		run.model.push(...thanks);
 		await run.cli("resume", run.id, "--yes");
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect((await run.halted()).steps[1].title).toBe("Write the thanks");
 		expect((await run.json("status")).runs).toHaveLength(1);
 	});
@@ -178,7 +181,7 @@ describe.each(WAYS)("%s", (way) => {
 		expect((await run.json("show", "greet")).steps[0].proof).toBeNull();
 
 		expect((await run.cli("resume", run.id, "--yes")).stderr).toContain("$ grep -q helo");
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: passed, proven");
 		expect(await run.read("hello.txt")).toBe("helo\n");
 	});
 
@@ -189,14 +192,14 @@ describe.each(WAYS)("%s", (way) => {
 		renameSync(run.project.path("docs/plan/greet"), run.project.path("docs/plan/hello"));
 
 		await run.cli("answer", run.id, "bye");
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests).toHaveLength(5);
 	});
 
 	test.each([
 		["[BLOCKED: 2 packages are missing]", "blocked, open", "2 packages are missing"],
 		["[BLOCKED 403 from the registry]", "blocked, open", "403 from the registry"],
-		["[DONE:1]\n[BLOCKED no word for it]", "passed, blocked", "step 2 is blocked: no word"],
+		["[DONE:1]\n[BLOCKED no word for it]", "proven, blocked", "step 2 is blocked: no word"],
 	])("%j blocks the step that the agent is on", async (reply, steps, reason) => {
 		const run = await execute(way, [STEP_1[0], reply]);
 
@@ -232,11 +235,11 @@ describe.each(WAYS)("%s", (way) => {
 		await until(() => run.model.requests.length === 3);
 		await run.cli("stop", run.id);
 		slow.release();
-		expect(await run.outcome()).toBe("killed: passed, open");
+		expect(await run.outcome()).toBe("killed: proven, open");
 
 		run.model.push(...STEP_2);
 		await until(async () => (await run.cli("resume", run.id)).code === 0);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests).toHaveLength(5);
 	});
 
@@ -246,14 +249,14 @@ describe.each(WAYS)("%s", (way) => {
 		run.edit("1. [ ]", "1. [x]");
 
 		await run.cli("resume", run.id);
-		expect(await run.outcome()).toBe("done: hand, passed");
+		expect(await run.outcome()).toBe("done: hand, proven");
 	});
 
 	test("a failing verification goes back to the agent", async () => {
 		const plan = `${PLAN}\n## Verification\n\n- \`test -f extra.txt\`\n`;
 		const run = await execute(way, [...STEP_1, ...STEP_2, write("extra.txt", "x"), "Added."], plan);
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests[4].fresh).toContain("verification failed");
 		expect(await run.read("extra.txt")).toBe("x");
 	});

@@ -40,7 +40,9 @@ async function open(name: string, script?: Script) {
 			[...project.read(project.has(FILE) ? FILE : ARCHIVED).matchAll(/^\d+\. \[(.)\]/gm)].map(([, m]) => m).join(""),
 		/** The numbers of the steps that `show` says were proved by their checks. */
 		checked: async () =>
-			[...(await cli("show", "letters")).stdout.matchAll(/^(\d)\. \[x\].*check passed/gm)].map(([, n]) => Number(n)),
+			[...(await cli("show", "letters")).stdout.matchAll(/^(\d)\. \[x\].*\((?:check passed|proven)\)/gm)].map(([, n]) =>
+				Number(n),
+			),
 		audit: async () => (await json("audit")).map(({ event }) => event),
 		subjects: (branch: string) => project.git("log", "--reverse", "--format=%s", `main..${branch}`).trim().split("\n"),
 	};
@@ -133,6 +135,8 @@ describe("a step that waits for its review", () => {
 		expect(card.title).toMatch(/grep -q a a\.txt: passed[\s\S]*\+a/);
 		expect(model.requests).toEqual([]);
 		card.choose(/^Accept and commit/);
+		const editor = await pi.dialog(/Commit message/);
+		editor.answer(editor.prefill);
 		await pi.choose(/Finished step 2/, /^Accept$/);
 		await pi.choose(/Finished step 3/, /^Accept$/);
 		await pi.notice(/Plan complete/);

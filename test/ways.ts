@@ -2,33 +2,46 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { commandsIn } from "../harness/cli.ts";
-import { type Script, startModel } from "../harness/model.ts";
+import { type Script, type ScriptedModel, startModel } from "../harness/model.ts";
 import { startPi, useModel } from "../harness/pi.ts";
-import { createProject } from "../harness/project.ts";
+import { createProject, type Project } from "../harness/project.ts";
 import { until } from "../harness/wait.ts";
 import { FILE, PLAN } from "./pi/scene.ts";
 
 export const WAYS = ["in one session", "with a session for each step", "in a worktree"] as const;
 
-export async function execute(way: (typeof WAYS)[number], script: Script, plan = PLAN) {
-	const project = createProject({ "app.js": "export const app = 1;\n", [FILE]: plan });
+interface Options {
+	files?: Record<string, string>;
+	/** Called once the project is committed, before anything runs. */
+	prepare?(project: Project, model: ScriptedModel): void;
+	/** For `groundwork execute`. */
+	flags?: string[];
+}
+
+export async function execute(
+	way: (typeof WAYS)[number],
+	script: Script,
+	plan = PLAN,
+	{ files, prepare, flags = [] }: Options = {},
+) {
+	const project = createProject({ "app.js": "export const app = 1;\n", ...files, [FILE]: plan });
 	const model = await startModel(script);
 	useModel(project, model);
+	prepare?.(project, model);
 	const { cli, json } = commandsIn(project);
 
-	const pi = way === "in a worktree" ? undefined : await startPi(project, model);
+	const pi = way === "in a worktree" ? undefined : await startPi(project);
+	const command = pi ? undefined : cli("execute", "greet", "--yes", ...flags);
 	if (pi) {
 		pi.type(way === "in one session" ? "/plan:review greet" : "/plan:run checks greet");
 		await pi.choose(/Review/, /^Execute/);
-	} else {
-		cli("execute", "greet", "--yes");
 	}
 	const { id } = await until(async () => (await json("status")).runs[0]);
 
 	/** Waits until nothing is at work on the run, and gives it. */
 	const halted = () => json("status", id, "--wait");
 	return {
-		...{ project, model, pi, cli, json, id, halted },
+		...{ project, model, pi, command, cli, json, id, halted },
 		/** The status and each step's proof or else its state, such as "needs_input: passed, open". */
 		async outcome() {
 			const { status, steps } = await halted();

@@ -27,7 +27,9 @@ export default async function loop(): Promise<void> {
 				Array.from({ length: size }, (_, n) => [`src/${n % 400}/file-${n}.js`, `export const n = ${n};\n`]),
 			),
 		);
-		const check = await medianTime(9, () => runCheck("test -f x", { cwd: project.root, timeoutSeconds: 9 }));
+		const check = await medianTime(9, () =>
+			runCheck("test -f x", { cwd: project.root, shell: { program: "bash" }, timeoutSeconds: 9 }),
+		);
 		const alone = await scriptedSteps();
 		const bare = await startPi(project, alone.model, { extensions: [] });
 		for (let step = 0; step < STEPS; step++) await bare.prompt("next");

@@ -1,51 +1,88 @@
 // Runs a check: a shell command with a time limit and bounded output, which leaves no process behind.
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bool, num, obj, type Static, str } from "@earendil-works/pi-schema";
 import { printable } from "../workspace/text.ts";
+import type { CheckResult } from "./check-result.ts";
+import { type Shell, shellEnvironment } from "./shell.ts";
+import { SCRATCH_VARIABLE, strictScript } from "./strict-script.ts";
+import { TestCounter } from "./test-count.ts";
 
-export const checkResultSchema = obj({
-	command: str(),
-	passed: bool(),
-	outcome: str({ description: 'Such as "passed", "exit 1" or "timed out after 300 s".' }),
-	output: str(),
-	ms: num(),
-});
-export type CheckResult = Static<typeof checkResultSchema>;
-
-export interface CheckOptions {
+/** Where a check runs. */
+export interface Place {
 	cwd: string;
+	shell: Shell;
+	/** In a copy of the project: what makes the project's own paths mean the copy. */
+	redirection?: { env: Record<string, string>; rewrite(command: string): string };
+}
+
+export interface CheckOptions extends Place {
 	timeoutSeconds: number;
 	signal?: AbortSignal;
+	/** Called as output comes, with a function that gives what is kept of it so far. */
+	onOutput?(read: () => string): void;
 }
 
 const HEAD = 1500;
 const TAIL = 4500;
 const DRAIN_MS = 200;
 
+// The script travels in a variable, as Pi's do on Windows, where a long argument is cut short.
 // The watchdog waits on a pipe from us, and kills the whole process group when it closes: even after our kill -9.
-// In a script of several lines every line must pass, not just the last.
-const LAUNCHER = '{ read -r <&3; kill -KILL 0; } >/dev/null 2>&1 & exec bash "$1" "$2" 3<&- 2>&1';
+const LAUNCHER = [
+	"script=$GROUNDWORK_CHECK; unset GROUNDWORK_CHECK",
+	'{ read -r line <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$0" -c "$script" 3<&- 2>&1',
+].join("; ");
+
+/** The two ends of an output. */
+class Output {
+	#head = "";
+	#tail = "";
+	#cut = 0;
+
+	add(data: string): void {
+		const room = HEAD - this.#head.length;
+		this.#head += data.slice(0, room);
+		this.#tail += data.slice(room);
+		this.#cut += Math.max(0, this.#tail.length - TAIL);
+		this.#tail = this.#tail.slice(-TAIL);
+	}
+
+	readonly read = (): string => {
+		const gap = this.#cut ? `\n[… ${this.#cut} characters left out …]\n` : "";
+		return printable(this.#head + gap + this.#tail).trim();
+	};
+}
 
 /** Rejects only when `signal` aborts it. */
-export async function runCheck(command: string, { cwd, timeoutSeconds, signal }: CheckOptions): Promise<CheckResult> {
+export async function runCheck(command: string, options: CheckOptions): Promise<CheckResult> {
+	const { cwd, shell, redirection, timeoutSeconds, signal, onOutput } = options;
 	signal?.throwIfAborted();
 	const started = Date.now();
-	const flags = command.includes("\n") ? "-ec" : "-c";
-	const child = spawn("bash", ["-c", LAUNCHER, "check", flags, command], {
+	const script = strictScript(redirection?.rewrite(command) ?? command);
+	const child = spawn(shell.program, ["-c", LAUNCHER, shell.program], {
 		cwd,
+		env: {
+			...shellEnvironment(),
+			...redirection?.env,
+			GROUNDWORK_CHECK: shell.prefix ? `${shell.prefix}\n${script}` : script,
+			[SCRATCH_VARIABLE]: path.join(tmpdir(), `groundwork-${randomUUID()}`),
+		},
 		detached: true,
 		stdio: ["ignore", "pipe", "ignore", "pipe"],
 	});
-	let [head, tail, cut] = ["", "", 0];
+
+	const output = new Output();
+	const counter = new TestCounter(command);
 	child.stdout?.setEncoding("utf8").on("data", (data: string) => {
-		const room = HEAD - head.length;
-		head += data.slice(0, room);
-		tail += data.slice(room);
-		cut += Math.max(0, tail.length - TAIL);
-		tail = tail.slice(-TAIL);
+		output.add(data);
+		counter.read(data);
+		onOutput?.(output.read);
 	});
+
 	const closed = new Promise((resolve) => child.stdout?.on("close", resolve));
 	const limit = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
 	const outcome = await once(child, "exit", { signal: signal ? AbortSignal.any([signal, limit]) : limit }).then(
@@ -56,16 +93,7 @@ export async function runCheck(command: string, { cwd, timeoutSeconds, signal }:
 	await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
 	child.stdout?.destroy();
 	signal?.throwIfAborted();
-	const output = printable(cut ? `${head}\n[… ${cut} characters left out …]\n${tail}` : head + tail).trim();
-	return { command, passed: outcome === "passed", outcome, output, ms: Date.now() - started };
-}
 
-/** Runs commands in order, up to the first that fails. */
-export async function runChecks(commands: string[], options: CheckOptions): Promise<CheckResult[]> {
-	const results: CheckResult[] = [];
-	for (const command of commands) {
-		results.push(await runCheck(command, options));
-		if (!results.at(-1)?.passed) break;
-	}
-	return results;
+	const ms = Date.now() - started;
+	return { command, passed: outcome === "passed", outcome, output: output.read(), ms, tests: counter.end() };
 }

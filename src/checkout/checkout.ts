@@ -1,10 +1,21 @@
 // Where the steps of a run work: the user's own folder, or a private copy of it.
 import type { Plan } from "../plan/parse.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Place } from "./check.ts";
+import type { Shell } from "./shell.ts";
+
+/** How finished work is put before its reviewers. */
+export interface HandOver {
+	plan: Plan;
+	/** The text of a pull request, and whether that is to be a draft. */
+	body: string;
+	isDraft: boolean;
+}
 
 export interface Checkout {
 	/** The project as the agent and the checks see it. */
 	workspace: Workspace;
+	place: Place;
 	/** Called before the agent's tools run. */
 	beforeTools(): void;
 	/** Called after them, with the files that its file tools wrote. */
@@ -14,13 +25,14 @@ export interface Checkout {
 	/** Puts all that has changed on the run's branch. If a git hook refuses, gives its words. */
 	land(message: string): Promise<string | undefined>;
 	/** Called once the plan is complete. */
-	handOver(plan: Plan): Promise<void>;
+	handOver(handOver: HandOver): Promise<void>;
 }
 
 /** The user's own folder. The work is where it belongs already, and committing it is up to them. */
-export function ownCheckout(workspace: Workspace): Checkout {
+export function ownCheckout(workspace: Workspace, shell: Shell): Checkout {
 	return {
 		workspace,
+		place: { cwd: workspace.root, shell },
 		beforeTools() {},
 		afterTools() {},
 		takePlanEdit: async () => undefined,

@@ -19,6 +19,7 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { type GitOptions, git, splitNul } from "../workspace/git.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, readChanges } from "./changes.ts";
+import { type DiffLine, readPatch } from "./patch.ts";
 
 export interface Checkpoint {
 	tree: string;
@@ -27,6 +28,7 @@ export interface Checkpoint {
 
 /** Untracked files above this size, data sets mostly, are left out. */
 const MAX_UNTRACKED_BYTES = 20 * 1024 * 1024;
+const MAX_TEXT_LINES = 1_000_000;
 /** File times come from a coarser clock than `Date.now()`. */
 const CLOCK_SLACK_MS = 20;
 
@@ -127,6 +129,28 @@ export class Checkpoints {
 			),
 		);
 		return git(this.top, ["diff-tree", "-p", ...flags, ...trees], { env: this.#env });
+	}
+
+	/** What each file held before and after, by its path. A side is empty where there is no file, or no text. */
+	async texts(changes: Change[]): Promise<Map<string, { before: string; after: string }>> {
+		const sides = (lines: DiffLine[], without: DiffLine["kind"]): string =>
+			lines.flatMap(({ kind, text }) => (kind === "hunk" || kind === without ? [] : `${text}\n`)).join("");
+		const files = changes.length ? readPatch(await this.patch(changes, `--unified=${MAX_TEXT_LINES}`)) : [];
+		return new Map(
+			files.map(({ path: name, lines }) => [name, { before: sides(lines, "added"), after: sides(lines, "removed") }]),
+		);
+	}
+
+	/** Writes the work tree, as git sees it, into the empty `folder`, with the changes `without` taken back. */
+	async copyTo(folder: string, without: Change[]): Promise<void> {
+		const { tree } = await this.take();
+		await this.withIndex("empty", async (run) => {
+			await run(["read-tree", tree]);
+			const removed = `0 ${"0".repeat(tree.length)}`;
+			const entries = without.map(({ path: name, from = removed }) => `${from}\t${name}\0`);
+			await run(["update-index", "-z", "--index-info"], entries.join(""));
+			await run(["checkout-index", "--all", `--prefix=${folder}/`]);
+		});
 	}
 
 	/** Puts the files back as they were. Refuses, changing nothing, if that would lose anyone's later edit. */

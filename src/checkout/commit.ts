@@ -3,7 +3,6 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import type { Change } from "./changes.ts";
 import type { Checkpoints, IndexedGit } from "./checkpoints.ts";
-import { inProjectStyle } from "./commit-message.ts";
 
 const TANGLED = "Nothing was committed: the step's changes are tangled with other uncommitted work";
 
@@ -39,7 +38,7 @@ async function stage(checkpoints: Checkpoints, changes: Change[], index?: string
 /** Commits on the current branch, with the user's hooks and identity, and gives the short hash. */
 export async function commitChanges(checkpoints: Checkpoints, changes: Change[], message: string): Promise<string> {
 	const { top } = checkpoints;
-	if (!changes.length) throw new GroundworkError("invalid", "Nothing was committed: the step changed no file.");
+	if (!changes.length) throw new GroundworkError("invalid", "Nothing was committed: no change is left to commit.");
 	const mixed = changes.find((change) => change.mixed);
 	if (mixed) throw new GroundworkError("conflict", `${TANGLED} in ${mixed.path}. Commit by hand.`);
 	const resolves = (ref: string) => git(top, ["rev-parse", "-q", "--verify", ref]).then(Boolean, () => false);
@@ -55,7 +54,7 @@ export async function commitChanges(checkpoints: Checkpoints, changes: Change[],
 		const env = { GIT_INDEX_FILE: index };
 		await git(top, ["read-tree", head], { env });
 		await stage(checkpoints, committed, index);
-		await git(top, ["commit", "-q", "-F", "-"], { env, input: await inProjectStyle(top, message) });
+		await git(top, ["commit", "-q", "-F", "-"], { env, input: message });
 	});
 	await stage(checkpoints, staged);
 	return (await git(top, ["rev-parse", "--short", "HEAD"])).trim();

@@ -5,12 +5,14 @@ import path from "node:path";
 import { obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
 import type { Plan } from "../plan/parse.ts";
 import { GroundworkError } from "../workspace/errors.ts";
-import { git, splitNul } from "../workspace/git.ts";
+import { git, gitTop, splitNul } from "../workspace/git.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { runCheck } from "./check.ts";
-import type { Checkout } from "./checkout.ts";
+import { type Place, runCheck } from "./check.ts";
+import type { Checkout, HandOver } from "./checkout.ts";
+import { redirect } from "./redirection.ts";
+import type { Shell } from "./shell.ts";
 import { Worktree } from "./worktree.ts";
 
 /** Where the work is. `worktree` is there while work is left in it. */
@@ -32,7 +34,10 @@ export interface PrivateCopyOptions {
 	/** A folder of this run's own, outside the project. */
 	folder: string;
 	branch: string;
+	shell: Shell;
 	openPullRequest?: boolean;
+	/** The pull request that an earlier hand-off opened. */
+	prUrl?: string;
 	signal: AbortSignal;
 	onProgress(detail: string): Promise<void>;
 	onOutput(output: Output): Promise<void>;
@@ -42,12 +47,12 @@ const SET_UP_SECONDS = 1800;
 
 const namedFiles = ({ steps }: Plan): string[] => steps.flatMap(({ files }) => files.map((file) => file.path));
 
-async function setUp(cwd: string, { workspace, signal, onProgress }: PrivateCopyOptions): Promise<void> {
+async function setUp(cwd: string, { workspace, shell, signal, onProgress }: PrivateCopyOptions): Promise<void> {
 	const command = workspace.settings.worktreeSetup;
 	if (!command) return;
 
 	await onProgress("preparing the worktree");
-	const { passed, outcome, output } = await runCheck(command, { cwd, timeoutSeconds: SET_UP_SECONDS, signal });
+	const { passed, outcome, output } = await runCheck(command, { cwd, shell, timeoutSeconds: SET_UP_SECONDS, signal });
 	if (!passed) throw new GroundworkError("invalid", `The worktreeSetup command failed (${outcome}):\n${output}`);
 }
 
@@ -71,6 +76,7 @@ async function describeLacks({ workspace, plan }: PrivateCopyOptions, top: strin
 
 export class PrivateCopy implements Checkout {
 	readonly workspace: Workspace;
+	readonly place: Place;
 	readonly #options: PrivateCopyOptions;
 	readonly #tree: Worktree;
 	readonly #output: Output;
@@ -78,10 +84,11 @@ export class PrivateCopy implements Checkout {
 	#planCopy?: { file: string; text: string };
 
 	private constructor(options: PrivateCopyOptions, tree: Worktree, note: string | undefined) {
-		const { workspace, folder } = options;
+		const { workspace, folder, shell, prUrl } = options;
+		this.place = { cwd: tree.root, shell };
 		this.#options = options;
 		this.#tree = tree;
-		this.#output = { mode: "patch", branch: tree.branch, worktree: tree.top, note };
+		this.#output = { mode: prUrl ? "pr" : "patch", branch: tree.branch, worktree: tree.top, prUrl, note };
 		this.workspace = {
 			...workspace,
 			root: tree.root,
@@ -100,6 +107,8 @@ export class PrivateCopy implements Checkout {
 			setUp: (root) => setUp(root, options),
 		});
 		const copy = new PrivateCopy(options, tree, await describeLacks(options, tree.top));
+		const { workspace, shell } = options;
+		copy.place.redirection = await redirect((await gitTop(workspace.root)) ?? workspace.root, tree.top, shell);
 		await copy.#findPlanCopy();
 		await options.onOutput(copy.#output);
 		return copy;
@@ -140,12 +149,18 @@ export class PrivateCopy implements Checkout {
 		await this.#options.onOutput(this.#output);
 	}
 
-	async handOver(plan: Plan): Promise<void> {
-		const { openPullRequest, onProgress, onOutput, signal } = this.#options;
+	async handOver({ plan, body, isDraft }: HandOver): Promise<void> {
+		const { openPullRequest, prUrl, onProgress, onOutput, signal } = this.#options;
 		const tree = this.#tree;
 		if (openPullRequest) {
 			await onProgress("opening a pull request");
-			this.#output.prUrl = await tree.openPullRequest(plan.title || tree.branch, plan.text, signal);
+			this.#output.prUrl = await tree.openPullRequest({
+				title: plan.title || tree.branch,
+				body,
+				isDraft,
+				url: prUrl,
+				signal,
+			});
 			this.#output.mode = "pr";
 		}
 

@@ -4,27 +4,31 @@ import { promisify } from "node:util";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 
-interface PullRequest {
+interface Branch {
 	/** The worktree, and the user's checkout. */
 	top: string;
 	source: string;
 	branch: string;
 	baseBranch: string;
+}
+
+export interface PullRequest {
 	title: string;
 	body: string;
+	isDraft: boolean;
+	/** If it has been opened already, it is brought up to date. */
+	url?: string;
 	signal: AbortSignal;
 }
 
+/** GitHub takes 65,536 characters, and Windows half as many on a command line. */
+const MAX_BODY = 30_000;
+
 /** Gives its address. */
-export async function openPullRequest({
-	top,
-	source,
-	branch,
-	baseBranch,
-	title,
-	body,
-	signal,
-}: PullRequest): Promise<string> {
+export async function openPullRequest(
+	{ top, source, branch, baseBranch }: Branch,
+	{ title, body, isDraft, url, signal }: PullRequest,
+): Promise<string> {
 	const remotes = (await git(top, ["remote"])).split("\n").filter(Boolean);
 	const remote = remotes.includes("origin") ? "origin" : remotes[0];
 	if (!remote) throw new GroundworkError("invalid", "There is no git remote to open a pull request on.");
@@ -33,11 +37,20 @@ export async function openPullRequest({
 	await git(isRelative ? source : top, ["push", "--quiet", "--set-upstream", remote, branch], { signal });
 	const isShared = baseBranch && (await git(top, ["branch", "--remotes", "--list", `${remote}/${baseBranch}`]));
 	const base = isShared ? ["--base", baseBranch] : [];
-	const args = ["pr", "create", "--head", branch, ...base, "--title", title, "--body", body.slice(0, 30_000)];
+	const text = ["--title", title, "--body", body.slice(0, MAX_BODY)];
+	const gh = async (...args: string[]): Promise<string> =>
+		(await promisify(execFile)("gh", ["pr", ...args], { cwd: top, signal })).stdout.trim();
+
 	try {
-		return (await promisify(execFile)("gh", args, { cwd: top, signal })).stdout.trim();
+		if (!url) return await gh("create", "--head", branch, ...base, ...(isDraft ? ["--draft"] : []), ...text);
+		if (isDraft) await gh("ready", url, "--undo");
+		await gh("edit", url, ...text);
+		return url;
 	} catch (error) {
 		const reason = errorCode(error) === "ENOENT" ? "gh is not installed" : (error as { stderr?: string }).stderr;
-		throw new GroundworkError("invalid", `${branch} is pushed, but no pull request was opened: ${reason}`);
+		throw new GroundworkError(
+			"invalid",
+			`${branch} is pushed, but no pull request was ${url ? "updated" : "opened"}: ${reason}`,
+		);
 	}
 }

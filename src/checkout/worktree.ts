@@ -9,7 +9,7 @@ import { displayPath, isInside } from "../workspace/paths.ts";
 import { readRecord, writeRecord } from "../workspace/records.ts";
 import { type Change, changeSchema, readChanges } from "./changes.ts";
 import { asConventional, inProjectStyle } from "./commit-message.ts";
-import { openPullRequest } from "./pull-request.ts";
+import { openPullRequest, type PullRequest } from "./pull-request.ts";
 
 /** Written once the worktree is ready for the first step. */
 const preparedSchema = obj({
@@ -160,23 +160,16 @@ export class Worktree {
 			"--cached",
 			"--patch",
 			"--binary",
+			"--find-renames",
 			`--output=${this.patch}`,
 			this.#prepared.base,
 		]);
 	}
 
-	/** Pushes the branch and gives the address of its new pull request. */
-	openPullRequest(title: string, body: string, signal: AbortSignal): Promise<string> {
+	/** Pushes the branch and gives the address of its pull request. */
+	openPullRequest(request: PullRequest): Promise<string> {
 		const { top, branch } = this;
-		return openPullRequest({
-			top,
-			branch,
-			source: this.#source,
-			baseBranch: this.#prepared.baseBranch,
-			title,
-			body,
-			signal,
-		});
+		return openPullRequest({ top, branch, source: this.#source, baseBranch: this.#prepared.baseBranch }, request);
 	}
 
 	beforeAgent(): void {

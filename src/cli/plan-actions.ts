@@ -66,6 +66,7 @@ function describePlan(plan: Plan, title: string, { steps, progress, run, branch 
 			...(written?.subtasks ?? []).map((subtask) => `   - [${subtask.done ? "x" : " "}] ${subtask.title}`),
 			...checks(written?.checks ?? [], written?.suggestedChecks ?? []),
 			...unclear.map(({ line, text }) => `   Ambiguous check, on line ${line}: ${text}`),
+			...step.doubts.map(({ message, isAccepted }) => !isAccepted && `   Doubt: ${message}`),
 			step.blocked && `   Blocked: ${step.blocked}`,
 		];
 	});
@@ -96,8 +97,8 @@ export async function show(given: string, { json }: { json?: boolean }): Promise
 	if (json) {
 		const summary = summarize(plan, title);
 		const steps = summary.steps.map((step, index) => {
-			const { state, proof, blocked } = known.steps[index] ?? {};
-			return { ...step, state, proof, blocked };
+			const { state, proof, blocked, doubts } = known.steps[index] ?? {};
+			return { ...step, state, proof, blocked, doubts };
 		});
 		const run = known.run && { id: known.run.sessionId, status: known.run.status, branch: known.branch };
 		printJson({ ...summary, progress: known.progress, steps, run });

@@ -1,10 +1,14 @@
 // Starting, showing and deciding runs from the command line.
 import { readFileSync } from "node:fs";
 import type { Run } from "../run/run.ts";
+import type { HandOff } from "../service/handoff.ts";
+import { summarizeRun } from "../service/plans.ts";
 import { describeAudit, describeFindings, describePage, describeRun, nextCommands } from "../service/report.ts";
-import { auditRuns, discardRun, getRun, listRuns, settled, startPanel, stopRun } from "../service/runs.ts";
+import { auditRuns, discardRun, getRun, listRuns, openRun, settled, startPanel, stopRun } from "../service/runs.ts";
 import { type Service, serviceIn, serviceOfRun } from "../service/service.ts";
 import { formatProblem } from "../workspace/settings.ts";
+import { count } from "../workspace/text.ts";
+import { LiveCheck } from "./live-check.ts";
 import { print, printJson, warn } from "./output.ts";
 
 export interface Flags {
@@ -15,33 +19,70 @@ export interface Flags {
 
 export const CLI = { via: "cli" };
 
+const EXIT_WITH_DOUBTS = 3;
+const LOOK_MS = 250;
+
 export async function currentService(): Promise<Service> {
 	const service = await serviceIn(undefined, CLI);
 	for (const problem of service.workspace.problems) warn(formatProblem(problem));
 	return service;
 }
 
-async function show(service: Service, run: Run, { json }: Flags, withPlan: boolean): Promise<void> {
+/** A finished execution is shown with its hand-off. */
+async function handOffIfDone(service: Service, { way, status, sessionId }: Run): Promise<HandOff | undefined> {
+	return way && status === "done" ? (await import("../service/handoff.ts")).handOffOf(service, sessionId) : undefined;
+}
+
+export async function show(
+	service: Service,
+	run: Run,
+	{ json }: Flags,
+	options: { withPlan?: boolean; handOff?: HandOff } = {},
+): Promise<void> {
+	const { withPlan = false, handOff = await handOffIfDone(service, run) } = options;
 	const isAtGate = run.status === "awaiting_approval";
 	const review = isAtGate ? await (await import("../service/review.ts")).reviewGate(service, run.sessionId) : undefined;
-	if (json) return printJson({ id: run.sessionId, ...run, findings: review?.findings });
+	if (json) return printJson({ id: run.sessionId, ...run, ...handOff, findings: review?.findings });
 
-	print(describeRun(run, { withPlan }));
+	const report = handOff && (await import("../service/handoff-report.ts")).describeHandOff(handOff);
+	print(describeRun(run, { withPlan, report }));
 	for (const finding of review ? describeFindings(review) : []) print(`! ${finding}`);
-	for (const next of nextCommands(run)) warn(`→ ${next}`);
+	for (const next of options.handOff ? [] : nextCommands(run)) warn(`→ ${next}`);
+}
+
+/** Shows what the run is doing until it halts, and gives it then. */
+async function follow(service: Service, id: string): Promise<Run> {
+	warn(`Following run ${id}. Ctrl+C leaves it at work.`);
+	const live = new LiveCheck();
+	const log = await openRun(service, id);
+	const look = async (): Promise<void> => {
+		await log.refresh();
+		live.show(summarizeRun(service, log).check);
+	};
+	const timer = setInterval(() => look().catch(() => {}), LOOK_MS);
+
+	let shown = "";
+	try {
+		return await settled(service, id, (update) => {
+			if (update.type !== "progress" || update.detail === shown) return;
+			shown = update.detail;
+			live.print(`  ${shown}`);
+		});
+	} finally {
+		clearInterval(timer);
+		live.erase();
+	}
 }
 
 /** Shows progress until the run halts, and then the run. Ending the command does not end the run. */
 export async function waitFor(service: Service, { sessionId }: Run, flags: Flags): Promise<void> {
-	if (!flags.json) warn(`Following run ${sessionId}. Ctrl+C leaves it at work.`);
-	let shown = "";
-	const run = await settled(service, sessionId, (update) => {
-		if (update.type !== "progress" || update.detail === shown) return;
-		shown = update.detail;
-		if (!flags.json) warn(`  ${shown}`);
-	});
+	const run = await (flags.json ? settled(service, sessionId) : follow(service, sessionId));
+	await show(service, run, flags, { withPlan: true });
 
-	await show(service, run, flags, true);
+	if (run.status === "done" && run.doubts.length) {
+		warn(`groundwork: The plan is complete, with ${count(run.doubts.length, "doubt")} for you to look at.`);
+		process.exitCode = EXIT_WITH_DOUBTS;
+	}
 	if (["awaiting_approval", "approved", "done"].includes(run.status)) return;
 	const reason = run.waiting ? `The run is paused: ${run.waiting.message}` : run.error;
 	warn(`groundwork: ${reason ?? `The run was ${run.status === "killed" ? "stopped" : run.status}.`}`);
@@ -51,7 +92,7 @@ export async function waitFor(service: Service, { sessionId }: Run, flags: Flags
 /** An execution is always followed, and a panel on request. */
 export async function started(service: Service, run: Run, flags: Flags): Promise<void> {
 	if (flags.wait || run.way) return waitFor(service, run, flags);
-	if (flags.json) return show(service, run, flags, false);
+	if (flags.json) return show(service, run, flags);
 	print(run.sessionId);
 	for (const next of nextCommands(run)) warn(`→ ${next}`);
 }
@@ -66,7 +107,7 @@ export async function status(id: string | undefined, flags: Flags & { limit: num
 	if (id !== undefined) {
 		const service = await serviceOfRun(id, CLI);
 		const run = await getRun(service, id);
-		return flags.wait ? waitFor(service, run, flags) : show(service, run, flags, true);
+		return flags.wait ? waitFor(service, run, flags) : show(service, run, flags, { withPlan: true });
 	}
 	const page = await listRuns(await currentService(), { limit: flags.limit, all: flags.all });
 	if (flags.json) printJson({ ...page, runs: page.runs.map((run) => ({ id: run.sessionId, ...run })) });
@@ -83,7 +124,7 @@ const DECISIONS = {
 
 export async function decide(decision: keyof typeof DECISIONS, id: string, flags: Flags, note?: string): Promise<void> {
 	const service = await serviceOfRun(id, CLI);
-	await show(service, await DECISIONS[decision](service, id, note), flags, false);
+	await show(service, await DECISIONS[decision](service, id, note), flags);
 }
 
 export async function audit(limit: number, flags: Flags): Promise<void> {

@@ -2,6 +2,7 @@
 import { createInterface } from "node:readline/promises";
 import { approvePlan } from "../plan/approval.ts";
 import { locatePlan } from "../plan/folder.ts";
+import { waiveAndResume } from "../service/checks.ts";
 import { executePlan, executeRun, isApprovedFor, resumeRun, targetOfRun } from "../service/execute.ts";
 import { describeFindings, describeVerdict } from "../service/report.ts";
 import { type Review, reviewPlan } from "../service/review.ts";
@@ -115,4 +116,9 @@ export async function retry(id: string, step: number | undefined, flags: Approva
 export async function answer(id: string, text: string, flags: ApprovalFlags): Promise<void> {
 	const service = await readyToGoOn(id, flags);
 	await started(service, await answerRun(service, id, text), flags);
+}
+
+export async function waive(id: string, step: number | undefined, flags: ApprovalFlags): Promise<void> {
+	const service = await readyToGoOn(id, flags);
+	await started(service, await waiveAndResume(service, id, step), flags);
 }

@@ -4,6 +4,7 @@ import { examples } from "./output.ts";
 
 const actions = () => import("./run-actions.ts");
 const executions = () => import("./run-execute.ts");
+const handOffs = () => import("./run-handoff.ts");
 
 const APPROVE_CHANGES = "approve a plan that has changed, without being asked";
 
@@ -60,6 +61,45 @@ export function addRunCommands(program: Command): void {
 		.option("-y, --yes", APPROVE_CHANGES)
 		.action(async (id, step, options) => (await executions()).retry(id, step, options));
 
+	command(
+		"waive <id>",
+		"set aside the failing check that a run has stopped at, and go on",
+		"waive 3f9a",
+		"waive 3f9a 2",
+	)
+		.argument("[step]", "waive this step's checks instead", wholeNumber)
+		.option("-y, --yes", APPROVE_CHANGES)
+		.action(async (id, step, options) => (await executions()).waive(id, step, options));
+
+	command(
+		"checks <plan>",
+		"list a plan's checks, with their latest results and output",
+		"checks rate-limit-login --try",
+	)
+		.option("--try", "run them now; until the plan is executed, in a copy of the project")
+		.action(async (plan, options) => (await handOffs()).checks(plan, options));
+
+	command("handoff <id>", "print a run's report and its whole diff", "handoff 3f9a", "handoff 3f9a --review")
+		.option("--unfold", "print lock files and generated files too")
+		.option("--review", "have a model compare the diff with the plan, and the agent answer")
+		.action(async (id, options) => (await handOffs()).handOff(id, options));
+
+	command(
+		"comment <id> <text...>",
+		"ask for more work on a finished run",
+		'comment 3f9a --on src/limiter.ts:12 "Name it"',
+	)
+		.option("--on <file:line>", "the file, or the line of it, that the comment is about")
+		.action(async (id, words, options) => (await handOffs()).comment(id, words.join(" "), options));
+
+	command("accept <id>", "accept a run's doubts, once you have looked at them", "accept 3f9a").action(
+		async (id, options) => (await handOffs()).accept(id, options),
+	);
+
+	command("commit <id>", "commit what a finished run changed in your checkout", 'commit 3f9a -m "Rate-limit login"')
+		.option("-m, --message <text>", "in place of the message that handoff shows")
+		.action(async (id, options) => (await handOffs()).commit(id, options));
+
 	command("discard <id>", "set an execution aside, so that its plan can be executed afresh", "discard 3f9a").action(
 		async (id, options) => (await actions()).decide("discard", id, options),
 	);
@@ -76,7 +116,7 @@ export function addRunCommands(program: Command): void {
 	)
 		.option("-y, --yes", "approve a plan file and its checks without being asked")
 		.option("--note <text>", "something that every step's agent is told; it is written into the plan")
-		.option("--pr", "push and open a pull request with gh, if all checks pass")
+		.option("--pr", "push and open a pull request with gh: a draft if there is a doubt, or no check")
 		.option("--test-cmd <command>", "one more check, run after the plan's own")
 		.action(async (target, options) => (await executions()).execute(target, options));
 

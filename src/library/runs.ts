@@ -3,13 +3,16 @@
 import path from "node:path";
 import { type Plan, parsePlan } from "../plan/parse.ts";
 import type { Decision } from "../run/events.ts";
+import type { Comment } from "../run/execution-events.ts";
 import type { LogFile } from "../run/files/log.ts";
 import { listLogs, openLog, readAudit, unfinishedLogs } from "../run/files/queries.ts";
 import type { AuditEntry, Run, RunSummary, RunUpdate } from "../run/run.ts";
 import type { Page, PageRequest } from "../run/store.ts";
 import { viewOf } from "../run/view.ts";
+import { waiveAndResume } from "../service/checks.ts";
 import { approveAndExecute, type ExecuteOptions, executeRun, planToApprove, resumeRun } from "../service/execute.ts";
 import { approveRun, rejection } from "../service/gate.ts";
+import { commentOnWork, type HandOff, handOffOf } from "../service/handoff.ts";
 import { refusal } from "../service/launch.ts";
 import { summarizeRun, viewRun } from "../service/plans.ts";
 import type { StartOptions } from "../service/request.ts";
@@ -107,6 +110,21 @@ export class Runs {
 
 	retry(id: string, step?: number): Promise<Run> {
 		return retryRun(this.#service, id, step);
+	}
+
+	/** Waives the failing check that the run has stopped at, or the checks of a step, and goes on. */
+	waive(id: string, step?: number): Promise<Run> {
+		return waiveAndResume(this.#service, id, step);
+	}
+
+	handOff(id: string): Promise<HandOff> {
+		return handOffOf(this.#service, id);
+	}
+
+	/** Gives the agent of a finished run more work. */
+	async comment(id: string, comments: Comment[]): Promise<Run> {
+		await commentOnWork(this.#service, id, comments);
+		return this.resume(id);
 	}
 
 	discard(id: string): Promise<Run> {

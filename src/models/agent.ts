@@ -7,9 +7,11 @@ import {
 	createAgentSession,
 	DefaultResourceLoader,
 	type ExtensionAPI,
+	getShellConfig,
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { type Shell, shellOf } from "../checkout/shell.ts";
 import type { AgentTurns } from "../run/agent-turns.ts";
 import { readReply, writtenPath } from "../run/replies.ts";
 import { REPORT_TOOL, type StepReport } from "../run/report-tool.ts";
@@ -109,6 +111,19 @@ function reportTurns(pi: ExtensionAPI, options: AgentOptions, guarded: <T>(work:
 	});
 }
 
+/** A project's own Pi settings can name commands and packages, and nobody is here to trust them. */
+function usersSettings(cwd: string): SettingsManager {
+	return SettingsManager.create(cwd, agentFolder(), { projectTrusted: false });
+}
+
+export function agentShell(cwd: string): Shell {
+	const settings = usersSettings(cwd);
+	return shellOf(
+		{ shellPath: settings.getShellPath(), shellCommandPrefix: settings.getShellCommandPrefix() },
+		getShellConfig,
+	);
+}
+
 export async function startAgent(options: AgentOptions): Promise<Agent> {
 	const { cwd, model, modelRuntime } = options;
 	const failure = new AbortController();
@@ -120,8 +135,7 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
 		});
 
 	const agentDir = agentFolder();
-	// A project's own Pi settings can name commands and packages, and nobody is here to trust them.
-	const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: false });
+	const settingsManager = usersSettings(cwd);
 	const resourceLoader = new DefaultResourceLoader({
 		cwd,
 		agentDir,

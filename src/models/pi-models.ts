@@ -5,7 +5,7 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { knowKey } from "../workspace/redact.ts";
 import { ModelError, type ModelHandle, type Transport } from "./transport.ts";
 
-type Host = Pick<ExtensionContext, "model" | "modelRegistry">;
+export type Host = Pick<ExtensionContext, "model" | "modelRegistry">;
 
 /** The provider of the model that lets a worker's Pi start when the user has no login at all. */
 export const STAND_IN = "groundwork-worker";

@@ -58,7 +58,8 @@ const PLAN_FORMAT = `Reply with the plan alone, in this Markdown format:
 
 - <what could go wrong>
 
-A check is its command alone, with no words beside it, and passes by exiting 0.`;
+A check is its command alone, with no words beside it, and passes by exiting 0. It is run before its step, when it \
+should fail, after it, and again on the finished work, so it must be safe to repeat and stay true.`;
 
 export const plan = (lens?: keyof typeof PLANNER_LENSES): string =>
 	`Write an implementation plan that an engineer could follow without asking anything. ${PLAN_FORMAT}${

@@ -57,6 +57,16 @@ const COMMANDS: Record<string, Command> = {
 		description: "End the step loop",
 		handler: async () => (await load(() => import("./work/run.ts"))).stopCommand,
 	},
+	"plan:checks": {
+		description: "Show the plan's checks and their output; try, rerun, edit or waive one",
+		handler: async () => (await load(() => import("./work/checks.ts"))).checksCommand,
+		completes: "plans",
+	},
+	"plan:handoff": {
+		description: "Show the report and the diff of finished work; comment on it, have it reviewed, or commit it",
+		handler: async () => (await load(() => import("./work/handoff.ts"))).handOffCommand,
+		completes: "plans",
+	},
 	"plan:undo": {
 		description: "Take back the last step's changes and untick it",
 		handler: async () => (await load(() => import("./work/undo.ts"))).undoCommand,
@@ -86,6 +96,10 @@ export function registerCommands(session: Session): void {
 	pi.registerShortcut("ctrl+alt+p", {
 		description: "Toggle plan mode",
 		handler: (ctx) => session.attempt(ctx, () => session.update(ctx, toggled(session.state, "planning"))),
+	});
+	pi.registerShortcut("ctrl+alt+k", {
+		description: "Show the plan's checks",
+		handler: () => session.dispatch("/plan:checks"),
 	});
 	pi.registerFlag("plan", { description: "Start in plan mode", type: "boolean" });
 	pi.registerFlag("dd-plan", { description: "The same as --plan", type: "boolean" });

@@ -1,9 +1,9 @@
 // What the service takes from the Pi that it runs in: its project, its model, and the way to start Pi again.
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
+import { type ExtensionContext, getPackageDir, getShellConfig } from "@earendil-works/pi-coding-agent";
 import { type StartOptions, usesEndpoint } from "../service/request.ts";
-import { openService, type Service } from "../service/service.ts";
+import { openService, type Service, shellOf } from "../service/service.ts";
 import type { Command } from "../service/spawn.ts";
 import { isInside, realPath } from "../workspace/paths.ts";
 import type { Session } from "./session.ts";
@@ -25,12 +25,17 @@ export function piCommand(): Command | undefined {
 	return isPi ? [process.execPath, script, ...extensionFlags()] : undefined;
 }
 
+export function sessionShell({ pi }: Session): Service["shell"] {
+	return shellOf(pi.getSettings(), getShellConfig);
+}
+
 const opened = new WeakMap<Session, Service>();
 
 /** For what the user does in this session. */
 export async function serviceOf(session: Session, ctx: ExtensionContext): Promise<Service> {
 	const service =
-		opened.get(session) ?? (await openService(await session.workspace(ctx), { via: "pi", pi: piCommand() }));
+		opened.get(session) ??
+		(await openService(await session.workspace(ctx), { via: "pi", pi: piCommand(), shell: sessionShell(session) }));
 	opened.set(session, service);
 	return service;
 }

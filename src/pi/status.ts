@@ -4,7 +4,8 @@ import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-age
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { planTitle } from "../plan/folder.ts";
 import type { Report } from "../run/events.ts";
-import { describeProgress, PROOF_LABELS } from "../service/plans.ts";
+import { describeProgress, describeProof } from "../service/plans.ts";
+import { describeRunning, lastLines } from "../service/report.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { oneLine } from "../workspace/text.ts";
 import { type Followed, followedPlan } from "./current-plan.ts";
@@ -14,7 +15,18 @@ import { type State, watchOf } from "./state.ts";
 
 const WINDOW = 6;
 const POLL_MS = 200;
-const REDRAWN_ON: Report["type"][] = ["agent-started", "checked", "waiting"];
+const CLOCK_MS = 500;
+const OUTPUT_LINES = 4;
+const CHECK_KEYS = "ctrl+alt+k or /plan:checks: rerun, edit or waive";
+const REDRAWN_ON: Report["type"][] = [
+	"agent-started",
+	"progress",
+	"checking",
+	"tried",
+	"checked",
+	"verified",
+	"waiting",
+];
 
 type Styled = [ThemeColor, string];
 
@@ -32,14 +44,26 @@ function footer(state: State, current: Followed | undefined): Styled[] {
 	return [...mode[state.mode.kind], ...badge];
 }
 
+/** The check that is running, or else what the run waits for. */
+function activityOf({ mode }: State, { run, steps }: Followed): Styled[] {
+	const { check, waiting, progress } = run ?? {};
+	if (check) {
+		const output = lastLines(check.output, OUTPUT_LINES).map((line): Styled => ["dim", `  ${oneLine(line)}`]);
+		return [["warning", describeRunning(check)], ...output, ["dim", CHECK_KEYS]];
+	}
+	if (mode.kind !== "executing") return [];
+	if (waiting) return [["warning", oneLine(`Paused: ${waiting.message}`)]];
+	return progress && steps.every(({ state }) => state === "done") ? [["muted", `${oneLine(progress)}…`]] : [];
+}
+
 /** The steps around the one that is next. */
-function widget({ file, plan, focus, steps, progress }: Followed, activity: string | undefined): Styled[] {
+function widget({ file, plan, focus, steps, progress }: Followed, activity: Styled[]): Styled[] {
 	const next = steps[(focus?.number ?? 0) - 1] ?? steps.find(({ state }) => state === "open") ?? steps.at(-1);
 	const from = Math.max(0, Math.min((next?.number ?? 0) - 3, steps.length - WINDOW));
 	const left = steps.length - from - WINDOW;
 	const lines = steps.slice(from, from + WINDOW).map((step): Styled => {
 		const { icon, color } = STATE_LOOK[step.state];
-		const label = step.proof && PROOF_LABELS[step.proof];
+		const label = describeProof(step);
 		return [
 			step.state === "open" && step !== next ? "muted" : color,
 			`${icon} ${stepLabel(step)}${label ? ` (${label})` : ""}`,
@@ -50,7 +74,7 @@ function widget({ file, plan, focus, steps, progress }: Followed, activity: stri
 		["accent", oneLine(`${describeProgress(progress)} · ${planTitle(plan, file)}`)],
 		...lines,
 		...(hidden ? [["dim", `… ${hidden}; /todos lists all`] satisfies Styled] : []),
-		...(activity ? [["warning", oneLine(activity)] satisfies Styled] : []),
+		...activity,
 	];
 }
 
@@ -58,8 +82,8 @@ export class Status {
 	readonly #session: Session;
 	readonly #listeners = new Set<() => void>();
 	#watched?: { file: string; listener: () => void };
-	/** The check that is running, in words. */
-	#checking?: string;
+	/** Draws again while a check runs, for its clock and its output. */
+	#tick?: NodeJS.Timeout;
 	/** Counts the looks at the plan, so that an earlier one that ends later draws nothing. */
 	#looks = 0;
 	#drawn = "";
@@ -71,9 +95,7 @@ export class Status {
 
 	/** The run of this session has moved on. */
 	onReport(ctx: ExtensionContext, report: Report): void {
-		const wasChecking = this.#checking !== undefined;
-		this.#checking = report.type === "progress" && report.isCheck ? `${report.detail}…` : undefined;
-		if (wasChecking || this.#checking || REDRAWN_ON.includes(report.type)) this.onChange(ctx).catch(() => {});
+		if (REDRAWN_ON.includes(report.type)) this.onChange(ctx).catch(() => {});
 	}
 
 	/** Calls `listener` whenever the plan or the state may have changed, until the returned function is called. */
@@ -95,10 +117,13 @@ export class Status {
 		this.#watch(ctx, current?.file ?? (session.state.plan && this.#watched?.file));
 		const paint = ([color, text]: Styled): string => (ctx.mode === "tui" ? ctx.ui.theme.fg(color, text) : text);
 		const status = footer(session.state, current).map(paint).join(" · ");
-		const isLive = session.state.mode.kind !== "normal" || current?.focus;
-		const waiting = session.state.mode.kind === "executing" && current?.run?.waiting;
-		const activity = waiting ? `Paused: ${waiting.message}` : this.#checking;
-		const lines = isLive && current?.plan.steps.length ? widget(current, activity).map(paint) : undefined;
+		const isChecking = current?.run?.check !== undefined && current.run.way !== "unattended";
+		const isLive = session.state.mode.kind !== "normal" || current?.focus || isChecking;
+		const lines =
+			isLive && current?.plan.steps.length ? widget(current, activityOf(session.state, current)).map(paint) : undefined;
+		clearTimeout(this.#tick);
+		if (isLive && current?.run?.check)
+			this.#tick = setTimeout(() => this.onChange(ctx).catch(() => {}), CLOCK_MS).unref();
 		for (const listener of this.#listeners) listener();
 		if (this.#drawn === JSON.stringify([status, lines])) return;
 		this.#drawn = JSON.stringify([status, lines]);
@@ -111,6 +136,7 @@ export class Status {
 	}
 
 	close(): void {
+		clearTimeout(this.#tick);
 		if (this.#watched) unwatchFile(this.#watched.file, this.#watched.listener);
 		this.#watched = undefined;
 	}

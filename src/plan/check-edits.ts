@@ -1,8 +1,9 @@
-// Edits that turn an unclear or suggested check into a plain one. Where a line stands decides what it belongs to, so
-// each edit is read back before it is given out: the steps must be the same, and the checks those that were meant.
+// Edits that change a check, or make a plain one of one that is unclear or suggested. Where a line stands decides what
+// it belongs to, so each edit is read back: the steps must be the same, and the checks those that were meant.
 import { GroundworkError } from "../workspace/errors.ts";
 import { checkLines, codeSpan, type UnclearCheck, verificationLines } from "./checks.ts";
 import { applySplices, lineEnd, type Splice } from "./edit.ts";
+import { readBlocks } from "./fields.ts";
 import { checkbox, type Line } from "./lines.ts";
 import { type Plan, parsePlan, type Step, titleLines } from "./parse.ts";
 
@@ -19,6 +20,7 @@ export const CHECK_MEANINGS: Record<CheckMeaning, string> = {
 interface Change {
 	step: Step | undefined;
 	adds: string[];
+	removes?: string;
 	settles?: UnclearCheck;
 }
 
@@ -28,8 +30,11 @@ const insertAt = (at: number, insert: string): Splice => ({ from: at, to: at, in
 
 /** All that an edit could disturb, as it should read after `change`. */
 function outcome(plan: Plan, change?: Change): string {
-	const checksOf = (step: Step | undefined, checks: string[]): string[] =>
-		[...checks, ...(change && change.step?.number === step?.number ? change.adds : [])].sort();
+	const checksOf = (step: Step | undefined, checks: string[]): string[] => {
+		if (!change || change.step?.number !== step?.number) return checks.toSorted();
+		const removed = checks.indexOf(change.removes ?? "");
+		return [...checks.filter((_check, index) => index !== removed), ...change.adds].sort();
+	};
 	return JSON.stringify({
 		steps: plan.steps.map((step) => [
 			step.title.replaceAll("Check:", "Note:"),
@@ -88,6 +93,40 @@ export function acceptSuggested(plan: Plan, step: Step | undefined, command: str
 	const additions = step ? additionsTo(plan, step, [command]) : additionsToVerification(plan, command);
 	const edits = additions.map((addition) => [addition]);
 	return firstThatWorks(plan, { step, adds: [command] }, edits);
+}
+
+/** The ways to take a check out: with its block, with that and the label above it, or from among others on its line. */
+function removalsOf(plan: Plan, lines: Line[], command: string): Splice[] {
+	return readBlocks(plan.text, lines).flatMap((block) => {
+		if (!block.text.includes(command)) return [];
+		const [first] = block.lines;
+		const last = block.lines.at(-1) ?? first;
+		// A script's lines lack its closing fence.
+		const to = (block.kind === "script" ? lines[lines.indexOf(last) + 1] : last)?.next ?? last.next;
+		const label = block.kind === "script" ? lines[lines.indexOf(first) - 1] : undefined;
+		const hasLabel = label && /^check:$/i.test(label.text);
+
+		const span = plan.text.indexOf(codeSpan(command), first.start);
+		return [
+			{ from: (hasLabel ? label : first).start, to, insert: "" },
+			...(span >= 0 && span < to ? [{ from: span, to: span + codeSpan(command).length, insert: "" }] : []),
+		];
+	});
+}
+
+/** Puts `replacement` in the place of a step's check, or without a step of the verification's. An empty one removes it. */
+export function replaceCheck(plan: Plan, step: Step | undefined, command: string, replacement: string): Splice[] {
+	const removals = removalsOf(plan, (step ?? plan.verification).lines, command);
+	if (!replacement) {
+		const edits = removals.map((removal) => [removal]);
+		return firstThatWorks(plan, { step, adds: [], removes: command }, edits);
+	}
+
+	const inPlace = removals.toReversed().map((removal) => [{ ...removal, insert: codeSpan(replacement) }]);
+	const additions = step ? additionsTo(plan, step, [replacement]) : additionsToVerification(plan, replacement);
+	const moved = removals.flatMap((removal) => additions.map((addition) => [removal, addition]));
+	const edits = [...inPlace.filter(([splice]) => plan.text[splice?.from ?? 0] === "`"), ...moved];
+	return firstThatWorks(plan, { step, adds: [replacement], removes: command }, edits);
 }
 
 /** The command as one unit, so that a `!` before it or a `2>&1` after it applies to all of `a && b`. */

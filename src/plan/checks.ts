@@ -22,6 +22,8 @@ export interface UnclearCheck {
 export interface FoundChecks {
 	checks: string[];
 	suggested: string[];
+	/** What is asked for in words, and so is left to a person. */
+	manual: string[];
 	unclear: Omit<UnclearCheck, "step">[];
 }
 
@@ -172,6 +174,13 @@ function suggestedIn(block: Block): string[] {
 	return plainCommands(value) ?? (value.includes("`") ? commandsInProse(value) : intendedCommands(value, block));
 }
 
+/** What a list entry that is no check asks of a person. A label asks nothing, nor does a box that has been ticked. */
+function manualIn(block: Block, value = block.text): string[] {
+	const [line] = block.lines;
+	const isHeading = block.kind === "paragraph" && (line.kind === "heading" || isLabel(block) || /[:：]$/.test(value));
+	return isHeading || NOTE.test(value) || checkbox(line)?.mark === "x" ? [] : [value];
+}
+
 /** Reads the value of a `Check:`. One with no command in it, such as "looks right", is a note for a person. */
 function readValue(found: FoundChecks, value: string, paragraph: Paragraph, place: UnclearCheck["place"]): void {
 	const plain = plainCommands(value);
@@ -181,6 +190,7 @@ function readValue(found: FoundChecks, value: string, paragraph: Paragraph, plac
 	}
 	const commands = NOTE.test(value) ? [] : intendedCommands(value, paragraph);
 	if (commands.length) found.unclear.push({ line: paragraph.lines[0].index + 1, text: value, commands, place });
+	else found.manual.push(...manualIn(paragraph, value));
 }
 
 /** A title may end in its check: "Add the limiter (Check: `npm test`)". */
@@ -194,13 +204,14 @@ function readTitle(found: FoundChecks, title: Paragraph): void {
 
 function readCheckList(found: FoundChecks, source: string, lines: Line[]): void {
 	for (const { block, isQualified } of listEntries(source, lines)) {
+		if (isQualified) found.manual.push(...manualIn(block));
 		if (isQualified) found.suggested.push(...suggestedIn(block));
 		else if (block.kind === "script") found.checks.push(block.text);
 		else readValue(found, withoutLabel(block), block, "list");
 	}
 }
 
-function newSuggestions({ checks, suggested }: Omit<FoundChecks, "unclear">): string[] {
+function newSuggestions({ checks, suggested }: Pick<FoundChecks, "checks" | "suggested">): string[] {
 	return [...new Set(suggested)].filter((command) => !checks.includes(command));
 }
 
@@ -220,7 +231,7 @@ export function linesUnder(lines: Line[], field: Line): Line[] {
 
 /** The checks of a step, from its title and the lines after that. */
 export function readStepChecks(source: string, title: Paragraph, lines: Line[]): FoundChecks {
-	const found: FoundChecks = { checks: [], suggested: [], unclear: [] };
+	const found: FoundChecks = { checks: [], suggested: [], manual: [], unclear: [] };
 	readTitle(found, title);
 
 	let readUpTo = -1;
@@ -251,12 +262,14 @@ export function readStepChecks(source: string, title: Paragraph, lines: Line[]):
 export function readVerification(source: string, sections: Line[][]): Omit<FoundChecks, "unclear"> {
 	const checks: string[] = [];
 	const suggested: string[] = [];
+	const manual: string[] = [];
 	for (const { block, isQualified } of sections.flatMap((lines) => [...listEntries(source, lines)])) {
 		const plain = isQualified ? undefined : plainIn(block);
 		if (plain) checks.push(...plain);
 		else suggested.push(...suggestedIn(block));
+		if (!plain) manual.push(...manualIn(block));
 	}
-	return { checks, suggested: newSuggestions({ checks, suggested }) };
+	return { checks, suggested: newSuggestions({ checks, suggested }), manual };
 }
 
 // Writing a check so that it reads back.

@@ -23,6 +23,8 @@ export interface Step {
 	checks: string[];
 	/** The commands in its prose. None runs until it is accepted. */
 	suggestedChecks: string[];
+	/** The checks that are given in words, for a person. */
+	manualChecks: string[];
 	subtasks: { title: string; done: boolean }[];
 	/** Why it is blocked. */
 	blocked?: string;
@@ -36,8 +38,8 @@ export interface Plan {
 	title: string;
 	steps: Step[];
 	questions: Question[];
-	/** The checks under `## Verification`, the commands that its prose suggests, and the lines there. */
-	verification: { checks: string[]; suggested: string[]; lines: Line[] };
+	/** The checks under `## Verification`, the commands that its prose suggests, that prose, and the lines there. */
+	verification: { checks: string[]; suggested: string[]; manual: string[]; lines: Line[] };
 	unclearChecks: UnclearCheck[];
 	/** Whether the text calls its steps a plan, as with a `Plan:` heading. */
 	announced: boolean;
@@ -76,7 +78,7 @@ function readStep(
 	while (rest.at(-1)?.kind === "blank" || rest.at(-1)?.kind === "rule") rest.pop();
 	const lines: Step["lines"] = [first, ...rest];
 	const title = readTitle(titleLines(lines));
-	const { checks, suggested, unclear } = readStepChecks(source, title, lines.slice(title.lines.length));
+	const { checks, suggested, manual, unclear } = readStepChecks(source, title, lines.slice(title.lines.length));
 
 	const step: Step = {
 		number,
@@ -87,6 +89,7 @@ function readStep(
 		files: [],
 		checks,
 		suggestedChecks: suggested,
+		manualChecks: manual,
 		subtasks: [],
 		lines,
 	};

@@ -11,7 +11,7 @@ import { kindOf, nameOf } from "./kinds.ts";
 import { nearestPath } from "./nearest-path.ts";
 
 export interface Finding {
-	kind: "missing-file" | "no-check" | "ambiguous-check" | "unmentioned" | "changed";
+	kind: "missing-file" | "missing-program" | "no-check" | "ambiguous-check" | "unmentioned" | "changed";
 	step?: number;
 	path?: string;
 	/** The real path that a missing file most likely meant. */

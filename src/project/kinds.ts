@@ -17,6 +17,8 @@ const TEST_AFFIX = /^test[_-]|[._-](tests?|spec)$|(?<=[a-z\d])(Tests?|Spec)$/;
 const STANDS_FOR_FOLDER = setOf("index mod lib __init__");
 const PLAIN_FOLDER = /^(src|lib|tests?|__tests__|specs?)$/;
 
+const isTestName = (stem: string): boolean => /^tests?$/.test(stem) || TEST_AFFIX.test(stem);
+
 export function nameOf(file: string): string {
 	return file.slice(file.lastIndexOf("/") + 1);
 }
@@ -57,6 +59,11 @@ export function kindOf(file: string): Kind {
 	const extension = extensionOf(file);
 	if (DOC.has(extension) || (extension === "txt" && /(^|\/)docs?\//.test(file))) return "doc";
 	if (SOURCE.has(extension))
-		return TEST_FOLDER.test(file) || TEST_AFFIX.test(withoutExtension(nameOf(file))) ? "test" : "source";
+		return TEST_FOLDER.test(file) || isTestName(withoutExtension(nameOf(file))) ? "test" : "source";
 	return (CONFIG.has(extension) || CONFIG_NAME.test(nameOf(file))) && !isLockFile(file) ? "config" : "other";
+}
+
+/** A test, or what tests read: fixtures, snapshots and mocks. */
+export function isTestMaterial(file: string): boolean {
+	return kindOf(file) === "test" || TEST_FOLDER.test(file) || /(^|\/)__(snapshots|mocks|fixtures)__\//.test(file);
 }

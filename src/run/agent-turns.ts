@@ -8,7 +8,18 @@ import { findStep, type Plan } from "../plan/parse.ts";
 import { displayPath, realPath, resolvePath } from "../workspace/paths.ts";
 import { findDrift, names } from "./drift.ts";
 import type { Engine } from "./engine.ts";
-import { type Execution, isManual, isStepwise, nextOpenStep, planOf, recordOf, stepOf } from "./execution.ts";
+import {
+	type Execution,
+	isAllDone,
+	isManual,
+	isStepwise,
+	type Notice,
+	nextOpenStep,
+	planOf,
+	recordOf,
+	stepAtHand,
+	stepOf,
+} from "./execution.ts";
 import type { Claim, Remark } from "./execution-events.ts";
 import { type Block, type Markers, readMarkers } from "./markers.ts";
 import { isFailure } from "./next.ts";
@@ -42,10 +53,12 @@ export class AgentTurns {
 
 	/** The agent is about to be sent a request. Ticks that were made until now are a person's. */
 	async start(step: string | undefined): Promise<void> {
-		if (this.#execution.isAgentWorking) return;
-		await this.#engine.planSync.sync();
-		await this.#engine.lease.report({ type: "agent-started", step });
-		await this.#reportProgress();
+		if (!this.#execution.isAgentWorking) {
+			await this.#engine.planSync.sync();
+			await this.#engine.lease.report({ type: "agent-started", step });
+			await this.#reportProgress();
+		}
+		this.#engine.checker.startBefore(this.#execution.current);
 	}
 
 	/** Logs what a reply says, before any of its tools run. */
@@ -56,6 +69,7 @@ export class AgentTurns {
 		const beforeCalls = this.#beforeCalls([...claims.keys()], calls);
 		this.#reply = { calls: calls.length, toldToStop: 0, beforeCalls };
 
+		if (!calls.length) await this.#noteAnswer(markers.report);
 		if (beforeCalls !== "ask")
 			for (const [step, via] of claims) await lease.report({ type: "claimed", step, via, report: markers.report });
 		for (const block of markers.blocked) await this.#block(block, claims);
@@ -71,12 +85,15 @@ export class AgentTurns {
 		this.#reply.beforeCalls = undefined;
 
 		const execution = this.#execution;
+		if (execution.isHeldForDoubt) return this.#stopWith(prompts.HELD_FOR_DOUBT);
 		if (execution.hold?.hasStepEnded && !isManual(execution)) return this.#stopWith(prompts.HELD);
+		if (execution.notices.some(({ kind }) => kind === "doubted"))
+			return { text: prompts.DOUBT_FIRST, terminate: false };
 
-		await this.#engine.baseline;
-		this.#engine.checkout.beforeTools();
-		const checkpoint = await this.tracker.start();
-		if (checkpoint) await this.#engine.lease.report({ type: "tools-started", checkpoint });
+		const { checker, checkout, lease, baseline } = this.#engine;
+		await Promise.all([baseline, checker.ensureBefore(stepAtHand(execution), signal)]);
+		checkout.beforeTools();
+		await lease.report({ type: "tools-started", checkpoint: await this.tracker.start() });
 		this.#written = [];
 		return undefined;
 	}
@@ -94,6 +111,12 @@ export class AgentTurns {
 		if (status === "question" || status === "replan") {
 			await lease.report(status === "question" ? { type: "asked", text } : { type: "replan", reason: text });
 			return this.#stopWith(prompts.PASSED_ON);
+		}
+
+		if (isAllDone(this.#execution)) {
+			await this.#noteAnswer(text);
+			if (status === "blocked") await lease.report({ type: "blocked", reason: text });
+			return this.#stopWith(status === "blocked" ? prompts.PASSED_ON : prompts.NO_OPEN_STEP);
 		}
 
 		const step = await this.#findStep(number?.toString());
@@ -134,6 +157,7 @@ export class AgentTurns {
 
 	/** Ends a turn that was cut short. From now on a tick is a person's again. */
 	async stop(outcome: "completed" | "aborted" | "error" | "lost"): Promise<void> {
+		if (outcome === "aborted" || outcome === "lost") this.#engine.checker.abortBefore();
 		// Esc may also fall on the verification, after the turn has ended.
 		if (!this.#execution.isAgentWorking && outcome !== "aborted") return;
 		await this.#recordChanges();
@@ -152,7 +176,8 @@ export class AgentTurns {
 
 	/** Whether the notices alone tell an agent that knows its step what to do. */
 	get hasInstructions(): boolean {
-		return this.#execution.notices.some((notice) => isFailure(notice) || notice.kind === "changes-asked");
+		const asksForWork = ({ kind }: Notice): boolean => ["changes-asked", "reviewed", "commented"].includes(kind);
+		return this.#execution.notices.some((notice) => isFailure(notice) || asksForWork(notice));
 	}
 
 	/** The message that sets the agent to work on `step`. `opening` is for a conversation that has yet to hear of it. */
@@ -180,6 +205,13 @@ export class AgentTurns {
 
 	async #notice(remark: Remark): Promise<void> {
 		await this.#engine.lease.report({ type: "noticed", remark });
+	}
+
+	/** Keeps what the agent says about a doubt or a review, for the person who will decide. */
+	async #noteAnswer(text: string | undefined): Promise<void> {
+		const execution = this.#execution;
+		const isMending = recordOf(execution, execution.current ?? "").mending === "offered";
+		if (text && (isMending || execution.followUp)) await this.#engine.lease.report({ type: "replied", text });
 	}
 
 	async #reportProgress(): Promise<void> {
@@ -240,7 +272,8 @@ export class AgentTurns {
 		const named = name && this.#stepNamed(name);
 		const isNamed = named && (isPlain || named === own);
 		const step = isNamed ? named : own;
-		if (step && recordOf(execution, step).state !== "done")
+		if (isAllDone(execution)) await this.#engine.lease.report({ type: "blocked", reason: isNamed ? reason : text });
+		else if (step && recordOf(execution, step).state !== "done")
 			await this.#engine.lease.report({ type: "blocked", step, reason: isNamed ? reason : text });
 	}
 
@@ -296,7 +329,8 @@ export class AgentTurns {
 	async #outcomeOf(step: string): Promise<ToolOutcome> {
 		const execution = this.#execution;
 		const { state } = recordOf(execution, step);
-		const next = isStepwise(execution) || execution.hold ? undefined : nextOpenStep(execution);
+		const stopsHere = isStepwise(execution) || execution.hold || execution.isHeldForDoubt;
+		const next = stopsHere ? undefined : nextOpenStep(execution);
 		const verdict = state === "done" ? prompts.stepDone(execution, step, next) : "";
 		const mayGoOn = state === "done" ? next !== undefined : state === "open" && execution.approval === "approved";
 

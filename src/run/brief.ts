@@ -15,6 +15,7 @@ export interface Briefed {
 }
 
 const MAX_HAND_OVERS = 8;
+const MAX_REPORT = 800;
 const MAX_TITLES = 50;
 const MAX_BACKGROUND = 4000;
 const MAX_STEP_CHARACTERS = 100_000;
@@ -34,7 +35,7 @@ export function rules({ hasTool, isStepwise }: { hasTool: boolean; isStepwise: b
 		: "After a claim, go straight on.";
 	return `${hasTool ? BY_TOOL : BY_MARKER}
 Groundwork runs a step's check when you claim it, and a failure comes back with its output, so you need not run the check first. ${then}
-Leave the plan file alone: Groundwork ticks it, runs its verification at the end and archives it. Never weaken a test to make a check pass. What the user says comes before the plan.`;
+Leave the plan file alone: Groundwork ticks it, runs its verification at the end and archives it. Never weaken a test or a check to make it pass: such changes are measured, and shown to the user. What the user says comes before the plan.`;
 }
 
 export function fullStep(step: Step, state = step.state): string {
@@ -71,7 +72,7 @@ function title({ number, title: text, blocked }: StepProgress): string {
 function handOver(step: StepProgress): string {
 	const { report, changed } = step;
 	const files = [...changed.slice(0, MAX_CHANGED), ...(changed.length > MAX_CHANGED ? ["…"] : [])].join(", ");
-	const details = [report, files && `Changed: ${files}`].filter(Boolean).join(" ");
+	const details = [report?.slice(-MAX_REPORT), files && `Changed: ${files}`].filter(Boolean).join(" ");
 	return details ? `${title(step)}\n   ${details}` : title(step);
 }
 

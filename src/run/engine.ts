@@ -1,45 +1,67 @@
 // Carries out what `next.ts` says, as far as that needs neither an agent nor a person. Pi owns its own loop, so the
 // engine is stepped: whoever drives it calls `advance`, and is given the action that is theirs to take.
-import { type CheckResult, runChecks } from "../checkout/check.ts";
-import type { Checkout } from "../checkout/checkout.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
+import type { Checkout, HandOver } from "../checkout/checkout.ts";
+import { readPatch } from "../checkout/patch.ts";
 import { archivePlan } from "../plan/folder.ts";
 import { validateProject } from "../project/validate.ts";
+import { describeError } from "../workspace/errors.ts";
 import { displayPath } from "../workspace/paths.ts";
+import { redactLikelyKeys } from "../workspace/redact.ts";
 import type { Problem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Execution, planOf, stepOf } from "./execution.ts";
-import type { Wait } from "./execution-events.ts";
+import { Checker } from "./checker.ts";
+import type { Doubt } from "./doubts/doubt.ts";
+import { doubtsOnPlan, doubtsOnStep } from "./doubts/find.ts";
+import { checksOf, type Execution, finalChecks, recordOf, stepOf } from "./execution.ts";
+import type { CheckName, Wait } from "./execution-events.ts";
 import type { Lease } from "./lease.ts";
 import { type Action, nextAction } from "./next.ts";
 import { executionOf, PlanSync } from "./plan-sync.ts";
+import { reviewNotes } from "./prompts.ts";
 import { recoverChanges } from "./recovery.ts";
+import { type ReviewerModel, reviewWork } from "./reviewer.ts";
+import { patchOf } from "./run-patch.ts";
+import { workOf } from "./work-fold.ts";
 
 /** The actions that are left to the driver. */
-export type Turn = Exclude<Action, { kind: "check" | "land" | "verify" }>;
+export type Turn = Exclude<Action, { kind: "check" | "land" | "verify" | "review-work" }>;
 
 export interface EngineOptions {
 	lease: Lease;
 	/** The user's project, which has the plan file. */
 	workspace: Workspace;
 	checkout: Checkout;
+	/** The model that reviews the finished work, if that is asked for. */
+	reviewer(signal?: AbortSignal): ReviewerModel;
 }
 
 /** Lines move, so a problem is known by its file and its words. */
 const nameOf = ({ file, message }: Problem): string => `${file} ${message}`;
 
+/** The commit message for what was changed after the last step. */
+function titleOfRest({ comments, review, verification }: Execution): string {
+	if (review?.findings.length || comments.length) return "Address the review of the work";
+	return verification.failed.length ? "Make the plan's verification pass" : "Keep the rest of the work";
+}
+
 export class Engine {
 	readonly lease: Lease;
 	readonly checkout: Checkout;
 	readonly planSync: PlanSync;
+	readonly checker: Checker;
 	/** Resolves once it is known what validation finds before any work. */
 	readonly baseline: Promise<void>;
 	readonly #workspace: Workspace;
+	readonly #reviewer: EngineOptions["reviewer"];
 
-	private constructor({ lease, workspace, checkout }: EngineOptions) {
+	private constructor({ lease, workspace, checkout, reviewer }: EngineOptions) {
 		this.lease = lease;
 		this.checkout = checkout;
 		this.planSync = new PlanSync(lease, workspace, checkout);
+		this.checker = new Checker(lease, checkout, () => this.planSync.file);
 		this.#workspace = workspace;
+		this.#reviewer = reviewer;
 		// Without a baseline, the work goes on and nothing is called newly broken.
 		this.baseline = this.#takeBaseline().catch(() => {});
 	}
@@ -66,7 +88,7 @@ export class Engine {
 		return nextAction(this.execution, this.lease.log.state.run.status);
 	}
 
-	/** Checks, lands and verifies until something else is needed. Rejects if `signal` aborts a check. */
+	/** Checks, lands, verifies and reviews until something else is needed. Rejects if `signal` aborts a check. */
 	async advance(signal?: AbortSignal): Promise<Turn> {
 		let hasFinishedStep = false;
 		for (;;) {
@@ -76,6 +98,7 @@ export class Engine {
 				hasFinishedStep = (await this.#check(action.step, hasFinishedStep, signal)) || hasFinishedStep;
 			else if (action.kind === "land") await this.#land(action.steps);
 			else if (action.kind === "verify") await this.#verify(signal);
+			else if (action.kind === "review-work") await this.#review(signal);
 			else return action;
 		}
 	}
@@ -85,8 +108,8 @@ export class Engine {
 	}
 
 	/** Hands the work over and ends the run. A plan that was done in the user's checkout goes to the archive. */
-	async finish(): Promise<void> {
-		await this.checkout.handOver(planOf(this.execution));
+	async finish(handOver?: HandOver): Promise<void> {
+		if (handOver) await this.checkout.handOver(handOver);
 		if (this.execution.checkout === "own") {
 			this.planSync.file = archivePlan(this.#workspace, this.planSync.file);
 			await this.lease.log.append({ type: "saved", by: "groundwork", planFile: this.planSync.file });
@@ -99,39 +122,76 @@ export class Engine {
 		await this.lease.report({ type: "baseline", problems: await validateProject(this.checkout.workspace) });
 	}
 
-	async #runChecks(commands: string[], subject: string, signal?: AbortSignal): Promise<CheckResult[]> {
-		const { root, settings } = this.checkout.workspace;
-		if (commands.length) await this.lease.report({ type: "progress", detail: subject, isCheck: true });
-		return runChecks(commands, { cwd: root, timeoutSeconds: settings.checkTimeoutSeconds, signal });
-	}
-
 	/** Gives whether the step is done. */
 	async #check(id: string, together: boolean, signal?: AbortSignal): Promise<boolean> {
-		const { checks = [], number } = stepOf(this.execution, id) ?? {};
-		const results = await this.#runChecks(checks, `checking step ${number}`, signal);
-		await this.lease.report({ type: "checked", step: id, results, together });
-		return results.every(({ passed }) => passed);
+		await this.checker.awaitBefore(signal);
+		const results = await this.checker.run(checksOf(this.execution, id), { step: id }, signal);
+		if (!results) return false;
+
+		const doubts = results.every(({ passed }) => passed)
+			? await this.#doubts(id, results, together, signal)
+			: undefined;
+		await this.lease.report({ type: "checked", step: id, results, together, doubts });
+		return recordOf(this.execution, id).state === "done";
+	}
+
+	async #doubts(id: string, results: CheckResult[], together: boolean, signal?: AbortSignal): Promise<Doubt[]> {
+		const { execution } = this;
+		const step = stepOf(execution, id);
+		if (!step) return [];
+
+		const via = execution.claims.find((claim) => claim.step === id)?.via;
+		const work = workOf(execution, id, together);
+		const wasMended = via === "retry" && results.length > 0;
+		const mayBeUnchanged = wasMended || via === "recheck";
+		return doubtsOnStep(await this.checker.evidence(signal), execution, step, { work, results, mayBeUnchanged });
 	}
 
 	async #land(steps: string[]): Promise<void> {
 		const { execution } = this;
 		const titles = steps.flatMap((id) => stepOf(execution, id)?.title ?? []).join("\n\n");
-		const rest = execution.verification.failures ? "Make the plan's verification pass" : "Keep the rest of the work";
-
-		const output = await this.checkout.land(titles || rest);
+		const output = await this.checkout.land(titles || titleOfRest(execution));
 		await this.lease.report(output ? { type: "commit-refused", output } : { type: "landed" });
 	}
 
 	async #verify(signal?: AbortSignal): Promise<void> {
-		const checks = planOf(this.execution).verification.checks.concat(this.execution.testCmd || []);
-		const results = await this.#runChecks(checks, "verifying", signal);
+		await this.checker.awaitBefore(signal);
+		const owners = Map.groupBy(finalChecks(this.execution), ({ command }) => command);
+		// No agent has claimed these, so a failure is a doubt for a person and not work for the agent.
+		const isTicked = ({ step }: CheckName): boolean => recordOf(this.execution, step).proof === "hand";
+		const mayFail = [...owners].flatMap(([command, checks]) => (checks.every(isTicked) ? command : []));
 
+		const results = await this.checker.run([...owners.keys()], {}, signal, mayFail);
+		if (!results) return;
+		if (results.some(({ command, passed }) => !passed && !mayFail.includes(command)))
+			return this.lease.report({ type: "verified", results, broken: [] });
+
+		const broken = await this.#newlyBroken();
+		const doubts = await doubtsOnPlan(await this.checker.evidence(signal), this.execution, results);
+		await this.lease.report({ type: "verified", results, broken, ...doubts });
+	}
+
+	async #newlyBroken(): Promise<Problem[]> {
 		await this.baseline;
 		const { baseline } = this.execution;
 		const known = new Set(baseline?.map(nameOf));
-		const found =
-			baseline && results.every(({ passed }) => passed) ? await validateProject(this.checkout.workspace) : [];
-		const broken = found.filter((problem) => !known.has(nameOf(problem)));
-		await this.lease.report({ type: "verified", results, broken });
+		const found = baseline ? await validateProject(this.checkout.workspace) : [];
+		return found.filter((problem) => !known.has(nameOf(problem)));
+	}
+
+	/** A review that fails blocks nothing. */
+	async #review(signal?: AbortSignal): Promise<void> {
+		const { execution } = this;
+		await this.lease.report({ type: "progress", detail: "reviewing the work" });
+		try {
+			const patch = await patchOf(this.#workspace, execution);
+			if (patch === undefined) throw new Error("outside git there is no diff to read");
+
+			const subject = { plan: execution.revision.text, notes: reviewNotes(execution), files: readPatch(patch) };
+			await this.lease.report({ type: "reviewed", findings: await reviewWork(this.#reviewer(signal), subject) });
+		} catch (error) {
+			signal?.throwIfAborted();
+			await this.lease.report({ type: "reviewed", error: redactLikelyKeys(describeError(error)) });
+		}
 	}
 }

@@ -65,7 +65,7 @@ const DECISIONS = [
 /** What the holder of the lease reports. It counts only while that lease lasts. */
 const REPORTS = [
 	event("spawned", { process: processMark }),
-	event("progress", { detail: str(), isCheck: opt(bool()) }),
+	event("progress", { detail: str() }),
 	event("task", { name: str(), stage: stageSchema, lens: opt(str()), round: opt(int()) }),
 	event("task-ended", { name: str(), text: opt(str()), error: opt(str()) }),
 	event("call", { call: str(), reserved: num() }),

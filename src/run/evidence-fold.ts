@@ -1,9 +1,13 @@
 // What a check, a hook or a person's tick does to a step. Nothing else marks one done.
 import { joinChanges } from "../checkout/changes.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
 import type { ExecutionEvent } from "./events.ts";
 import {
 	change,
+	checksOf,
 	type Execution,
+	isAttended,
+	isManual,
 	MAX_FAILURES,
 	type Notice,
 	nextOpenStep,
@@ -19,9 +23,20 @@ import { finishByHand, finishStep } from "./work-fold.ts";
 
 export type Event<Type> = Extract<ExecutionEvent, { type: Type }> & { at: number };
 
-const MAX_REPORT_LENGTH = 1500;
+const MAX_REPORT_LENGTH = 2000;
 /** The agent has not just said that the step is done, so a failure costs it no try. */
-const FREE_CLAIMS: Claim["via"][] = ["doubtful", "retry", "recheck"];
+const FREE_CLAIMS: Claim["via"][] = ["doubtful", "retry", "recheck", "standing"];
+
+/** A step's record before any work on it. */
+export const NO_EVIDENCE: Partial<StepRecord> = {
+	results: [],
+	before: undefined,
+	hasBegun: undefined,
+	failed: undefined,
+	doubts: undefined,
+	mending: undefined,
+	shown: undefined,
+};
 
 export function dropNotices(execution: Execution, isStale: (notice: Notice) => boolean): void {
 	execution.notices = execution.notices.filter((notice) => !isStale(notice));
@@ -39,31 +54,72 @@ export function setState(
 	dropNotices(execution, (notice) => "step" in notice && notice.step === id);
 }
 
-/** What is said after changes were asked for adds to the first report. */
+/** What is said after changes were asked for, or about a doubt, adds to the first report. */
 function reportOn(execution: Execution, step: string, latest: string | undefined): string | undefined {
-	const { report } = recordOf(execution, step);
-	const isReworked = unsettledWork(execution).some(({ steps }) => steps.includes(step));
+	const { report, mending } = recordOf(execution, step);
+	const isReworked = mending === "offered" || unsettledWork(execution).some(({ steps }) => steps.includes(step));
 	if (!latest) return report;
-	return (isReworked && report ? `${report} ${latest}` : latest).slice(0, MAX_REPORT_LENGTH);
+	const earlier = isReworked && report && report !== latest ? `${report.slice(0, MAX_REPORT_LENGTH)} ` : "";
+	return earlier + latest.slice(0, MAX_REPORT_LENGTH);
 }
 
-export function onChecked(execution: Execution, { step, results, together, at }: Event<"checked">): void {
+/** A check has ended, and these results may be reused. */
+export function noteResults(execution: Execution, results: CheckResult[]): void {
+	execution.checking = undefined;
+	for (const result of results) execution.known.set(result.command, result);
+}
+
+/** The proof of a step whose checks have given these passes. */
+function proofOf(execution: Execution, id: string, results: CheckResult[]): Proof {
+	const commands = results.map(({ command }) => command);
+	const { before = [] } = recordOf(execution, id);
+	if (checksOf(execution, id).length < (stepOf(execution, id)?.checks.length ?? 0)) return "waived";
+	if (!results.length) return "word";
+	return before.some(({ command, passed }) => !passed && commands.includes(command)) ? "proven" : "passed";
+}
+
+function onPassed(execution: Execution, claim: Claim | undefined, event: Event<"checked">): void {
+	const { step, results, together, doubts = [], at } = event;
+	const earlier = recordOf(execution, step);
+	const report = reportOn(execution, step, claim?.report);
+	const accepted = new Map(earlier.doubts?.flatMap((doubt) => (doubt.isAccepted ? [[doubt.message, doubt]] : [])));
+	const open = doubts.filter(({ message }) => !accepted.has(message));
+	execution.hasClaimed = true;
+
+	const isRecheck = claim?.via === "recheck";
+	if (open.length && !earlier.mending && !isRecheck && !isManual(execution)) {
+		setState(execution, step, { state: "open", results, report, mending: "offered" });
+		execution.notices.push({ kind: "doubted", step, doubts: open });
+		if (execution.pause?.kind === "question") execution.pause = undefined;
+		return;
+	}
+
+	setState(execution, step, {
+		...{ state: "done", proof: proofOf(execution, step, results), results, report, wasUndone: undefined, endedAt: at },
+		doubts: doubts.map((doubt) => accepted.get(doubt.message) ?? doubt),
+		mending: earlier.mending && "used",
+	});
+	const isHeld = open.length > 0 && isAttended(execution) && !isRecheck;
+	if (!isRecheck) finishStep(execution, step, together, isHeld);
+	execution.isHeldForDoubt ||= isHeld;
+	execution.current = execution.way.kind === "session" ? nextOpenStep(execution) : execution.current;
+	if (execution.hold) execution.hold.hasStepEnded = true;
+}
+
+export function onChecked(execution: Execution, event: Event<"checked">): void {
+	const { step, results } = event;
 	const claim = execution.claims.find((each) => each.step === step);
 	const failed = results.find(({ passed }) => !passed);
 	execution.claims = execution.claims.filter((each) => each !== claim);
 	execution.lastCheck = results.at(-1) ?? execution.lastCheck;
-	execution.failedChecks += Number(!!failed);
-
+	noteResults(execution, results);
 	if (!failed) {
-		const proof = results.length ? "passed" : "word";
-		const report = reportOn(execution, step, claim?.report);
-		setState(execution, step, { state: "done", proof, results, report, wasUndone: undefined, endedAt: at });
-		if (claim?.via !== "recheck") finishStep(execution, step, together);
-		execution.hasClaimed = true;
-		execution.current = execution.way.kind === "session" ? nextOpenStep(execution) : execution.current;
-		if (execution.hold) execution.hold.hasStepEnded = true;
+		onPassed(execution, claim, event);
 		return;
 	}
+
+	execution.failedChecks++;
+	change(execution, step, { failed, mending: recordOf(execution, step).mending && "used" });
 	if (claim && FREE_CLAIMS.includes(claim.via)) {
 		change(execution, step, { results });
 		execution.notices.push({ kind: "check-failed", step, result: failed });
@@ -84,11 +140,25 @@ export function onChecked(execution: Execution, { step, results, together, at }:
 
 /** A tick that comes back, as after `git stash pop`, keeps its proof if nothing was done for the step meanwhile. */
 function proofOfTick(execution: Execution, id: string): Proof {
-	const { results } = recordOf(execution, id);
+	const { results, mending } = recordOf(execution, id);
 	const passed = results.filter((result) => result.passed).map(({ command }) => command);
 	const isReworked = execution.unfinishedStep === id && execution.unfinished.length > 0;
-	const hasPassed = passed.length > 0 && passed.join("\n") === stepOf(execution, id)?.checks.join("\n");
-	return hasPassed && !isReworked ? "passed" : "hand";
+	const hasPassed = passed.length > 0 && passed.join("\n") === checksOf(execution, id).join("\n");
+	return hasPassed && !isReworked && mending !== "offered" ? proofOf(execution, id, results) : "hand";
+}
+
+export function onWaived(execution: Execution, { checks }: Event<"waived">): void {
+	execution.waivers.push(...checks);
+	execution.interventions++;
+	for (const { step, command } of checks) {
+		const { state, proof, doubts } = recordOf(execution, step);
+		const isChecked = state === "done" && proof !== "hand";
+		if (isChecked)
+			change(execution, step, { proof: "waived", doubts: doubts?.filter((doubt) => doubt.subject !== command) });
+		dropNotices(execution, (notice) => "result" in notice && notice.result.command === command);
+		execution.notices.push({ kind: "waived", command });
+	}
+	if (execution.verification.stage === "failed") execution.verification.stage = "due";
 }
 
 export function onSet(execution: Execution, { step, state, reason }: Event<"set">): void {
@@ -97,41 +167,10 @@ export function onSet(execution: Execution, { step, state, reason }: Event<"set"
 	if (state === "done") finishByHand(execution, step);
 }
 
-function failVerification(execution: Execution, notice: Notice): void {
-	execution.verification.stage = "failed";
-	execution.verification.failures += Number(notice.kind !== "validation-failed");
-	execution.notices.push(notice);
-}
-
-export function onVerified(execution: Execution, { results, broken }: Event<"verified">): void {
-	const { verification } = execution;
-	const failed = results.find(({ passed }) => !passed);
-	execution.verificationResults = results;
-	execution.lastCheck = results.at(-1) ?? execution.lastCheck;
-	execution.failedChecks += Number(!!failed);
-	execution.stalls = 0;
-	verification.broken = broken;
-	dropNotices(execution, ({ kind }) => kind === "verification-failed");
-
-	if (failed) {
-		failVerification(execution, { kind: "verification-failed", result: failed });
-	} else if (broken.length && !verification.hasToldOfBroken) {
-		verification.hasToldOfBroken = true;
-		failVerification(execution, { kind: "validation-failed", problems: broken });
-	} else {
-		verification.stage = "passed";
-	}
-}
-
 /** The work goes back to its agent, unfinished. */
 export function onCommitRefused(execution: Execution, output: string): void {
 	const refused = unsettledWork(execution);
 	const steps = refused.flatMap((work) => work.steps);
-	if (!steps.length) {
-		failVerification(execution, { kind: "commit-refused", output });
-		return;
-	}
-
 	execution.finished.length -= refused.length;
 	execution.unfinished = [...refused.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
 	for (const step of steps) {
@@ -155,7 +194,9 @@ export function dropStaleEvidence(execution: Execution, before: RunStep[]): void
 			setState(execution, step.id, { state: "open", results: [] });
 			execution.claims.push({ step: step.id, via: "recheck" });
 		} else if (state !== "done" && !isSameWork(step, was)) {
-			setState(execution, step.id, { state: "open", results: [] });
+			setState(execution, step.id, { state: "open", ...NO_EVIDENCE });
+		} else if (state !== "done" && !hasSameChecks(step, was)) {
+			change(execution, step.id, { before: undefined });
 		}
 	}
 }

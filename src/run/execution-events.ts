@@ -18,7 +18,8 @@ import {
 	unsafe,
 } from "@earendil-works/pi-schema";
 import { changeSchema } from "../checkout/changes.ts";
-import { checkResultSchema } from "../checkout/check.ts";
+import { checkResultSchema } from "../checkout/check-result.ts";
+import { doubtSchema } from "./doubts/doubt.ts";
 
 /** An event's schema. It is open, since each line also says when, by whom and under which lease. */
 export function event<const Type extends string, const F extends Properties>(
@@ -34,6 +35,7 @@ const kind = <const Kind extends string, const F extends Properties>(name: Kind,
 const step = str();
 const stepState = oneOf(["open", "done", "blocked"]);
 const results = arr(checkResultSchema);
+const doubts = arr(doubtSchema);
 const problems = arr(obj({ file: str(), line: int(), message: str() }));
 
 /** The ways to execute differ in who does the steps, and in when a person is asked. */
@@ -60,6 +62,8 @@ export const startSchema = obj({
 	checkout: oneOf(["own", "private"]),
 	testCmd: opt(str()),
 	openPullRequest: opt(bool()),
+	/** Whether a reviewer reads the finished work without being asked. */
+	isReviewed: opt(bool()),
 });
 export type Start = Static<typeof startSchema>;
 
@@ -71,7 +75,10 @@ export const waitSchema = union([
 	kind("blocked", { step: opt(step) }),
 	kind("approval", {}),
 	kind("review", { steps: arr(step) }),
-	kind("verification", {}),
+	/** With a reason, the agent says that it cannot make the final checks pass. */
+	kind("verification", { reason: opt(str()) }),
+	/** There are doubts about what followed the last step. Those about a step wait in its review. */
+	kind("doubt", {}),
 	kind("stalled", {}),
 	kind("user-spoke", {}),
 	kind("interrupted", {}),
@@ -92,13 +99,14 @@ export type Remark = Static<typeof remark>;
 
 /**
  * A `doubtful` claim is a marker in mid-sentence. A `retry` repeats the claim of a step that was blocked, and a `recheck`
- * that of a finished step whose check has changed.
+ * that of a finished step whose check has changed. A claim is `standing` after the agent's chance to mend a doubt.
  */
-const claim = { step, via: oneOf(["marker", "tool", "tick", "doubtful", "retry", "recheck"]), report: opt(str()) };
+const via = oneOf(["marker", "tool", "tick", "doubtful", "retry", "recheck", "standing"]);
+const claim = { step, via, report: opt(str()) };
 const claimSchema = obj(claim);
 export type Claim = Static<typeof claimSchema>;
 
-const proofSchema = oneOf(["passed", "word", "hand"]);
+const proofSchema = oneOf(["proven", "passed", "word", "hand", "waived"]);
 export type Proof = Static<typeof proofSchema>;
 
 const stepRecord = obj({
@@ -107,6 +115,17 @@ const stepRecord = obj({
 	/** Who blocked it, and why. */
 	blocked: opt(obj({ by: oneOf(["agent", "check", "hook", "person"]), reason: opt(str()) })),
 	results,
+	/** What its checks gave before anything was done for it. */
+	before: opt(results),
+	/** Whether a tool that may change files has run for it. */
+	hasBegun: opt(bool()),
+	/** The latest result that failed a claim. */
+	failed: opt(checkResultSchema),
+	doubts: opt(doubts),
+	/** The agent's one chance to mend them. */
+	mending: opt(oneOf(["offered", "used"])),
+	/** Its changes as a person saw them when they last asked for more. */
+	shown: opt(arr(changeSchema)),
 	/** Failed claims, and refused commits, in a row. */
 	failures: int(),
 	refusals: opt(int()),
@@ -129,6 +148,21 @@ export type Work = Static<typeof work>;
 
 const conversation = obj({ file: str(), isUnattended: bool() });
 export type Conversation = Static<typeof conversation>;
+
+/** One of a step's checks or, under the step `verification`, one of the verification's. */
+const checkName = obj({ step, command: str() });
+export type CheckName = Static<typeof checkName>;
+
+/** A check that is running. Without a step it is one of the final checks. */
+const checking = { step: opt(step), command: str(), isBefore: opt(bool()) };
+export type Checking = StaticObject<typeof checking>;
+
+const reviewFinding = obj({ kind: oneOf(["missing", "unasked"]), text: str(), step: opt(int()), path: opt(str()) });
+export type ReviewFinding = Static<typeof reviewFinding>;
+
+/** On a line of the diff, on a file, or on the whole. `quote` is that line, with its sign. */
+const comment = obj({ path: opt(str()), line: opt(int()), quote: opt(str()), text: str() });
+export type Comment = Static<typeof comment>;
 
 /** The part of an execution's state that an older format can be turned into. */
 const progress = obj({
@@ -164,6 +198,13 @@ export const EXECUTION_DECISIONS = [
 	event("answered", { text: str() }),
 	event("accepted", {}),
 	event("changes-asked", { text: str() }),
+	event("waived", { checks: arr(checkName) }),
+	/** The check that is running is to start again, and no earlier result of it counts. */
+	event("rerun", { command: str() }),
+	event("doubts-accepted", {}),
+	/** Each of these two takes up a run that was done. */
+	event("commented", { comments: arr(comment) }),
+	event("review-asked", {}),
 	/** The unfinished changes were taken back, and so many entries of finished work. */
 	event("undone", { count: int({ minimum: 0 }) }),
 	/** What tools had changed when their process died. */
@@ -180,22 +221,30 @@ export const EXECUTION_REPORTS = [
 	event("agent-started", { step: opt(step) }),
 	/** An agent is `lost` with its process. */
 	event("agent-stopped", { outcome: oneOf(["completed", "aborted", "error", "lost"]) }),
-	event("tools-started", { checkpoint: obj({ tree: str(), at: num() }) }),
+	/** Outside git there is no checkpoint. */
+	event("tools-started", { checkpoint: opt(obj({ tree: str(), at: num() })) }),
 	/** They end with `changed` or, having changed nothing, with this. */
 	event("tools-ended", {}),
 	event("changed", { changes: arr(changeSchema), drift: arr(str()), isOnPlan: bool() }),
 	event("claimed", claim),
-	event("blocked", { step, reason: str() }),
+	/** Without a step, it is the final checks that the agent cannot make pass. */
+	event("blocked", { step: opt(step), reason: str() }),
 	event("asked", { text: str() }),
 	event("replan", { reason: str() }),
 	event("noticed", { remark }),
 	event("told", {}),
+	/** What the agent said about a doubt, or about the work that followed the last step. */
+	event("replied", { text: str() }),
+	event("checking", checking),
+	/** Results that judge no claim: those from before a step or, without one, of checks that a person cut short. */
+	event("tried", { step: opt(step), results }),
 	/** `together`: it was claimed in one breath with the step before, and so shares its changes. */
-	event("checked", { step, results, together: bool() }),
+	event("checked", { step, results, together: bool(), doubts: opt(doubts) }),
 	event("landed", {}),
 	event("commit-refused", { output: str() }),
-	/** `broken` is what validation finds now and did not before. */
-	event("verified", { results, broken: problems }),
+	/** `broken` is what validation finds now and did not before. `standing` has what is left of each step's doubts. */
+	event("verified", { results, broken: problems, doubts: opt(doubts), standing: opt(map(doubts)) }),
+	event("reviewed", { findings: opt(arr(reviewFinding)), error: opt(str()) }),
 ] as const;
 
 export type ExecutionDecision = Static<(typeof EXECUTION_DECISIONS)[number]>;

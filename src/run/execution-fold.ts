@@ -3,23 +3,30 @@ import {
 	dropNotices,
 	dropStaleEvidence,
 	type Event,
+	NO_EVIDENCE,
+	noteResults,
 	onChecked,
 	onCommitRefused,
 	onSet,
-	onVerified,
+	onWaived,
 	setState,
 } from "./evidence-fold.ts";
 import {
 	change,
+	changesOf,
 	type Execution,
+	isAttended,
 	isManual,
 	isWatched,
 	nextOpenStep,
 	planOf,
 	recordOf,
+	stepAtHand,
+	stepsToReview,
 	unsettledWork,
 } from "./execution.ts";
 import type { Start } from "./execution-events.ts";
+import { acceptDoubts, failVerification, fileUnfinished, onCommented, onReviewed, onVerified } from "./final-fold.ts";
 import { addChanges, settleAll, takeUp } from "./work-fold.ts";
 
 function onUserSpoke(execution: Execution, isContinue: boolean): void {
@@ -35,7 +42,37 @@ function onUserSpoke(execution: Execution, isContinue: boolean): void {
 	execution.stalls = 0;
 	execution.verification.failures = 0;
 	execution.hold = { isAnswer, hasWorked: false, hasStepEnded: false };
-	execution.rework = isWatched(execution) ? unsettledWork(execution)[0]?.steps[0] : undefined;
+	execution.rework = isAttended(execution) ? unsettledWork(execution)[0]?.steps[0] : undefined;
+	forgetFailures(execution);
+}
+
+/** A person may have mended their cause outside the tree, as by starting a database. */
+function forgetFailures({ known }: Execution): void {
+	for (const [command, { passed }] of known) if (!passed) known.delete(command);
+}
+
+/** A tool may change what no tree shows, such as the installed packages. */
+function onTools(execution: Execution): void {
+	execution.known.clear();
+	execution.hasRunTools = true;
+	const step = stepAtHand(execution);
+	if (step) change(execution, step, { hasBegun: true });
+}
+
+/** The agent has had its turn at a doubt, or at what followed the last step. Its claim stands unless it says otherwise. */
+function onChanceTaken(execution: Execution): void {
+	const { notices, followUp, pause, claims } = execution;
+	const asksAboutComments = followUp?.kind === "commented" && pause !== undefined;
+	if (followUp && !notices.includes(followUp) && !asksAboutComments) execution.followUp = undefined;
+	if (pause) return;
+
+	const isPending = (step: string): boolean =>
+		[...notices, ...claims].some((each) => "step" in each && each.step === step);
+	for (const step of execution.revision.ids) {
+		const { state, mending } = recordOf(execution, step);
+		if (state === "open" && mending === "offered" && !isPending(step))
+			claims.push({ step, via: "standing", report: execution.answer });
+	}
 }
 
 function onAgentStopped(execution: Execution, outcome: Event<"agent-stopped">["outcome"]): void {
@@ -47,7 +84,9 @@ function onAgentStopped(execution: Execution, outcome: Event<"agent-stopped">["o
 	if (outcome === "aborted") execution.pause = { kind: "interrupted" };
 	if (outcome === "error") execution.pause = { kind: "model-failed" };
 	if (outcome === "lost") execution.notices.push({ kind: "interrupted" });
+	if (outcome === "completed") onChanceTaken(execution);
 	execution.hasClaimed = false;
+	execution.isHeldForDoubt = false;
 
 	// What was changed after its check is part of the step, so the check runs again.
 	if (rework && unfinished.length && recordOf(execution, rework).state === "done") {
@@ -61,7 +100,9 @@ function onUndone(execution: Execution, count: number): void {
 	const { unfinishedStep: current = execution.current, unfinished } = execution;
 	const begun = current && unfinished.length && recordOf(execution, current).state !== "done" ? [current] : [];
 	for (const step of [...undone.flatMap((work) => work.steps), ...begun])
-		setState(execution, step, { state: "open", results: [], wasUndone: true });
+		setState(execution, step, { state: "open", ...NO_EVIDENCE, wasUndone: true });
+	execution.verification.stage = "due";
+	execution.review = undefined;
 
 	execution.unfinished = [];
 	execution.hasChanged = false;
@@ -99,6 +140,12 @@ export function goOn(execution: Execution): void {
 	execution.stalls = 0;
 	execution.verification.failures = 0;
 	if (execution.verification.stage === "failed") execution.verification.stage = "due";
+	forgetFailures(execution);
+
+	// The person has been shown the doubts, or has chosen to go on without looking at each step. The doubts stand.
+	if (execution.wait?.kind === "doubt") execution.verification.hasUnseenDoubts = false;
+	const passesOver = execution.checkout === "own" && !isWatched(execution) && !isManual(execution);
+	if (passesOver && stepsToReview(execution).length) settleAll(execution);
 
 	for (const step of execution.revision.ids) {
 		const by = recordOf(execution, step).blocked?.by;
@@ -112,17 +159,19 @@ export function goOn(execution: Execution): void {
 }
 
 /** The execution goes on, maybe in another way. What was changed in the user's checkout is not a private copy's. */
-export function restart(execution: Execution, { plan, way, checkout, testCmd, openPullRequest }: Start): void {
+export function restart(execution: Execution, start: Start): void {
+	const { plan, way, checkout, testCmd, openPullRequest } = start;
 	if (checkout !== execution.checkout) {
 		settleAll(execution);
 		execution.unfinished = [];
 		execution.beforeTools = undefined;
 		for (const record of Object.values(execution.steps)) record.setAside = undefined;
 		execution.baseline = undefined;
+		execution.earlierWork = execution.finished.length;
 	}
 	Object.assign(execution, { plan, way, checkout, testCmd, openPullRequest });
-	// The user has chosen to go on without looking at each step.
-	if (checkout === "own" && !isWatched(execution) && !isManual(execution)) settleAll(execution);
+	if (start.isReviewed) execution.review ??= { stage: "due", findings: [] };
+	execution.checking = undefined;
 	goOn(execution);
 }
 
@@ -163,22 +212,42 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			break;
 		}
 		case "accepted":
+			acceptDoubts(execution, stepsToReview(execution), false);
 			settleAll(execution);
 			execution.wait = { kind: "paused" };
 			break;
 		case "changes-asked": {
 			const step = unsettledWork(execution)[0]?.steps[0];
 			if (!step) break;
-			setState(execution, step, { state: "open" });
+			setState(execution, step, { state: "open", shown: changesOf(unsettledWork(execution)) });
 			execution.notices.push({ kind: "changes-asked", step, text: event.text });
 			break;
 		}
+		case "waived":
+			onWaived(execution, event);
+			break;
+		case "rerun":
+			execution.known.delete(event.command);
+			execution.interventions++;
+			break;
+		case "doubts-accepted":
+			acceptDoubts(execution, execution.revision.ids, true);
+			break;
+		case "commented":
+			onCommented(execution, event);
+			break;
+		case "review-asked":
+			execution.review = { stage: "due", findings: [] };
+			execution.verification.stage = "due";
+			fileUnfinished(execution);
+			break;
 		case "undone":
 			onUndone(execution, event.count);
 			break;
 
 		case "agent-started": {
 			execution.isAgentWorking = true;
+			execution.startedAt ??= event.at;
 			execution.current = event.step;
 			execution.verification.stage = "due";
 			// Pi tries a failed request again by itself.
@@ -192,6 +261,7 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			onAgentStopped(execution, event.outcome);
 			break;
 		case "tools-started":
+			onTools(execution);
 			execution.beforeTools = event.checkpoint;
 			break;
 		case "tools-ended":
@@ -215,7 +285,9 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			break;
 		}
 		case "blocked":
-			setState(execution, event.step, { state: "blocked", blocked: { by: "agent", reason: event.reason } });
+			if (event.step)
+				setState(execution, event.step, { state: "blocked", blocked: { by: "agent", reason: event.reason } });
+			else execution.pause = { kind: "verification", reason: event.reason };
 			break;
 		case "asked":
 			execution.pause ??= { kind: "question", text: event.text };
@@ -228,8 +300,21 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			break;
 		case "told":
 			execution.notices = [];
+			execution.answer = undefined;
+			break;
+		case "replied":
+			execution.answer = event.text;
+			if (execution.followUp?.kind === "reviewed" && execution.review) execution.review.answer = event.text;
+			if (execution.followUp?.kind === "commented") execution.commentAnswer = event.text;
 			break;
 
+		case "checking":
+			execution.checking = { step: event.step, command: event.command, isBefore: event.isBefore, startedAt: event.at };
+			break;
+		case "tried":
+			noteResults(execution, event.results);
+			if (event.step) change(execution, event.step, { before: event.results });
+			break;
 		case "checked":
 			onChecked(execution, event);
 			break;
@@ -238,10 +323,14 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			settleAll(execution);
 			break;
 		case "commit-refused":
-			onCommitRefused(execution, event.output);
+			if (unsettledWork(execution).length) onCommitRefused(execution, event.output);
+			else failVerification(execution, { kind: "commit-refused", output: event.output });
 			break;
 		case "verified":
 			onVerified(execution, event);
+			break;
+		case "reviewed":
+			onReviewed(execution, event);
 			break;
 	}
 }

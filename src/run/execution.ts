@@ -1,19 +1,40 @@
 // The state of an execution. `execution-fold.ts` changes it, and `next.ts` says what follows from it.
-import type { CheckResult } from "../checkout/check.ts";
+import { type Change, joinChanges } from "../checkout/changes.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
 import type { Checkpoint } from "../checkout/checkpoints.ts";
 import type { Output } from "../checkout/private-copy.ts";
 import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
 import type { Problem } from "../workspace/settings.ts";
-import type { Progress, Remark, Start, StepRecord, Wait, Work } from "./execution-events.ts";
+import type { Doubt } from "./doubts/doubt.ts";
+import type {
+	Checking,
+	CheckName,
+	Comment,
+	Progress,
+	Remark,
+	ReviewFinding,
+	Start,
+	StepRecord,
+	Wait,
+	Work,
+} from "./execution-events.ts";
 
 export const MAX_FAILURES = 3;
 
-/** The key of the conversation in which a failed verification is mended. */
+/** Stands for a step's id in all that follows the last step: the verification's checks, and the conversation there. */
 export const VERIFICATION = "verification";
+
+/** More work for the agent, after the last step. */
+type FollowUp =
+	| { kind: "doubted"; step?: string; doubts: Doubt[] }
+	| { kind: "reviewed"; findings: ReviewFinding[] }
+	| { kind: "commented"; comments: Comment[] };
 
 /** Something that the agent has yet to be told. */
 export type Notice =
 	| Remark
+	| FollowUp
+	| { kind: "waived"; command: string }
 	/** `triesLeft` is absent for a doubtful claim, which costs no try. */
 	| { kind: "check-failed"; step: string; result: CheckResult; triesLeft?: number }
 	| { kind: "commit-refused"; step?: string; output: string }
@@ -52,12 +73,38 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	/** Whether there has been a claim in this turn, and any change since the last step was finished. */
 	hasClaimed: boolean;
 	hasChanged: boolean;
+	hasRunTools: boolean;
+	/** A step has been finished with doubts in this turn, and a person is to see them before more is done. */
+	isHeldForDoubt: boolean;
+	/** How many entries of `finished` were done in another checkout. */
+	earlierWork?: number;
+	/** When an agent first began. */
+	startedAt?: number;
+	checking?: Checking & { startedAt: number };
+	/** Each command's latest result, for as long as nothing but the tree can have changed it. */
+	known: Map<string, CheckResult>;
+	waivers: CheckName[];
+	/** How often a person has waived, edited or rerun a check. */
+	interventions: number;
+	/** It lasts until the agent has had its turn. */
+	followUp?: FollowUp;
+	/** The agent's latest words on a doubt, or on what followed the last step. */
+	answer?: string;
+	/** A person's comments on the hand-off, oldest first. */
+	comments: Comment[];
+	commentAnswer?: string;
+	review?: { stage: "due" | "answering" | "done"; findings: ReviewFinding[]; answer?: string; error?: string };
 	verification: {
 		stage: "due" | "failed" | "passed" | "landed";
 		failures: number;
 		/** What validation finds that it did not before. The agent is told once. */
 		broken: Problem[];
 		hasToldOfBroken: boolean;
+		/** The final checks that have failed, oldest first. */
+		failed: CheckResult[];
+		doubts: Doubt[];
+		hasToldOfDoubts?: boolean;
+		hasUnseenDoubts?: boolean;
 	};
 	lastCheck?: CheckResult;
 	output?: Output;
@@ -91,7 +138,14 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 		stalls: 0,
 		hasClaimed: false,
 		hasChanged: false,
-		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false },
+		hasRunTools: false,
+		isHeldForDoubt: false,
+		known: new Map(),
+		waivers: [],
+		interventions: 0,
+		comments: [],
+		review: start.isReviewed ? { stage: "due", findings: [] } : undefined,
+		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false, failed: [], doubts: [] },
 		continuations: 0,
 	};
 }
@@ -107,8 +161,22 @@ export function nextOpenStep(execution: Execution): string | undefined {
 	return candidates.find((id) => recordOf(execution, id).state === "open");
 }
 
+/** The step that a change now would be for. What an agent changes after its own step is done counts for the next. */
+export function stepAtHand(execution: Execution): string | undefined {
+	const { current, rework } = execution;
+	const isDone = current !== undefined && recordOf(execution, current).state === "done";
+	return isDone && !rework ? nextOpenStep(execution) : current;
+}
+
 export function isAllDone(execution: Execution): boolean {
 	return execution.revision.ids.every((id) => recordOf(execution, id).state === "done");
+}
+
+export function changesOf(work: Work[]): Change[] {
+	return joinChanges(
+		[],
+		work.flatMap(({ changes }) => changes),
+	);
 }
 
 /** Finished work that has yet to land, or to be accepted. */
@@ -130,6 +198,11 @@ export function isWatched({ way }: Execution): boolean {
 /** Whether the user prompts the agent, so that we do not. */
 export function isManual({ way }: Execution): boolean {
 	return way.kind === "session" && way.manual === true;
+}
+
+/** Whether a person is there to decide on a doubt, so that the run pauses for them. */
+export function isAttended(execution: Execution): boolean {
+	return execution.way.kind !== "unattended" && !isManual(execution);
 }
 
 /** Whether each agent is given one step. */
@@ -156,7 +229,49 @@ export function planOf({ revision }: Execution): RunPlan {
 }
 
 export function stepOf(execution: Execution, id: string | undefined): RunStep | undefined {
-	return planOf(execution).steps.find((step) => step.id === id);
+	return planOf(execution).steps[execution.revision.ids.indexOf(id ?? "")];
+}
+
+export function isWaived({ waivers }: Execution, { step, command }: CheckName): boolean {
+	return waivers.some((waiver) => waiver.step === step && waiver.command === command);
+}
+
+/** The checks of a step, or of `VERIFICATION`, that have not been waived. */
+export function checksOf(execution: Execution, step: string): string[] {
+	const { verification } = planOf(execution);
+	const written =
+		step === VERIFICATION ? verification.checks.concat(execution.testCmd || []) : stepOf(execution, step)?.checks;
+	return (written ?? []).filter((command) => !isWaived(execution, { step, command }));
+}
+
+/**
+ * What runs on the final tree: every step's checks, then the verification's. A person who has ticked a step that they
+ * saw fail has overruled its checks.
+ */
+export function finalChecks(execution: Execution): CheckName[] {
+	const isOverruled = (step: string): boolean => {
+		const { proof, failed } = recordOf(execution, step);
+		return proof === "hand" && failed !== undefined;
+	};
+	return [...execution.revision.ids.filter((step) => !isOverruled(step)), VERIFICATION].flatMap((step) =>
+		checksOf(execution, step).map((command) => ({ step, command })),
+	);
+}
+
+/** The checks that stand in the way: those whose latest run failed a claim, or failed on the final tree. */
+export function failingChecks(execution: Execution): CheckName[] {
+	const hasFailed = (results: CheckResult[], command: string): boolean =>
+		results.some((result) => result.command === command && !result.passed);
+	if (isAllDone(execution))
+		return finalChecks(execution).filter(({ command }) => hasFailed(execution.verificationResults, command));
+
+	return execution.revision.ids.flatMap((step) => {
+		const { state, results, before = [] } = recordOf(execution, step);
+		// An agent that sees that a check cannot pass may block its step without ever claiming it.
+		const latest = state === "blocked" && !results.length ? before : results;
+		const failing = state === "done" ? [] : checksOf(execution, step).filter((command) => hasFailed(latest, command));
+		return failing.map((command) => ({ step, command }));
+	});
 }
 
 /** For the fold alone. */

@@ -5,7 +5,10 @@ import { apply, begin, type RunState } from "./state.ts";
 import { describeWait } from "./waits.ts";
 
 /** Events that change what a screen shows of a run whose status stays the same. */
-const SHOWN = new Set(["progress", "task", "task-ended", "checked", "landed", "verified", "set", "revised", "undone"]);
+const SHOWN = new Set([
+	...["progress", "task", "task-ended", "checking", "tried", "checked", "landed", "verified", "reviewed"],
+	...["set", "revised", "undone", "waived", "doubts-accepted"],
+]);
 
 type Unnumbered<Update = RunUpdate> = Update extends RunUpdate ? Omit<Update, "seq" | "sessionId"> : never;
 
@@ -41,6 +44,10 @@ function audited({ run, execution }: RunState, event: RunEvent, before: Status):
 			return execution && before === "executing" ? ["exec.waiting", describeWait(execution)] : undefined;
 		case "revised":
 			return event.isNewWork ? ["exec.revised"] : undefined;
+		case "waived":
+			return ["exec.waived", event.checks.map(({ command }) => command).join("; ")];
+		case "commented":
+			return ["exec.commented", event.comments.map(({ text }) => text).join("; ")];
 		case "refused":
 			return ["exec.blocked", event.reason];
 		case "done":
@@ -55,6 +62,7 @@ function audited({ run, execution }: RunState, event: RunEvent, before: Status):
 		case "resumed":
 		case "failed":
 		case "accepted":
+		case "doubts-accepted":
 		case "undone":
 		case "discarded":
 			return [`${subject}.${event.type}`, run.error];

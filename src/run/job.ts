@@ -53,7 +53,7 @@ export async function withJob(
 	const lease = leaseOn(log, attempt);
 	const report = async (event: Report): Promise<void> => {
 		// An execution has the time limit for each step.
-		if (event.type === "landed" || event.type === "checked") timer.refresh();
+		if (["landed", "checked", "verified", "reviewed"].includes(event.type)) timer.refresh();
 		await lease.report(event).catch((error: unknown) => controller.abort(error));
 		controller.signal.throwIfAborted();
 	};

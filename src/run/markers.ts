@@ -44,7 +44,7 @@ const LETTERED_OPTION = /^[*_(]*[A-Z][:.)]/;
 
 const MAX_RANGE = 5000;
 const MAX_MARKERS_A_LINE = 200;
-const REPORT_LENGTH = 400;
+const REPORT_LENGTH = 2000;
 const QUESTION_LENGTH = 1000;
 
 /** Undefined unless all of the list is steps. */

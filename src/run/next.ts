@@ -2,8 +2,8 @@
 import {
 	type Execution,
 	isAllDone,
+	isAttended,
 	isManual,
-	isWatched,
 	MAX_FAILURES,
 	type Notice,
 	nextOpenStep,
@@ -19,7 +19,9 @@ export type Action =
 	/** Commit these steps or, without any, whatever is left once the verification has passed. */
 	| { kind: "land"; steps: string[] }
 	| { kind: "verify" }
-	/** Give the agent a turn, on a step or else on the failed verification. */
+	/** Have a model compare the work with the plan. */
+	| { kind: "review-work" }
+	/** Give the agent a turn, on a step or else on what followed the last. */
 	| { kind: "prompt"; step?: string }
 	| { kind: "wait"; wait: Wait }
 	| { kind: "finish" }
@@ -33,7 +35,7 @@ const wait = (reason: Wait): Action => ({ kind: "wait", wait: reason });
 
 /** Whether the agent said that it was finished and has yet to hear that it is not. */
 export function isFailure({ kind }: Notice): boolean {
-	return ["check-failed", "commit-refused", "verification-failed", "validation-failed"].includes(kind);
+	return ["check-failed", "doubted", "commit-refused", "verification-failed", "validation-failed"].includes(kind);
 }
 
 export function nextAction(execution: Execution, status: Status): Action {
@@ -50,7 +52,7 @@ export function nextAction(execution: Execution, status: Status): Action {
 	if (pause && pause.kind !== "question") return wait(pause);
 	if (approval !== "approved") return wait({ kind: isManual(execution) && !claim ? "paused" : "approval" });
 
-	const isReviewDue = isWatched(execution) || isAllDone(execution);
+	const isReviewDue = isAttended(execution) || isAllDone(execution);
 	if (isReviewDue && stepsToReview(execution).length) return wait({ kind: "review", steps: unsettled });
 
 	return isAllDone(execution) ? afterSteps(execution) : duringSteps(execution);
@@ -69,17 +71,17 @@ function duringSteps(execution: Execution): Action {
 }
 
 function afterSteps(execution: Execution): Action {
-	const { stage, failures } = execution.verification;
-	switch (stage) {
-		case "due":
-			return { kind: "verify" };
-		case "failed":
-			return failures >= MAX_FAILURES ? wait({ kind: "verification" }) : promptUnlessHeld(execution);
-		case "passed":
-			return execution.checkout === "private" ? { kind: "land", steps: [] } : { kind: "finish" };
-		case "landed":
-			return { kind: "finish" };
-	}
+	const { followUp, review, checkout } = execution;
+	const { stage, failures, doubts, hasUnseenDoubts } = execution.verification;
+	if (followUp) return promptUnlessHeld(execution);
+	if (stage === "due") return { kind: "verify" };
+	if (stage === "failed")
+		return failures >= MAX_FAILURES ? wait({ kind: "verification" }) : promptUnlessHeld(execution);
+	if (stage === "passed" && checkout === "private") return { kind: "land", steps: [] };
+
+	const hasDoubtsToShow = hasUnseenDoubts && doubts.some(({ isAccepted }) => !isAccepted);
+	if (hasDoubtsToShow && isAttended(execution)) return wait({ kind: "doubt" });
+	return review?.stage === "due" ? { kind: "review-work" } : { kind: "finish" };
 }
 
 function promptUnlessHeld(execution: Execution, step?: string): Action {

@@ -1,25 +1,34 @@
 // How far each step has got, for screens and briefs.
 import type { Plan, Step } from "../plan/parse.ts";
-import { type Execution, planOf, recordOf } from "./execution.ts";
+import { type Execution, isAllDone, planOf, recordOf } from "./execution.ts";
 import type { Proof } from "./execution-events.ts";
 import { boxEvents, hasSameChecks, idsInRun } from "./reconcile.ts";
-import type { StepProgress } from "./run.ts";
+import type { RunDoubt, StepProgress } from "./run.ts";
 
 /** Why a step counts as done, in words for the user. */
-export const PROOF_LABELS: Record<Proof, string> = {
+const PROOF_LABELS: Record<Proof, string> = {
+	proven: "proven",
 	passed: "check passed",
 	word: "unchecked: the agent's word",
 	hand: "ticked by hand",
+	waived: "check waived",
 };
+
+/** Empty for a step that is not done. */
+export function describeProof({ proof, doubts }: StepProgress): string {
+	const isDoubted = doubts.some(({ isAccepted }) => !isAccepted);
+	return proof ? `${PROOF_LABELS[proof]}${isDoubted ? ", in doubt" : ""}` : "";
+}
 
 /** A step that no run knows is what its box says. */
 function asWritten({ id, number, title, state, blocked }: Step): StepProgress {
 	const proof = state === "done" ? "hand" : null;
-	return { id: id ?? null, number, title, state, proof, blocked, working: false, results: [], changed: [], drift: [] };
+	const nothing = { results: [], before: [], doubts: [], changed: [], drift: [] };
+	return { id: id ?? null, number, title, state, proof, blocked, working: false, ...nothing };
 }
 
 function asRecorded(execution: Execution, step: Step, id: string, changed: string[] = []): StepProgress {
-	const { state, proof = null, blocked, results, report } = recordOf(execution, id);
+	const { state, proof = null, blocked, results, before = [], doubts = [], report } = recordOf(execution, id);
 	// Changes are named from the top of the repo, and drift from the project.
 	const drift = execution.drift.filter((name) => changed.some((file) => `/${file}`.endsWith(`/${name}`)));
 	return {
@@ -29,6 +38,8 @@ function asRecorded(execution: Execution, step: Step, id: string, changed: strin
 		blocked: blocked?.reason,
 		working: execution.isAgentWorking && execution.current === id && state === "open",
 		results,
+		before,
+		doubts: state === "done" ? doubts : [],
 		report,
 		changed,
 		drift,
@@ -63,6 +74,17 @@ export function progressOfFile(plan: Plan, execution: Execution | undefined): St
 		const was = known.get(id);
 		const hasNewCheck = was && step.checks.length > 0 && !hasSameChecks(step, was);
 		const isUnproven = hasNewCheck && progress.state === "done" && progress.proof !== "hand";
-		return isUnproven ? { ...progress, state: "open", proof: null, results: [] } : progress;
+		return isUnproven ? { ...progress, state: "open", proof: null, results: [], doubts: [] } : progress;
 	});
+}
+
+/** The doubts that nobody has accepted: those of the steps, then those about what followed the last. */
+export function openDoubts(execution: Execution): RunDoubt[] {
+	const ofSteps = execution.revision.ids.flatMap((step, index) => {
+		const { state, doubts = [] } = recordOf(execution, step);
+		return state === "done" ? doubts.map((doubt) => ({ step, number: index + 1, ...doubt })) : [];
+	});
+	const ofPlan = isAllDone(execution) ? execution.verification.doubts : [];
+	const all = [...ofSteps, ...ofPlan.map((doubt) => ({ step: null, number: null, ...doubt }))];
+	return all.filter(({ isAccepted }) => !isAccepted);
 }

@@ -1,10 +1,23 @@
 // What an agent is told while it works. `brief.ts` has what it is told before.
-import type { CheckResult } from "../checkout/check.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { doneSteps, fullStep, remainingSteps } from "./brief.ts";
-import { type Execution, isManual, isStepwise, type Notice, planOf, recordOf, stepOf } from "./execution.ts";
+import { type Doubt, evidenceOf } from "./doubts/doubt.ts";
+import {
+	type Execution,
+	finalChecks,
+	isManual,
+	isStepwise,
+	type Notice,
+	planOf,
+	recordOf,
+	stepOf,
+	VERIFICATION,
+} from "./execution.ts";
+import type { Comment, ReviewFinding } from "./execution-events.ts";
 import { progressOf } from "./progress.ts";
 import { REPORT_TOOL } from "./report-tool.ts";
+import { nameSteps } from "./waits.ts";
 
 const MAX_PROBLEMS = 20;
 
@@ -12,6 +25,9 @@ export const PASSED_ON = "The user will be asked. Stop here.";
 export const NO_OPEN_STEP = "No step is open. Stop here.";
 export const HELD =
 	"Not run: the step is done and the user has spoken, so the work waits for them. Make this call again if they say to go on.";
+export const HELD_FOR_DOUBT =
+	"Not run: a doubt about the finished step goes to the user first. Make this call again if they say to go on.";
+export const DOUBT_FIRST = "Not run: there is a doubt about the step that you claimed. It follows.";
 export const CLAIM_OR_CALL =
 	"Not run, and your claim has not counted yet. If this call is for the current step or for what the user just asked, make it again and then claim the step. If it is for a later step, only claim: the work then waits for the user.";
 
@@ -50,6 +66,7 @@ export function runStep(execution: Execution, step: string): string {
 
 export function carryOn(execution: Execution, id: string | undefined): string {
 	const step = stepOf(execution, id);
+	if (!step && execution.followUp) return describe(execution, execution.followUp);
 	if (!step) return "Go on mending what the verification found. It runs again when you stop.";
 	if (recordOf(execution, step.id).wasUndone) return `${runStep(execution, step.id)}\n\n${fullStep(step, "open")}`;
 
@@ -76,6 +93,42 @@ function afterFailure(claim: string, triesLeft: number | undefined): string {
 	return "It is now marked blocked. Stop, and tell the user what you found.";
 }
 
+function verificationFailed(execution: Execution, result: CheckResult): string {
+	const owners = finalChecks(execution).flatMap(({ step, command }) => (command === result.command ? step : []));
+	const steps = owners.filter((step) => step !== VERIFICATION);
+	const origin = steps.length
+		? ` This is the check of ${nameSteps(execution, steps)}, so later work has broken it.`
+		: "";
+	const blocked = execution.way.kind === "session" ? "[BLOCKED reason]" : `${REPORT_TOOL.name} with status "blocked"`;
+	return `All steps are ticked, but the plan's verification failed.${origin}\n${failure(result)}\nFix the cause, without weakening a test or a check. It runs again when you stop. If the check itself is outdated or cannot run here, say so with ${blocked}: only the user can waive it.`;
+}
+
+function doubted(doubts: Doubt[], subject: string, then: string): string {
+	const listed = doubts.map((doubt) => [`- ${doubt.message}`, ...evidenceOf(doubt)].join("\n    "));
+	return `${subject}, but what was measured raises a doubt:\n${listed.join("\n")}\nYou have one chance to mend this: do the work that is missing, and restore what was weakened. If it is right as it is, change nothing and say why. ${then} Whatever remains goes to the user, with your answer.`;
+}
+
+function describeComment({ path, line, quote, text }: Comment): string {
+	const place = path ? `${path}${line ? `:${line}` : ""}: ` : "";
+	return `- ${place}${text}${quote ? `\n    ${quote}` : ""}`;
+}
+
+export function describeFinding({ kind, text, step, path }: ReviewFinding): string {
+	const place = [step && `step ${step}`, path].filter(Boolean).join(", ");
+	return `${kind === "missing" ? "Missing" : "Not asked for"}${place && ` (${place})`}: ${text}`;
+}
+
+/** What a reviewer must know besides the plan and the diff. */
+export function reviewNotes(execution: Execution): string[] {
+	const { revision, finished, earlierWork, comments } = execution;
+	const inDiff = new Set(finished.slice(earlierWork).flatMap(({ steps }) => steps));
+	const others = revision.ids.filter((step) => !inDiff.has(step));
+	return [
+		others.length ? `The diff leaves out ${nameSteps(execution, others)}, which a person answers for.` : "",
+		comments.length ? `The user has also asked for this:\n${comments.map(describeComment).join("\n")}` : "",
+	].filter(Boolean);
+}
+
 function describe(execution: Execution, notice: Notice): string {
 	const number = "step" in notice ? numberOf(execution, notice.step) : undefined;
 	const claim = claimBy(execution, number);
@@ -83,7 +136,21 @@ function describe(execution: Execution, notice: Notice): string {
 		case "check-failed":
 			return `Step ${number} is not done: its check failed.\n${failure(notice.result)}\n${afterFailure(claim, notice.triesLeft)}`;
 		case "verification-failed":
-			return `All steps are ticked, but the plan's verification failed.\n${failure(notice.result)}\nFix the cause. It runs again when you stop.`;
+			return verificationFailed(execution, notice.result);
+		case "doubted":
+			return notice.step
+				? doubted(
+						notice.doubts,
+						`Step ${number} is not done yet. No check of it fails`,
+						`Then claim it again with ${claim}.`,
+					)
+				: doubted(notice.doubts, "The final checks pass", "Then stop.");
+		case "reviewed":
+			return `A reviewer compared the whole diff with the plan, and found:\n${notice.findings.map((finding) => `- ${describeFinding(finding)}`).join("\n")}\nThe reviewer saw only the diff, and may be wrong. Mend what is right, then stop with a short answer to each point. You get this one turn, and the checks run again after it.`;
+		case "commented":
+			return `The user has read the finished work, and comments:\n${notice.comments.map(describeComment).join("\n")}\nMake the changes that they ask for, then stop with a short answer. The checks run again after that.`;
+		case "waived":
+			return `The user has waived the check \`${notice.command}\`. Do nothing more to make it pass.`;
 		case "validation-failed":
 			return `Validation found problems that were not there before this work:\n${notice.problems.slice(0, MAX_PROBLEMS).map(formatProblem).join("\n")}\nMend them, or say why they should stay.`;
 		case "commit-refused":

@@ -1,5 +1,5 @@
 // Finds what an agent's tools had changed when their process died. Nobody saw them end, and the user may have edited
-// files since, so a change is judged by its time and by whether the step names its file.
+// files since, so in their checkout a change is judged by its time and by whether the step names its file.
 import { lstatSync } from "node:fs";
 import path from "node:path";
 import { Tracker } from "../checkout/tracker.ts";
@@ -26,7 +26,7 @@ export async function recoverChanges(log: RunLog, workspace: Workspace, planFile
 	const changes = measured.changes.flatMap((change, index) => {
 		const name = measured.names[index] ?? "";
 		const changedAt = lstatSync(path.resolve(workspace.root, name), { throwIfNoEntry: false })?.ctimeMs ?? Date.now();
-		if (changedAt < beforeTools.at + TOOL_TIME_MS) return change;
+		if (execution.checkout === "private" || changedAt < beforeTools.at + TOOL_TIME_MS) return change;
 		// It belongs on the step's card, but undo must not take it.
 		return step && names(step, name) ? { ...change, mixed: true } : [];
 	});

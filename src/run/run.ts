@@ -1,9 +1,10 @@
 // A run as screens and programs see it. Where the pi-ultraplan package has a name for a status or a field, that name
 // is kept: `sessionId` is the run's id.
 import { arr, bool, int, map, num, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
-import type { CheckResult } from "../checkout/check.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
 import type { Output } from "../checkout/private-copy.ts";
 import type { StepState } from "../plan/parse.ts";
+import type { Doubt } from "./doubts/doubt.ts";
 import type { Proof, Start, Wait, Way } from "./execution-events.ts";
 
 export const STATUSES = [
@@ -84,7 +85,7 @@ export const scoresSchema = obj({ panel: scoreSchema, baseline: opt(scoreSchema)
 
 /** What an execution in a worktree has left so far. */
 export interface ExecResult extends Output {
-	/** The plan's checks, taken together. `cmd` and `output` are the latest one's. */
+	/** The plan's checks, taken together. With a doubt they have not `passed`. `cmd` and `output` are the latest one's. */
 	testGate: { ran: boolean; passed: boolean; cmd?: string; output: string };
 	/** How many checks failed on the way. */
 	repairs: number;
@@ -103,6 +104,10 @@ export interface StepProgress {
 	/** Whether an agent is at it now. */
 	working: boolean;
 	results: CheckResult[];
+	/** What its checks gave before it began. */
+	before: CheckResult[];
+	/** Those that a person has accepted too. */
+	doubts: Doubt[];
 	/** What the agent said when it finished. */
 	report?: string;
 	/** The files that it changed, and those of them that the plan does not name. */
@@ -110,6 +115,18 @@ export interface StepProgress {
 	drift: string[];
 	/** The Pi session file of its agent. */
 	conversation?: string;
+}
+
+/** `step` is the id of the step that it is about. Both that and `number` are null if it is about the plan as a whole. */
+export type RunDoubt = Doubt & { step: string | null; number: number | null };
+
+export interface RunningCheck {
+	/** Such as "step 2", "before step 2" or "final checks". */
+	subject: string;
+	command: string;
+	startedAt: number;
+	/** As far as it has come. */
+	output: string;
 }
 
 export interface RunSummary {
@@ -128,6 +145,9 @@ export interface RunSummary {
 	checkout?: Start["checkout"];
 	/** What it is doing now, such as `planning 1/3`. */
 	progress?: string;
+	check?: RunningCheck;
+	/** The doubts that nobody has accepted. */
+	doubts: RunDoubt[];
 	/** What it waits for, while its status is `needs_input`. */
 	waiting?: { kind: Wait["kind"]; message: string };
 	/** Why it failed, or waits. */
@@ -152,6 +172,10 @@ export interface Run extends RunSummary {
 	exportFile?: string;
 	/** Empty until it is executed. */
 	steps: StepProgress[];
+	/** The latest result of the check that stands in its way. */
+	failedCheck?: CheckResult;
+	/** How many checks a person has waived. */
+	waivers: number;
 	execResult?: ExecResult;
 	scores?: Static<typeof scoresSchema>;
 	/** What a person may do with it now. */
@@ -159,7 +183,7 @@ export interface Run extends RunSummary {
 }
 
 export type RunAction =
-	"approve" | "reject" | "execute" | "stop" | "resume" | "answer" | "retry" | "accept" | "revise" | "discard";
+	"approve" | "reject" | "execute" | "stop" | "resume" | "answer" | "retry" | "waive" | "accept" | "revise" | "discard";
 
 /** What followers of a run are told. `seq` counts from 1 and is the same in every process. */
 export type RunUpdate = { seq: number; sessionId: string } & (

@@ -3,13 +3,13 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ProcessMark } from "../workspace/processes.ts";
 import { isExecutionEvent, isReport, type Proposal, type RunEvent, type RunRequest, type Started } from "./events.ts";
-import { beginExecution, type Execution, recordOf } from "./execution.ts";
+import { beginExecution, type Execution, isAllDone, recordOf } from "./execution.ts";
 import { applyToExecution, goOn, restart } from "./execution-fold.ts";
 import { type Cost, isUnfinished, isWorking, NO_COST, type Run, type Status } from "./run.ts";
 
 export interface RunState {
 	/** What the panel has made, and what is known of every run. `view.ts` adds the rest. */
-	run: Omit<Run, "seq" | "steps" | "execResult" | "actions" | "way" | "waiting">;
+	run: Omit<Run, "seq" | "steps" | "execResult" | "actions" | "way" | "waiting" | "check" | "doubts" | "waivers">;
 	request: RunRequest;
 	/** The id of its plan, once there is a file. */
 	plan?: string;
@@ -81,6 +81,9 @@ export function allows(state: RunState, event: Proposal): boolean {
 			return event.attempt === attempt + 1 && isExecution && status !== "done";
 		case "answered":
 			return status === "needs_input";
+		case "commented":
+		case "review-asked":
+			return status === "done" || (status === "needs_input" && execution !== undefined && isAllDone(execution));
 		case "continued":
 			return holder !== undefined && status === "needs_input";
 		default:
@@ -92,6 +95,7 @@ export function allows(state: RunState, event: Proposal): boolean {
 function halt(state: RunState, status: Status): void {
 	state.run.status = status;
 	state.holder = undefined;
+	if (state.execution) state.execution.checking = undefined;
 }
 
 function addCosts(a: Cost, b: Cost): Cost {
@@ -144,6 +148,11 @@ function changeStatus(state: RunState, event: RunEvent): void {
 		case "undone":
 			if (!execution || run.status === "killed") return;
 			execution.wait = { kind: "undone" };
+			run.status = "needs_input";
+			return;
+		case "commented":
+		case "review-asked":
+			if (execution) execution.wait = { kind: "paused" };
 			run.status = "needs_input";
 			return;
 		case "agent-started":
@@ -208,7 +217,8 @@ function addResults(state: RunState, event: RunEvent): void {
 			state.reserved.set(event.call, event.reserved);
 			break;
 		case "reply": {
-			const billed = execution?.current ? recordOf(execution, execution.current) : task(event.task);
+			const billed =
+				execution?.current && !isAllDone(execution) ? recordOf(execution, execution.current) : task(event.task);
 			if (billed) billed.usd = (billed.usd ?? 0) + event.cost.usd;
 			Object.assign(task(event.task) ?? {}, { model: event.model });
 			run.cost = addCosts(run.cost, event.cost);

@@ -15,6 +15,8 @@ export interface RunSnapshot {
 	readonly status: Status;
 	/** What a worker that crashed, or could not start, wrote as it went. */
 	lastWords(): string | undefined;
+	/** What the running check has printed so far. It is no part of the log. */
+	checkOutput(): string;
 }
 
 export interface RunLog extends RunSnapshot {
@@ -24,6 +26,7 @@ export interface RunLog extends RunSnapshot {
 	refresh(): Promise<void>;
 	/** Says whether the event counted. */
 	append(event: Proposal): Promise<boolean>;
+	showCheckOutput(output: string): void;
 	/** Writes down that the lease has lapsed, if it has. */
 	reap(): Promise<void>;
 }

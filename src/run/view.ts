@@ -1,10 +1,25 @@
 // A run's log as plain data, for screens and programs.
-import { type Execution, isAllDone, recordOf, VERIFICATION } from "./execution.ts";
-import { progressOf } from "./progress.ts";
-import { type ExecResult, isWorking, type Run, type RunAction, type RunSummary, type Task } from "./run.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
+import { type Execution, failingChecks, isAllDone, recordOf, VERIFICATION } from "./execution.ts";
+import { openDoubts, progressOf } from "./progress.ts";
+import {
+	type ExecResult,
+	isWorking,
+	type Run,
+	type RunAction,
+	type RunningCheck,
+	type RunSummary,
+	type Task,
+} from "./run.ts";
 import type { RunState } from "./state.ts";
 import type { RunSnapshot } from "./store.ts";
-import { describeWait } from "./waits.ts";
+import { describeChecking, describeWait } from "./waits.ts";
+
+function runningCheck(execution: Execution, log: RunSnapshot): RunningCheck | undefined {
+	if (!execution.checking) return undefined;
+	const { command, startedAt } = execution.checking;
+	return { subject: describeChecking(execution), command, startedAt, output: log.checkOutput() };
+}
 
 export function summaryOf(log: RunSnapshot): RunSummary {
 	const { status } = log;
@@ -19,6 +34,8 @@ export function summaryOf(log: RunSnapshot): RunSummary {
 		way: execution?.way.kind,
 		checkout: execution?.checkout,
 		progress: isWorking(status) ? run.progress : undefined,
+		check: execution && log.holder ? runningCheck(execution, log) : undefined,
+		doubts: execution ? openDoubts(execution) : [],
 		waiting,
 		error: isLostWorker ? log.lastWords() : (run.error ?? waiting?.message),
 	};
@@ -32,11 +49,19 @@ function resultOf(execution: Execution): ExecResult | undefined {
 	const { output, lastCheck, failedChecks } = execution;
 	const testGate = {
 		ran: lastCheck !== undefined,
-		passed: lastCheck !== undefined && isVerified(execution),
+		passed: lastCheck !== undefined && isVerified(execution) && !openDoubts(execution).length,
 		cmd: lastCheck?.command,
 		output: lastCheck?.output ?? "",
 	};
 	return output && { ...output, testGate, repairs: failedChecks };
+}
+
+function failedCheckOf(execution: Execution): CheckResult | undefined {
+	const [failing] = failingChecks(execution);
+	if (!failing) return undefined;
+	const { results, before = [] } = recordOf(execution, failing.step);
+	const latest = isAllDone(execution) ? execution.verificationResults : [...results, ...before];
+	return latest.find(({ command }) => command === failing.command);
 }
 
 /** Each step that an agent has begun, as a task beside the panel's. */
@@ -99,7 +124,12 @@ function answersTo(execution: Execution | undefined): RunAction[] {
 			return ["revise", "answer", "resume"];
 		case "blocked":
 		case "verification":
-			return ["retry", "answer", "revise"];
+			return [
+				"retry",
+				...(execution && failingChecks(execution).length ? (["waive"] as const) : []),
+				"answer",
+				"revise",
+			];
 		default:
 			return ["resume", "answer", "revise"];
 	}
@@ -131,6 +161,8 @@ export function viewOf(log: RunSnapshot): Run {
 			id: execution?.revision.ids[index] ?? null,
 			working: step.working && isAtWork,
 		})),
+		failedCheck: execution && summary.status !== "done" ? failedCheckOf(execution) : undefined,
+		waivers: new Set(execution?.waivers.map(({ command }) => command)).size,
 		execResult: execution && resultOf(execution),
 		actions: actionsOf(log),
 	});

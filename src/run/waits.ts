@@ -1,5 +1,6 @@
 // What a run waits for, in words for the user.
-import { clip, oneLine } from "../workspace/text.ts";
+import { clip, count, oneLine } from "../workspace/text.ts";
+import type { Doubt } from "./doubts/doubt.ts";
 import { type Execution, MAX_FAILURES, recordOf } from "./execution.ts";
 import { MAX_STALLS } from "./next.ts";
 
@@ -7,6 +8,10 @@ import { MAX_STALLS } from "./next.ts";
 export function nameSteps({ revision }: Execution, ids: string[]): string {
 	const numbers = ids.map((id) => revision.ids.indexOf(id) + 1).filter(Boolean);
 	return `step${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`.trimEnd();
+}
+
+function describeDoubts(doubts: Doubt[]): string {
+	return `${count(doubts.length, "doubt")}: ${clip(doubts.map(({ message }) => message).join(" "), 1000)}`;
 }
 
 export function describeWait(execution: Execution): string {
@@ -23,10 +28,16 @@ export function describeWait(execution: Execution): string {
 		}
 		case "approval":
 			return "the plan needs your approval";
-		case "review":
-			return `${nameSteps(execution, wait.steps)} ${wait.steps.length > 1 ? "wait" : "waits"} for your review`;
+		case "review": {
+			const doubts = wait.steps.flatMap((step) => recordOf(execution, step).doubts ?? []);
+			const waits = `${nameSteps(execution, wait.steps)} ${wait.steps.length > 1 ? "wait" : "waits"} for your review`;
+			return doubts.length ? `${waits}, with ${describeDoubts(doubts)}` : waits;
+		}
+		case "doubt":
+			return `the checks pass, with ${describeDoubts(execution.verification.doubts)}`;
 		case "verification": {
 			const { lastCheck } = execution;
+			if (wait.reason) return `the agent cannot go on with the last checks: ${clip(wait.reason, 1000)}`;
 			const cause = lastCheck && !lastCheck.passed ? oneLine(lastCheck.command) : "a git hook refused the commit";
 			return `the verification failed ${MAX_FAILURES} times: ${cause}`;
 		}
@@ -43,4 +54,10 @@ export function describeWait(execution: Execution): string {
 		case "paused":
 			return "waiting for you";
 	}
+}
+
+/** What the running check is for: "step 2", "before step 2" or "final checks". */
+export function describeChecking(execution: Execution): string {
+	const { step, isBefore } = execution.checking ?? {};
+	return step ? `${isBefore ? "before " : ""}${nameSteps(execution, [step])}` : "final checks";
 }

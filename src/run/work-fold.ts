@@ -1,6 +1,7 @@
 // Which step each change belongs to. Undo, cards and step commits rest on this part of the fold.
 import { type Change, joinChanges } from "../checkout/changes.ts";
-import { change, type Execution, isWatched, recordOf, unsettledWork } from "./execution.ts";
+import { change, changesOf, type Execution, isManual, isWatched, recordOf, unsettledWork } from "./execution.ts";
+import type { Work } from "./execution-events.ts";
 
 export function settleAll(execution: Execution): void {
 	for (const work of unsettledWork(execution)) work.settled = true;
@@ -34,8 +35,11 @@ export function addChanges(execution: Execution, changes: Change[]): void {
 	execution.hasChanged = true;
 }
 
-/** Files the unfinished changes under the step. They join its earlier ones if it was reworked before being settled. */
-export function finishStep(execution: Execution, id: string, together: boolean): void {
+/**
+ * Files the unfinished changes under the step. They join its earlier ones if it was reworked before being settled. Work
+ * that `isHeld` waits for a person's review, however the run is watched.
+ */
+export function finishStep(execution: Execution, id: string, together: boolean, isHeld = false): void {
 	const { unfinishedStep } = execution;
 	if (unfinishedStep && recordOf(execution, unfinishedStep).state === "blocked") setAside(execution);
 	takeUp(execution, id);
@@ -47,10 +51,20 @@ export function finishStep(execution: Execution, id: string, together: boolean):
 	const steps = [...new Set([...earlier.flatMap((work) => work.steps), id])];
 	const changes = [...earlier.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
 	// Work that is done while a step awaits review is reviewed with it.
-	const settled = execution.checkout === "own" && !isWatched(execution) && unsettledWork(execution).length === 0;
+	const isReviewed = isHeld || isWatched(execution) || earlier.some((work) => !work.settled && !isManual(execution));
+	const settled = execution.checkout === "own" && !isReviewed && unsettledWork(execution).length === 0;
 	execution.finished.push({ steps, changes, settled });
 	execution.unfinished = [];
 	execution.hasChanged = false;
+	execution.hasRunTools = false;
+}
+
+/** All the work that the step would have, were it finished now. One that was reopened has some on file already. */
+export function workOf(execution: Execution, id: string, together: boolean): Work {
+	const trial = { ...execution, steps: { ...execution.steps }, finished: [...execution.finished] };
+	finishStep(trial, id, together);
+	const own = trial.finished.filter(({ steps }) => steps.includes(id));
+	return { ...(own.at(-1) as Work), changes: changesOf(own) };
 }
 
 /** A person who ticks the step that the agent was changing files for has seen that work, and it is that step's. */

@@ -1,6 +1,7 @@
 // A Pi session's hold on the run of its plan: the lease, the engine and the agent's turns, in the user's own checkout.
-import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, Context } from "@earendil-works/pi-ai";
 import { ownCheckout } from "../checkout/checkout.ts";
+import { type Host, piTransport } from "../models/pi-models.ts";
 import { editPlan, readPlan } from "../plan/file.ts";
 import { planTitle } from "../plan/folder.ts";
 import { mintIds } from "../plan/ids.ts";
@@ -13,6 +14,7 @@ import { shortId } from "../run/ids.ts";
 import { isHeldBy, leaseOn } from "../run/lease.ts";
 import { runStep } from "../run/prompts.ts";
 import { readReply } from "../run/replies.ts";
+import type { ReviewerModel } from "../run/reviewer.ts";
 import { isInPi } from "../run/state.ts";
 import type { RunLog } from "../run/store.ts";
 import { GroundworkError } from "../workspace/errors.ts";
@@ -26,10 +28,13 @@ export interface AttendOptions {
 	way: Way;
 	/** Whether the user has just said to execute. Otherwise the run keeps its status, be that stopped. */
 	isStart: boolean;
-	model?: string;
+	/** The session, for its model. */
+	host: Host;
 	/** Told of each event that this session reports, once it is in the log. */
 	onReport?(report: Report): void;
 }
+
+const REVIEW_MS = 300_000;
 
 /** The closed list of what a user may type without making the run wait at the end of the step. */
 const CONTINUE = /^(continue|go on|계속)[.!]?$/i;
@@ -67,7 +72,7 @@ export async function stopRunInPi(service: Service, file: string): Promise<boole
 	return log?.holder?.pid === process.pid && log.append({ type: "stopped", by: service.by });
 }
 
-async function takeLease(service: Service, file: string, { way, isStart, model }: AttendOptions): Promise<RunLog> {
+async function takeLease(service: Service, file: string, { way, isStart, host }: AttendOptions): Promise<RunLog> {
 	const target = await targetOfFile(service, file);
 	const { log } = target;
 	requireFree(service, log);
@@ -84,8 +89,22 @@ async function takeLease(service: Service, file: string, { way, isStart, model }
 	// A pinned step may be worked on before approval. Its claim then waits for that.
 	if (isStart || isApprovedFor(service, target)) await requireExecutable(service, target, "own");
 	const plan = await editPlan(service.workspace, file, mintIds);
+	const model = host.model && `${host.model.provider}/${host.model.id}`;
 	const request = () => plainRequest(service.workspace, planTitle(plan, file), model);
 	return takeRun(service, { ...target, plan }, { way, checkout: "own" }, request);
+}
+
+function billFor({ usage, provider, model }: AssistantMessage): Report {
+	const { input, output, cacheRead, cacheWrite, cost } = usage;
+	const promptTokens = input + cacheRead + cacheWrite;
+	const unpriced = cost.total === 0 && promptTokens > 0;
+	return {
+		type: "reply",
+		call: "",
+		task: "",
+		model: `${provider}/${model}`,
+		cost: { usd: cost.total, promptTokens, completionTokens: output, cachedTokens: cacheRead, unpriced },
+	};
 }
 
 export class Attendance {
@@ -117,8 +136,26 @@ export class Attendance {
 			await leaseOn(log, held.attempt).report(event);
 			options.onReport?.(event);
 		};
+		const reviewer = (signal?: AbortSignal): ReviewerModel => {
+			const model = piTransport(options.host, log.id)(workspace.settings.ultraplanModels.reviewer);
+			const ask = async (context: Context): Promise<AssistantMessage> => {
+				const limit = AbortSignal.timeout(REVIEW_MS);
+				const message = await model.send(context, {
+					signal: AbortSignal.any([limit, ...(signal ? [signal] : [])]),
+					onData() {},
+				});
+				await report(billFor(message));
+				return message;
+			};
+			return { contextWindow: model.contextWindow, ask };
+		};
 		try {
-			const engine = await Engine.open({ lease: { log, report }, workspace, checkout: ownCheckout(workspace) });
+			const engine = await Engine.open({
+				lease: { log, report },
+				workspace,
+				checkout: ownCheckout(workspace, service.shell),
+				reviewer,
+			});
 			return new Attendance(service, engine, held);
 		} catch (error) {
 			await log.append({ type: "released", attempt: held.attempt });
@@ -179,22 +216,7 @@ export class Attendance {
 
 	/** A reply that broke off is paid for, and counts for nothing else. */
 	async hearAgent(message: AssistantMessage): Promise<void> {
-		const { input, output, cacheRead, cacheWrite, cost } = message.usage;
-		const promptTokens = input + cacheRead + cacheWrite;
-		await this.engine.lease.report({
-			type: "reply",
-			call: "",
-			task: "",
-			model: `${message.provider}/${message.model}`,
-			cost: {
-				usd: cost.total,
-				promptTokens,
-				completionTokens: output,
-				cachedTokens: cacheRead,
-				unpriced: cost.total === 0 && promptTokens > 0,
-			},
-		});
-
+		await this.engine.lease.report(billFor(message));
 		const reply = readReply(message);
 		if (reply) await this.turns.hear(reply);
 	}
@@ -202,7 +224,7 @@ export class Attendance {
 	/** The message that sets the agent to work after a person has said to. `isNew`: it has not spoken in this session. */
 	openingFor(step: string | undefined, isNew: boolean): Promise<string> {
 		const { execution, planName } = this.engine;
-		if (this.turns.hasInstructions && !isNew) return this.turns.takePrompt(step);
+		if ((this.turns.hasInstructions && !isNew) || (!step && execution.followUp)) return this.turns.takePrompt(step);
 		const isWholePlan = execution.way.kind === "session" && !execution.way.only;
 		return this.turns.takePrompt(
 			step,
@@ -212,6 +234,7 @@ export class Attendance {
 
 	/** Lets go of the run. One that is at work is `paused` by the user's choice, or else interrupted. */
 	async release(how: "paused" | "interrupted"): Promise<void> {
+		this.engine.checker.abortBefore();
 		await this.log.refresh();
 		if (!this.isHeld) return;
 		try {
@@ -226,8 +249,12 @@ export class Attendance {
 }
 
 /** Gives a plan that has no run one that waits, so that a step can have its session before any work is done. */
-export async function ensureRun(service: Service, file: string): Promise<void> {
+export async function ensureRun(service: Service, file: string, host: Host): Promise<void> {
 	if ((await runOfPlan(service, file))?.state.execution || !(await isUnderWay(service, file, true))) return;
-	const attendance = await Attendance.begin(service, file, { way: { kind: "session", manual: true }, isStart: false });
+	const attendance = await Attendance.begin(service, file, {
+		way: { kind: "session", manual: true },
+		isStart: false,
+		host,
+	});
 	await attendance.release("paused");
 }

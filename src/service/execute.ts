@@ -64,6 +64,7 @@ export async function takeRun(service: Service, target: Target, how: How, reques
 		checkout: how.checkout,
 		testCmd: how.testCmd ?? before?.testCmd,
 		openPullRequest: how.openPullRequest ?? before?.openPullRequest,
+		isReviewed: how.way.kind === "unattended" && workspace.settings.reviewWork,
 	};
 	if (!log)
 		return store.create(workspace.id, {

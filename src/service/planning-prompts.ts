@@ -46,7 +46,7 @@ The plan file:
 
 ## Risks
 \`\`\`
-A Check, like a Verification item, holds only commands in backticks, with no other words, and is judged by exit status alone: for "finds nothing", write \`! grep -q old file\`. It runs from the project root, needs no input and ends by itself. It must fail before the step and pass after it; beware that a test filter which matches nothing often exits 0. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one. A revision keeps every step's id comment or exact title; only edit removes a step.
+A Check, like a Verification item, holds only commands in backticks, with no other words, and is judged by exit status alone: any failing line or part of a pipe fails it, so for "finds nothing" write \`! grep -q old file\`. It runs from the project root, needs no input and ends by itself. It is run before its step, when it should fail, after it, and again on the finished work, so it must be safe to repeat and stay true. A test filter that matches nothing proves nothing. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one. A revision keeps every step's id comment or exact title; only edit removes a step.
 
 Only a question that the questionnaire left unanswered goes into the plan, above the steps, which assume the option that you recommend:
 \`\`\`markdown

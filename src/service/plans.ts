@@ -15,7 +15,7 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { displayPath } from "../workspace/paths.ts";
 import type { Service } from "./service.ts";
 
-export { PROOF_LABELS } from "../run/progress.ts";
+export { describeProof } from "../run/progress.ts";
 
 export interface PlanProgress {
 	steps: StepProgress[];

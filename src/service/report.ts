@@ -1,10 +1,21 @@
 // Runs and reviews in words, the same for every screen that shows text.
+import type { CheckResult } from "../checkout/check-result.ts";
 import { MARKS } from "../plan/edit.ts";
 import { shortId } from "../run/ids.ts";
-import { PROOF_LABELS } from "../run/progress.ts";
-import type { AuditEntry, Cost, ExecResult, Run, RunAction, RunSummary, StepProgress } from "../run/run.ts";
+import { describeProof } from "../run/progress.ts";
+import type {
+	AuditEntry,
+	Cost,
+	ExecResult,
+	Run,
+	RunAction,
+	RunningCheck,
+	RunSummary,
+	StepProgress,
+} from "../run/run.ts";
 import type { Page } from "../run/store.ts";
-import { clip, oneLine } from "../workspace/text.ts";
+import { clip, count, oneLine } from "../workspace/text.ts";
+import type { CheckView } from "./checks.ts";
 import type { Review } from "./review.ts";
 import { type Verdict, verdictIn } from "./verdict.ts";
 
@@ -22,38 +33,93 @@ function fields(named: Record<string, string | undefined>): string[] {
 	return Object.entries(named).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
 }
 
-export function describeResult({ branch, worktree, patchPath, prUrl, testGate, note }: ExecResult): string[] {
-	const checks = testGate.passed ? "all passed" : "not all have run and passed";
+export function describeResultOfCheck({ command, outcome, ms, isReused, tests }: CheckResult): string {
+	const time = isReused ? "same tree, not run again" : `${(ms / 1000).toFixed(1)} s`;
+	const ran = tests && tests.passed + tests.failed === 0 ? "; no test ran" : "";
+	return `${command}: ${outcome} (${time}${ran})`;
+}
+
+const clock = (since: number): string => {
+	const seconds = Math.max(0, Math.floor((Date.now() - since) / 1000));
+	return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+};
+
+export function describeRunning({ subject, command, startedAt }: RunningCheck): string {
+	return `${clock(startedAt)} checking, ${subject}: $ ${oneLine(command)}`;
+}
+
+export function lastLines(output: string, most: number): string[] {
+	return output
+		.split("\n")
+		.filter((line) => line.trim())
+		.slice(-most);
+}
+
+const WHEN = {
+	tried: "when tried",
+	before: "before its step",
+	claim: "on its step's claim",
+	final: "on the final tree",
+};
+
+/** Where a check stands, without its command. */
+export function describeCheck({ latest, running, missing, isWaived }: CheckView): string {
+	if (running) return `running, ${clock(running.startedAt)}`;
+	const result = latest && `${WHEN[latest.when]}${describeResultOfCheck({ ...latest, command: "" })}`;
+	const facts = [isWaived && "waived", result, missing && !latest?.passed && `cannot run: ${missing}`];
+	return facts.filter(Boolean).join("; ") || "not run yet";
+}
+
+function describeChecks({ doubts, steps, waivers }: Run, { testGate }: ExecResult): string {
+	if (doubts.length) return `in doubt (${count(doubts.length, "doubt")})`;
+	if (!testGate.ran) return "none ran";
+	if (!testGate.passed) return "not all have run and passed";
+	const unchecked = steps.filter(({ proof }) => proof === "word" || proof === "hand").length;
+	const exceptions = [
+		waivers && `${count(waivers, "check")} waived`,
+		unchecked && `${count(unchecked, "step")} unchecked`,
+	];
+	return waivers || unchecked ? `passed, with ${exceptions.filter(Boolean).join(" and ")}` : "all passed";
+}
+
+/** Where the work of a run in a worktree is. */
+export function describeResult(run: Run): string[] {
+	if (!run.execResult) return [];
+	const { branch, worktree, patchPath, prUrl, note } = run.execResult;
 	return fields({
 		Branch: branch,
 		Patch: patchPath,
 		Worktree: worktree,
 		"Pull request": prUrl,
-		Checks: testGate.ran ? checks : "none ran",
+		Checks: describeChecks(run, run.execResult),
 		Note: note,
 	});
 }
 
-function describeStatus({ status, progress }: RunSummary): string {
+function describeStatus({ status, progress, doubts }: RunSummary): string {
+	if (status === "done" && doubts.length) return `done, with ${count(doubts.length, "doubt")}`;
 	if (progress) return `${status} (${progress})`;
 	return status === "killed" ? "killed (stopped)" : status;
 }
 
-export function describeStep({ number, state, title, proof }: StepProgress): string {
-	return `${number}. [${MARKS[state]}] ${oneLine(title)}${proof ? ` (${PROOF_LABELS[proof]})` : ""}`;
+export function describeStep(step: StepProgress): string {
+	const proof = describeProof(step);
+	return `${step.number}. [${MARKS[step.state]}] ${oneLine(step.title)}${proof && ` (${proof})`}`;
 }
 
 /** The output of the check that the run waits on, or that failed last. */
-function failedCheck({ steps, execResult, status }: Run): string[] {
-	if (status !== "needs_input") return [];
-	const failed = steps.flatMap(({ state, results }) => (state === "done" ? [] : results)).find(({ passed }) => !passed);
-	const { cmd, output } = failed ? { cmd: failed.command, output: failed.output } : (execResult?.testGate ?? {});
-	const isVerification = !failed && steps.every(({ state }) => state === "done");
-	return cmd && (failed || isVerification) ? [`Failed check: ${cmd}`, ...(output ? [output.slice(-1000)] : [])] : [];
+function failedCheck({ failedCheck: failed, status }: Run): string[] {
+	if (status !== "needs_input" || !failed) return [];
+	return [`Failed check: ${failed.command}`, ...(failed.output ? [failed.output.slice(-1000)] : [])];
 }
 
-export function describeRun(run: Run, { withPlan = true } = {}): string {
-	const { sessionId, error, waiting, rejectNote, planFile, exportFile, execResult, plan, steps, verification } = run;
+/** `report` is its hand-off in words, which says more than the list of its steps. */
+export function describeRun(run: Run, { withPlan = true, report = "" } = {}): string {
+	const { sessionId, error, waiting, rejectNote, planFile, exportFile, plan, steps, doubts, check, verification } = run;
+	const progress = [
+		...steps.map((step) => `  ${describeStep(step)}`),
+		...doubts.map(({ number, message }) => `Doubt${number ? `, step ${number}` : ""}: ${oneLine(message)}`),
+	];
 	return [
 		...(withPlan && plan && !steps.length ? [plan.text.trimEnd(), ""] : []),
 		`Run ${sessionId}: ${describeStatus(run)}`,
@@ -65,12 +131,13 @@ export function describeRun(run: Run, { withPlan = true } = {}): string {
 			Plan: planFile,
 			Export: exportFile,
 		}),
-		...steps.map((step) => `  ${describeStep(step)}`),
+		...(report ? ["", report, ""] : progress),
+		...(check ? [describeRunning(check), ...lastLines(check.output, 10).map((line) => `  ${line}`)] : []),
 		...failedCheck(run),
 		...(verification ? describeVerdict(verdictIn(verification)) : []),
 		...run.planWarnings.map((warning) => `Note: ${oneLine(warning)}`),
 		describeCost(run.cost),
-		...(execResult ? describeResult(execResult) : []),
+		...describeResult(run),
 	].join("\n");
 }
 
@@ -102,7 +169,7 @@ export function describeAudit(entries: AuditEntry[]): string {
 }
 
 /** The commands that take a run further. */
-export function nextCommands({ sessionId, actions, status, planFile }: Run): string[] {
+export function nextCommands({ sessionId, actions, status, planFile, way }: Run): string[] {
 	const id = shortId(sessionId);
 	const commands: Record<RunAction, string | undefined> = {
 		approve: `groundwork approve ${id}`,
@@ -111,11 +178,13 @@ export function nextCommands({ sessionId, actions, status, planFile }: Run): str
 		stop: status === "running" || status === "executing" ? `groundwork stop ${id}` : undefined,
 		resume: `groundwork resume ${id}`,
 		retry: `groundwork retry ${id}`,
+		waive: `groundwork waive ${id}`,
 		answer: `groundwork answer ${id} "<your words>"`,
 		revise: `edit ${planFile}, then groundwork resume ${id}`,
 		accept: "/plan:run in Pi, or the board, shows the step",
 		discard: undefined,
 	};
 	const follow = commands.stop ? [`groundwork status ${id} --wait`] : [];
-	return [...follow, ...actions.flatMap((action) => commands[action] ?? [])];
+	const handOff = way && status === "done" ? [`groundwork handoff ${id}`] : [];
+	return [...follow, ...handOff, ...actions.flatMap((action) => commands[action] ?? [])];
 }

@@ -1,6 +1,7 @@
 // What a person is shown when they decide on a plan, and what they may do. The terminal, the gate, the CLI and the
 // board all draw this.
 import { createHash } from "node:crypto";
+import { findMissingPrograms } from "../checkout/missing-programs.ts";
 import { type Approval, approvalObstacle, approvalOf } from "../plan/approval.ts";
 import { readPlan } from "../plan/file.ts";
 import { archivedPlans, planTitle } from "../plan/folder.ts";
@@ -12,6 +13,7 @@ import type { Run } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
+import { clip } from "../workspace/text.ts";
 import { isApprovedFor } from "./execute.ts";
 import { executionObstacle, worktreeObstacle } from "./obstacles.ts";
 import { type PlanProgress, progressIn, runOfPlan, viewRun } from "./plans.ts";
@@ -105,6 +107,18 @@ function standingOf(
 	return wait && !isAtRest && isApprovedFor(service, { file, plan, log }) ? "waiting" : "review";
 }
 
+async function findingsOn({ workspace, shell }: Service, plan: Plan, writtenAt?: number): Promise<Finding[]> {
+	const [missing, grounded] = await Promise.all([
+		findMissingPrograms(workspace.root, shell, plan),
+		groundPlan(workspace, plan, writtenAt),
+	]);
+	const cannotRun = missing.map(({ step, command, reason }): Finding => {
+		const check = step ? `The check of step ${step}` : "A check of the verification";
+		return { kind: "missing-program", step, message: `${check} cannot run: ${reason} (\`${clip(command, 80)}\`).` };
+	});
+	return [...cannotRun, ...grounded];
+}
+
 /** Reads a plan to show it, and notes that it was seen. */
 export async function reviewPlan(service: Service, file: string): Promise<Review> {
 	const { workspace } = service;
@@ -122,7 +136,7 @@ export async function reviewPlan(service: Service, file: string): Promise<Review
 	const verdict = await verdictOn(service, file, plan);
 
 	const writtenAt = approval.kind === "none" ? seen.at(-1)?.at : undefined;
-	const findings = standing === "archived" ? [] : await groundPlan(workspace, plan, writtenAt);
+	const findings = standing === "archived" ? [] : await findingsOn(service, plan, writtenAt);
 	const execute = await executionObstacle(service, { plan, log, verdict });
 	return {
 		...progress,
@@ -166,7 +180,7 @@ export async function reviewGate(service: Service, id: string): Promise<Review> 
 		approval: { kind: "none" },
 		seen: [],
 		changes: "",
-		findings: await groundPlan(service.workspace, plan),
+		findings: await findingsOn(service, plan),
 		verdict,
 		obstacles: { execute, worktree: execute },
 	};

@@ -1,6 +1,7 @@
 // What every operation and view works on: one project, the store of its runs, and who is asking.
 import { statSync } from "node:fs";
 import { userInfo } from "node:os";
+import { type Shell, shellOutsidePi } from "../checkout/shell.ts";
 import { runIds } from "../run/files/locations.ts";
 import { fileStore } from "../run/files/store.ts";
 import { projectOfRun } from "../run/ids.ts";
@@ -20,14 +21,19 @@ export interface ServiceOptions {
 	pi?: Command;
 	/** For a board that was opened from Pi: the session that acts on its decisions. */
 	session?: PiSession;
+	/** Inside Pi: the shell that it gives its agent. */
+	shell?: Shell;
 }
 
 export interface Service extends Omit<ServiceOptions, "via"> {
 	workspace: Workspace;
 	store: RunStore;
+	shell: Shell;
 	/** Who decides, and through what: `ana (cli)`. */
 	by: string;
 }
+
+export { shellOf } from "../checkout/shell.ts";
 
 function userName(): string {
 	try {
@@ -37,9 +43,12 @@ function userName(): string {
 	}
 }
 
-export async function openService(workspace: Workspace, { via, ...options }: ServiceOptions): Promise<Service> {
+export async function openService(
+	workspace: Workspace,
+	{ via, shell = shellOutsidePi(), ...options }: ServiceOptions,
+): Promise<Service> {
 	await upgradeProject(fileStore, workspace);
-	return { ...options, workspace, store: fileStore, by: `${userName()} (${via})` };
+	return { ...options, workspace, shell, store: fileStore, by: `${userName()} (${via})` };
 }
 
 /** Pi takes the folder that it was started in for the project, so one that has runs of its own is one here too. */

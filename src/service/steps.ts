@@ -1,16 +1,17 @@
 // What a person does to the steps of a plan: set a state, answer or retry, look at finished work, accept it or undo it.
 import path from "node:path";
-import { joinChanges } from "../checkout/changes.ts";
+import { type Change, joinChanges } from "../checkout/changes.ts";
 import { Checkpoints } from "../checkout/checkpoints.ts";
 import { commitChanges } from "../checkout/commit.ts";
+import { inProjectStyle } from "../checkout/commit-message.ts";
+import { type FileDiff, readPatch } from "../checkout/patch.ts";
 import { addApprovedNote } from "../plan/approval.ts";
 import { setStepState } from "../plan/edit.ts";
 import { editPlan, readPlan } from "../plan/file.ts";
 import { reopenPlan } from "../plan/folder.ts";
 import { mintIds } from "../plan/ids.ts";
 import type { Step, StepState } from "../plan/parse.ts";
-import { type Execution, recordOf, stepOf, unsettledWork } from "../run/execution.ts";
-import type { Work } from "../run/execution-events.ts";
+import { changesOf, type Execution, isAllDone, recordOf, stepOf, unsettledWork } from "../run/execution.ts";
 import { executionOf, planFileOf, writeTicks } from "../run/plan-sync.ts";
 import { progressOf } from "../run/progress.ts";
 import { workUndone } from "../run/prompts.ts";
@@ -127,27 +128,50 @@ export interface StepCard {
 	name: string;
 	steps: StepProgress[];
 	/** Undefined outside git. */
-	diff?: string;
+	files?: FileDiff[];
+	/** What has changed since the user last asked for changes. */
+	sinceAsked: FileDiff[];
 	/** What the agent went on to change after its claim, which is the next step's work. */
-	laterDiff?: string;
+	later: FileDiff[];
+	commitMessage: string;
 }
 
-const changesOf = (work: Work[]) => work.map(({ changes }) => changes).reduce(joinChanges, []);
+/** What has happened to the files since they were as `shown` left them. */
+function changesSince(shown: Change[], now: Change[]): Change[] {
+	const undone = shown.map(({ path: name, from, to }) => ({ path: name, from: to, to: from }));
+	return joinChanges(undone, now);
+}
+
+function commitMessageOf({ root }: Workspace, execution: Execution): Promise<string> {
+	const steps = unsettledWork(execution).flatMap((work) => work.steps);
+	return inProjectStyle(root, steps.map((step) => oneLine(stepOf(execution, step)?.title ?? "")).join("\n\n"));
+}
 
 export async function stepCard(service: Service, id: string): Promise<StepCard> {
 	const execution = executionOf(await openRun(service, id));
 	const work = unsettledWork(execution);
 	const ids = work.flatMap(({ steps }) => steps);
+	const { shown } = recordOf(execution, ids[0] ?? "");
 	const checkpoints = await Checkpoints.open(service.workspace);
+	const diff = async (changes: Change[]): Promise<FileDiff[]> =>
+		checkpoints && changes.length ? readPatch(await checkpoints.patch(changes, "--find-renames")) : [];
+
 	return {
 		name: nameSteps(execution, ids),
 		steps: progressOf(execution).filter((step) => ids.includes(step.id ?? "")),
-		diff: await checkpoints?.patch(changesOf(work)),
-		laterDiff: execution.unfinished.length ? await checkpoints?.patch(execution.unfinished) : undefined,
+		files: checkpoints && (await diff(changesOf(work))),
+		sinceAsked: await diff(shown ? changesSince(shown, changesOf(work)) : []),
+		later: await diff(execution.unfinished),
+		commitMessage: await commitMessageOf(service.workspace, execution),
 	};
 }
 
-async function requireCheckpoints(workspace: Workspace): Promise<Checkpoints> {
+export function requireMessage(message: string): string {
+	if (message.trim()) return message.trim();
+	throw new GroundworkError("invalid", "Nothing was committed: the message is empty.");
+}
+
+export async function requireCheckpoints(workspace: Workspace): Promise<Checkpoints> {
 	const checkpoints = await Checkpoints.open(workspace);
 	if (checkpoints) return checkpoints;
 	throw new GroundworkError("invalid", "Undo and step commits are off: this folder is not in a git repository.");
@@ -160,15 +184,13 @@ async function underReview(service: Service, id: string): Promise<RunLog> {
 	throw new GroundworkError("conflict", "No finished step waits for your review.");
 }
 
-/** With `commit`, gives the short hash. */
-export async function acceptWork(service: Service, id: string, { commit = false } = {}): Promise<string | undefined> {
+/** That accepts its doubts too. With a `commitMessage` it is committed, and the short hash is given. */
+export async function acceptWork(service: Service, id: string, commitMessage?: string): Promise<string | undefined> {
 	const log = await underReview(service, id);
-	const execution = executionOf(log);
-	const work = unsettledWork(execution);
-	const titles = work.flatMap(({ steps }) => steps).map((step) => oneLine(stepOf(execution, step)?.title ?? ""));
+	const changes = changesOf(unsettledWork(executionOf(log)));
 
-	const checkpoints = commit ? await requireCheckpoints(service.workspace) : undefined;
-	const hash = checkpoints && (await commitChanges(checkpoints, changesOf(work), titles.join("\n\n")));
+	const message = commitMessage === undefined ? undefined : requireMessage(commitMessage);
+	const hash = message && (await commitChanges(await requireCheckpoints(service.workspace), changes, message));
 	await decide(service, log, { type: "accepted" }, "accept");
 	return hash;
 }
@@ -198,7 +220,7 @@ function entriesToUndo(execution: Execution, scope: "last" | "card"): number {
 }
 
 export interface Undone {
-	/** "step 2", or "the changes of the unfinished step". */
+	/** Such as "step 2", or "the changes of the unfinished step". */
 	name: string;
 	/** What to tell the agent. */
 	message: string;
@@ -232,6 +254,7 @@ export async function undoWork(service: Service, planFile: string, scope: "last"
 	const file = reopenPlan(workspace, planFile);
 	await log.append({ type: "saved", by: service.by, planFile: file });
 	await showInFile(service, log, file, steps);
-	const name = count ? nameSteps(execution, steps) : "the changes of the unfinished step";
+	const rest = isAllDone(execution) ? "what was changed after the last step" : "the changes of the unfinished step";
+	const name = steps.length ? nameSteps(execution, steps) : rest;
 	return { name, message: workUndone(name), file };
 }

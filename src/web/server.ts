@@ -16,6 +16,7 @@ import { planRoutes } from "./api/plan-routes.ts";
 import { mount } from "./api/route.ts";
 import { healthRoute, runRoutes } from "./api/run-routes.ts";
 import { streamRoutes } from "./api/streams.ts";
+import { workRoutes } from "./api/work-routes.ts";
 import { errorPage } from "./pages/layout.ts";
 import { addPages } from "./pages/pages.ts";
 
@@ -62,7 +63,7 @@ function createApp(service: Service, token: string): Hono {
 				c.json({ error: `${c.req.path} takes ${methods.join(", ")}.` }, 405, { Allow: methods.join(", ") }),
 		}),
 	);
-	const routes = [...runRoutes(service), ...planRoutes(service), ...streamRoutes(service)];
+	const routes = [...runRoutes(service), ...workRoutes(service), ...planRoutes(service), ...streamRoutes(service)];
 	mount(app, [...routes, openApiRoute([healthRoute, ...routes])]);
 	addPages(app, service);
 	return app;

@@ -1,8 +1,9 @@
 // Drives the engine with nobody watching: an agent for each step, until the plan is complete or a person is needed.
 import path from "node:path";
-import { ownCheckout } from "../checkout/checkout.ts";
+import { type HandOver, ownCheckout } from "../checkout/checkout.ts";
 import { PrivateCopy } from "../checkout/private-copy.ts";
-import { type Agent, startAgent } from "../models/agent.ts";
+import type { Shell } from "../checkout/shell.ts";
+import { type Agent, agentShell, startAgent } from "../models/agent.ts";
 import { agentModel } from "../models/agent-model.ts";
 import type { Caller } from "../models/caller.ts";
 import { slugify } from "../plan/folder.ts";
@@ -15,9 +16,13 @@ import type { Job } from "../run/job.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
 import { progressOf } from "../run/progress.ts";
 import { runStep } from "../run/prompts.ts";
+import type { ReviewerModel } from "../run/reviewer.ts";
+import { handOffIn } from "../service/handoff.ts";
+import { pullRequestText } from "../service/handoff-report.ts";
+import { openService } from "../service/service.ts";
 import { gitTop } from "../workspace/git.ts";
 
-function openPrivateCopy({ log, workspace, signal, report }: Job): Promise<PrivateCopy> {
+function openPrivateCopy({ log, workspace, signal, report }: Job, shell: Shell): Promise<PrivateCopy> {
 	const execution = executionOf(log);
 	const plan = planOf(execution);
 	return PrivateCopy.open({
@@ -26,14 +31,16 @@ function openPrivateCopy({ log, workspace, signal, report }: Job): Promise<Priva
 		planFile: planFileOf(workspace, log.state),
 		folder: log.folder,
 		branch: execution.output?.branch ?? `groundwork/${slugify(plan.title || log.state.run.prompt)}-${shortId(log.id)}`,
+		shell,
 		openPullRequest: execution.openPullRequest,
+		prUrl: execution.output?.prUrl,
 		signal,
 		onProgress: (detail) => report({ type: "progress", detail }),
 		onOutput: (output) => report({ type: "output", output }),
 	});
 }
 
-/** All that a new agent is told. Without a step, it is to mend the verification. */
+/** All that a new agent is told. Without a step, it is there for what follows the last. */
 function brief({ execution, planName }: Engine, id: string | undefined): string {
 	const step = stepOf(execution, id);
 	return [
@@ -47,14 +54,29 @@ function brief({ execution, planName }: Engine, id: string | undefined): string 
 		.join("\n\n");
 }
 
+function reviewerOf(caller: Caller): ReviewerModel {
+	const [role, lens] = ["executor", "reviewer"] as const;
+	const [{ contextWindow }] = caller.route(role, lens);
+	return { contextWindow, ask: (context) => caller.call({ role, lens, task: lens, context }) };
+}
+
+/** A pull request is ready for review only if checks have passed, and nothing is in doubt. */
+async function handOverOf({ log, workspace }: Job): Promise<HandOver> {
+	const handOff = await handOffIn(await openService(workspace, { via: "worker" }), log);
+	const isDraft = handOff.doubts.length > 0 || handOff.finalChecks.length === 0;
+	return { plan: planOf(executionOf(log)), body: pullRequestText(handOff), isDraft };
+}
+
 export async function execute(job: Job, caller: Caller): Promise<void> {
 	const { log, workspace } = job;
 	const failure = new AbortController();
 	const signal = AbortSignal.any([job.signal, failure.signal]);
 	const models = await agentModel(caller, (error) => failure.abort(error));
 
-	const copy = executionOf(log).checkout === "private" ? await openPrivateCopy(job) : undefined;
-	const engine = await Engine.open({ lease: job, workspace, checkout: copy ?? ownCheckout(workspace) });
+	const shell = agentShell(workspace.root);
+	const copy = executionOf(log).checkout === "private" ? await openPrivateCopy(job, shell) : undefined;
+	const checkout = copy ?? ownCheckout(workspace, shell);
+	const engine = await Engine.open({ lease: job, workspace, checkout, reviewer: () => reviewerOf(caller) });
 	const turns = new AgentTurns(engine);
 	const cwd = engine.checkout.workspace.root;
 	const top = copy?.top ?? (await gitTop(cwd)) ?? cwd;
@@ -90,10 +112,11 @@ export async function execute(job: Job, caller: Caller): Promise<void> {
 			turn = await engine.advance(signal);
 		}
 	} finally {
+		engine.checker.abortBefore();
 		// The patch shows unfinished work too. A run that is no longer ours cannot say so, and need not.
 		if (turn.kind !== "finish") await copy?.publish().catch(() => {});
 	}
 
 	if (turn.kind === "wait") await engine.wait(turn.wait);
-	if (turn.kind === "finish") await engine.finish();
+	if (turn.kind === "finish") await engine.finish(copy && (await handOverOf(job)));
 }

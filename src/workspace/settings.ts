@@ -26,6 +26,7 @@ export const DEFAULTS = {
 	allowReadOnlyTools: true,
 	checkTimeoutSeconds: 300,
 	watch: "step",
+	reviewWork: true,
 	suggestNextPlan: true,
 	commitGate: true,
 	compactAtPercent: 60,
@@ -52,6 +53,8 @@ function projectObjection(root: string, key: keyof SettingsFile, project: Settin
 			return folderObjection(root, project[key] ?? "");
 		case "allowReadOnlyTools":
 			return project[key] ? USER_ONLY : undefined;
+		case "reviewWork":
+			return project[key] ? undefined : USER_ONLY;
 		case "watch":
 			return project[key] === "edit" ? undefined : USER_ONLY;
 		case "readOnlyCommands":

@@ -64,7 +64,7 @@ test("a step keeps its proof through the user's git stash and pop", async () => 
 	project.git("stash", "pop");
 	pi.type("continue");
 
-	expect(await pi.notice(/Plan complete/)).toContain("2 checked");
+	expect(await pi.notice(/Plan complete/)).toContain("2 proven");
 });
 
 test("a box that the agent marks as blocked makes the run wait", async () => {

@@ -30,7 +30,8 @@ describe("claims", () => {
 
 	test("a step with no check is done on the agent's word and shown so, and prose ticks nothing", async () => {
 		const plan = PLAN.replace(/ +- Check: .*hello.txt`\n/, "");
-		const { pi, project, marks } = await executing(["[done: 1]", "The plan is complete.", "Step 2 is DONE."], { plan });
+		const script = [STEP_1[0], "[done: 1]", "The plan is complete.", "Step 2 is DONE."];
+		const { pi, project, marks } = await executing(script, { plan });
 		await pi.notice(/paused: no progress/);
 		expect(marks()).toBe("x ");
 		expect(pi.widget()).toContain("the agent's word");
@@ -52,7 +53,7 @@ describe("claims", () => {
 	});
 
 	test("once a changed check is approved, the claim that waited is checked", async () => {
-		const { pi, project } = await executing([write(FILE, withCheck("touch ran")), "[DONE:1]", ...STEP_2]);
+		const { pi, project } = await executing([write(FILE, withCheck("touch ran")), ...STEP_1, ...STEP_2]);
 		await pi.choose(/Changed since you approved it/, /^Execute/);
 		await pi.notice(/Plan complete/);
 		expect(project.has("ran")).toBe(true);
@@ -149,7 +150,7 @@ describe("going on and pausing", () => {
 		await until(() => pi.widget().includes("ticked by hand"));
 		model.push(...STEP_2);
 		pi.type("go on");
-		expect(await pi.notice(/Plan complete/)).toContain("2 steps, 1 checked");
+		expect(await pi.notice(/Plan complete/)).toContain("2 steps: 1 ticked by hand, 1 proven");
 	});
 
 	test("/plan:stop ends the loop and lets the agent finish", async () => {
@@ -227,10 +228,10 @@ describe("the user's word", () => {
 		const { pi, model, project, marks } = await executing(["Which word?"]);
 		await pi.notice(/paused/);
 		project.write({ [FILE]: project.read(FILE).replace("1. [ ]", "1. [ ] Back up\n1. [ ]") });
-		model.push(call("read", { path: FILE }), "[DONE:1]", "What next?");
+		model.push(call("read", { path: FILE }), bash("cp app.js app.bak"), "[DONE:1]", "What next?");
 		pi.type("read the plan and do the new step first");
 		await pi.choose(/Changed since you approved it/, /^Execute/);
-		await until(() => model.requests.length === 4);
+		await until(() => model.requests.length === 5);
 		expect(marks()).toBe("x  ");
 	});
 
@@ -327,13 +328,15 @@ describe("a run", () => {
 
 		pi.type("/plan:run");
 		await pi.choose(/Finished step 1/, /^Accept and commit/);
+		const editor = await pi.dialog(/Commit message/);
+		editor.answer(`GW-7 ${editor.prefill}`);
 		await pi.choose(/Finished step 2/, /^Accept$/);
 		await pi.notice(/Plan complete/);
 		expect(model.requests[2].text).toMatch(
 			/Wrote the greeting\. Changed: hello\.txt[\s\S]*<focused_plan_item id="p_\w+" title="Write the farewell">/,
 		);
 		expect(model.requests[2].body.messages.map(({ role }) => role)).not.toContain("assistant");
-		expect(project.git("show", "--format=%s", "--name-only")).toBe("Write the greeting\n\nhello.txt\n");
+		expect(project.git("show", "--format=%s", "--name-only")).toBe("GW-7 Write the greeting\n\nhello.txt\n");
 		expect(readFileSync(first.sessionFile, "utf8")).toContain("Wrote the greeting");
 		expect(pi.errors()).toEqual([]);
 	});
@@ -351,7 +354,7 @@ describe("a run", () => {
 		const before = project.git("status", "--short").replace("?? hello.txt\n", "");
 		card.choose(/^Ask/);
 		(await pi.dialog(/Ask for changes/)).answer("be louder");
-		await pi.choose(/Finished step 1[\s\S]*\+more[\s\S]*\+hello!/, /^Undo/);
+		await pi.choose(/since you asked[\s\S]*-hello\n.*\+hello![\s\S]*All that[\s\S]*\+more/, /^Undo/);
 		await pi.notice(/Undid step 1/);
 		expect(model.requests[2].text).toMatch(/Wrote the greeting[\s\S]*be louder/);
 		expect(project.read("app.js")).toBe("mine\n");
@@ -416,7 +419,7 @@ describe("a run", () => {
 
 		model.push(...STEP_2);
 		second.type("/plan:run checks");
-		expect(await second.notice(/Plan complete/)).toContain("2 checked");
+		expect(await second.notice(/Plan complete/)).toContain("2 proven");
 		expect(await sessionName(second)).toBe("Plan: Write the farewell");
 	});
 

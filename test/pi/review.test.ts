@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { write } from "../../harness/model.ts";
 import { until } from "../../harness/wait.ts";
 import { ARCHIVED, executing, FILE, loaded, PLAN, STEP_1, STEP_2, scene } from "./scene.ts";
 
@@ -121,7 +122,7 @@ describe("review", () => {
 	});
 
 	test("any Markdown plan is tracked where it lies", async () => {
-		const { pi, project } = await scene(["[DONE:1,2]"], {
+		const { pi, project } = await scene([write("game.js", "title, hud\n"), "[DONE:1,2]"], {
 			files: { ".forge/plan.md": "# Plan: Game\r\n\r\n* [ ] Title\r\n* [ ] HUD\r\n" },
 		});
 		pi.type("/plan:review");

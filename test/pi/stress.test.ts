@@ -29,7 +29,7 @@ test("a run that is killed again and again loses nothing and ticks nothing unche
 		const before = model.requests.length;
 		pi.type("/plan:run checks");
 		if (kill === 0) await pi.choose(/Review/, /^Execute/);
-		if (kill === KILLS) expect(await pi.notice(/Plan complete/)).toContain(`${steps} steps, ${steps} checked`);
+		if (kill === KILLS) expect(await pi.notice(/Plan complete/)).toContain(`${steps} steps: ${steps} proven.`);
 		else {
 			await until(() => model.requests.length > before);
 			await sleep((kill * 67) % 230);

@@ -127,7 +127,7 @@ describe("an ambiguous check", () => {
 	});
 
 	test("is fixed with one choice, and then fails while the work is undone", async () => {
-		const script = ["[DONE:1]", write("app.js", "new\n"), "[DONE:1]", ...STEP_2];
+		const script = ["[DONE:1]", write("app.js", "new\n"), ...STEP_1, ...STEP_2];
 		const { pi, model } = await loaded(script, { plan: UNCLEAR, files: { "app.js": "old\n" } });
 		pi.type("/plan:review");
 		await pi.choose(/Review/, /^Fix the ambiguous/);

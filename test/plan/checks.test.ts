@@ -144,7 +144,7 @@ describe("a fix", () => {
 	])("as %s of %j passes: %s", async (meaning, command, passed) => {
 		const [check] = fix(withStep(`- Check: \`\` ${command} \`\` says so`), meaning).steps[0].checks;
 		const cwd = createProject({ "a.txt": "old\n" }).path(".");
-		expect(await runCheck(check, { cwd, timeoutSeconds: 10 })).toMatchObject({ passed });
+		expect(await runCheck(check, { cwd, shell: { program: "bash" }, timeoutSeconds: 10 })).toMatchObject({ passed });
 	});
 });
 

@@ -51,7 +51,7 @@ describe("a plan that is executed in a worktree", () => {
 		await run.halted();
 
 		run.edit("1. [ ] Write the greeting", "1. [ ] Clear the throat\n2. [ ] Write the greeting");
-		expect(await proofs(run)).toEqual([null, "passed", "passed"]);
+		expect(await proofs(run)).toEqual([null, "proven", "proven"]);
 
 		run.project.write({ [FILE]: "# Plan: Other\n\n## Plan:\n\n1. [ ] Dig\n2. [ ] Fill\n" });
 		expect(await proofs(run)).toEqual([null, null]);
@@ -74,7 +74,7 @@ describe("a plan that is executed in a worktree", () => {
 		run.project.commit();
 
 		await run.cli("execute", "greet", "--yes");
-		expect(await run.outcome()).toBe("done: passed, passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven, passed");
 	});
 
 	test("keeps its run through archiving and 25 later runs", async () => {
@@ -93,7 +93,7 @@ describe("a plan that is executed in a worktree", () => {
 		await server.decide("greet", "reopen");
 		run.model.push(...STEP_2);
 		await run.cli("resume", run.id);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 	});
 
 	test("goes on after its project is renamed", async () => {
@@ -131,7 +131,7 @@ test("undo, runs and proof follow a project that is renamed", async () => {
 	renameSync(project.root, cwd);
 	const json = async (...args) => JSON.parse((await groundwork(project, [...args, "--json"], { cwd })).stdout);
 
-	expect(await proofs({ json })).toEqual(["passed", null]);
+	expect(await proofs({ json })).toEqual(["proven", null]);
 	expect((await json("status")).runs).toHaveLength(1);
 
 	const moved = await startPi(project, undefined, { cwd });

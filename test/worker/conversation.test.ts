@@ -25,7 +25,7 @@ describe.each(["with a session for each step", "in a worktree"] as const)("the r
 			report("done"),
 		]);
 
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 		expect(run.model.requests[1].body.messages.at(-1)).toMatchObject({
 			role: "tool",
 			content: expect.stringMatching(/not done[\s\S]*grep -q hello/),
@@ -48,7 +48,7 @@ describe.each(["with a session for each step", "in a worktree"] as const)("the r
 		const calls = [STEP_1[0], report("done"), write("late.txt", "x")].flatMap((reply) => reply.calls);
 		const run = await execute(way, [{ calls }, "Stopping.", ...STEP_2]);
 
-		expect((await run.halted()).steps[0]).toMatchObject({ proof: "passed", changed: ["hello.txt"] });
+		expect((await run.halted()).steps[0]).toMatchObject({ proof: "proven", changed: ["hello.txt"] });
 	});
 });
 
@@ -62,7 +62,7 @@ test("a worker that is killed between two calls goes on in the same conversation
 	await until(() => !isAlive(worker));
 
 	await run.cli("resume", run.id);
-	expect(await run.outcome()).toBe("done: passed, passed");
+	expect(await run.outcome()).toBe("done: proven, proven");
 	expect(await run.read("hello.txt")).toBe("hello\n");
 	const [lost, resumed] = run.model.requests.slice(1).map(({ body }) => body.messages);
 	expect(resumed.slice(0, lost.length)).toEqual(lost);
@@ -99,7 +99,7 @@ describe("a run that waits", () => {
 		await server.post(`/answer/${run.id}`, { text: "Say hello" });
 		expect((await run.halted()).actions[0]).toBe("retry");
 		await server.post(`/retry/${run.id}`);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 	});
 
 	test("takes one of several answers that race, and writes down no other", async () => {
@@ -123,19 +123,20 @@ describe("a run that waits", () => {
 		await pi.choose(/Which word\?/, /^Answer/);
 		(await pi.dialog(/Answer run/)).answer("Say hello");
 		await until(() => run.model.requests.length > 1);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 	});
 
 	test("tells the agent that asked for a revision its new number, and takes no claim under the old one", async () => {
 		const stale = call("report_step", { step: 1, status: "done", text: "Did it." });
-		const run = await inWorktree([report("replan", "Too early."), report("done"), STEP_1[0], stale, report("done")]);
+		const cleared = [write("ahem.txt", "ahem\n"), report("done")];
+		const run = await inWorktree([report("replan", "Too early."), ...cleared, STEP_1[0], stale, report("done")]);
 		expect((await run.halted()).tasks).toMatchObject([{ state: "waiting" }]);
 		run.edit("1. [ ] Write the greeting", "1. [ ] Clear the throat\n2. [ ] Write the greeting");
 		run.model.push(...STEP_2.with(1, "[DONE:3]"));
 
 		await run.cli("resume", run.id, "--yes");
-		expect(await run.outcome()).toBe("done: word, passed, passed");
-		const [, inserted, resumed, , corrected] = run.model.requests.map(({ fresh }) => fresh);
+		expect(await run.outcome()).toBe("done: word, proven, proven");
+		const [, inserted, , resumed, , corrected] = run.model.requests.map(({ fresh }) => fresh);
 		expect(inserted).not.toContain("revised");
 		expect(resumed).toMatch(/now step 2 of 3[\s\S]*Clear the throat/);
 		expect(corrected).toContain("Yours is step 2");
@@ -148,6 +149,6 @@ describe("a run that waits", () => {
 		run.edit("Write the farewell", "Write a short farewell");
 
 		expect((await (await serve(run.project)).decide("greet", "approve")).body.sessionId).toBe(run.id);
-		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(await run.outcome()).toBe("done: proven, proven");
 	});
 });

@@ -236,7 +236,7 @@ describe("execution in a worktree", () => {
 	it("after a stop in a check, runs the check again and not the agent", async () => {
 		const began = path.join(scratchFolder(), "began");
 		const { model, project, cli, json } = await setUp();
-		const check = `test -f ${began} || { touch ${began}; sleep 60; }`;
+		const check = `grep -q limiter src/login.js && { test -f ${began} || { touch ${began}; sleep 60; }; }`;
 		project.write({ "todo.md": DRAFT.replace("grep -q limiter src/login.js", check) });
 		const executing = json("execute", "todo.md", "--yes");
 		await until(() => existsSync(began));

@@ -3,7 +3,7 @@ import { eraseInitialToken } from "../../guard/environments.ts";
 import { openService } from "../../service/service.ts";
 import { readPort, startServer } from "../../web/server.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
-import { piCommand } from "../service.ts";
+import { piCommand, sessionShell } from "../service.ts";
 import type { Session } from "../session.ts";
 import { currentSession } from "./current-session.ts";
 import type { Kept } from "./kept.ts";
@@ -23,6 +23,7 @@ export async function boardCommand(session: Session, ctx: ExtensionContext, kept
 		const service = await openService(workspace, {
 			via: "board",
 			pi: piCommand(),
+			shell: sessionShell(session),
 			session: currentSession(kept, workspace),
 		});
 		const server = await startServer(service, { port, token: kept.token });

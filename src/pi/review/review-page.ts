@@ -20,7 +20,7 @@ import type { Action, Block, Page } from "../screens/page.ts";
 export type View = "plan" | "changes" | "checks";
 export type Execute = "execute" | "fresh" | "run";
 export type Edit = "drop" | "edit" | "restore" | "fix" | "suggested" | "note";
-export type ReviewAction = View | Execute | Edit | "stay" | "refine" | "cancel" | "comment";
+export type ReviewAction = View | Execute | Edit | "stay" | "refine" | "cancel" | "comment" | "try";
 
 export interface Shown {
 	review: Review;
@@ -166,6 +166,7 @@ function actionsOf({ review, view, isSinceApproval, comments, forRun, paged }: S
 		review.unclearChecks.length > 0 && { id: "fix", key: "y", label: "fix check", long: "Fix the ambiguous check" },
 		paged && toggle("changes", "d"),
 		paged && toggle("checks", "k"),
+		review.checks.length > 0 && !isInWorktree && { id: "try", key: "t", label: "try checks", long: "Try the checks" },
 		!isInWorktree && { id: "fresh", key: "f", label: "fresh session", long: "Execute in a fresh session" },
 		!isInWorktree && { id: "run", key: "a", label: "run by step", long: "Run the plan, a session for each step" },
 		{ id: "note", key: "n", label: "note", long: "Add a note for every step" },

@@ -19,6 +19,7 @@ import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, type Watch } from "../state.ts";
 import { Monitor } from "../ultraplan/monitor.ts";
+import { showChecks } from "../work/checks.ts";
 import { chooseWatch, executeInFreshSession, runPlan } from "../work/run.ts";
 import { Work } from "../work/work.ts";
 import { Comments } from "./comments.ts";
@@ -120,6 +121,9 @@ export class ReviewScreen {
 				return true;
 			case "comment":
 				if (step) await askForComment(ctx, step, comments);
+				return true;
+			case "try":
+				await this.#attempt(ctx, () => showChecks(session, ctx, current, { revision: review.revision }));
 				return true;
 			case "refine":
 				return !(await this.#refine(sitting, shown));

@@ -129,7 +129,8 @@ export class PageView<T> implements Component {
 		this.#position.row = Math.max(0, Math.min(this.#position.row ?? 0, rows.length - 1));
 		const cursor = rows[this.#position.row];
 		// A page that opens on a later row opens with it in the middle.
-		if (cursor && this.#position.row > 0) this.#position.scroll ??= cursor.from - Math.floor(this.#height / 2);
+		if (cursor && (this.#position.row > 0 || this.#position.centers))
+			this.#position.scroll ??= cursor.from - Math.floor(this.#height / 2);
 		const scroll = this.#clamp(this.#position.scroll ?? 0);
 		const body = Array.from({ length: this.#height }, (_, offset) => {
 			const at = scroll + offset;

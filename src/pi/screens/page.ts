@@ -41,6 +41,8 @@ export interface Position {
 	scroll?: number;
 	row?: number;
 	bar?: number;
+	/** Without a `scroll`, even the first row is brought to the middle, as any later one is. */
+	centers?: boolean;
 	/** Whether the user has been seen to read the page, so that keys count at once. */
 	awake?: boolean;
 }

@@ -2,6 +2,7 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Run, RunUpdate } from "../../run/run.ts";
+import { headlineOf } from "../../service/handoff-report.ts";
 import { describeResult } from "../../service/report.ts";
 import { getRun, isUnfinished, isWorking, shortId } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
@@ -105,11 +106,19 @@ export class Monitor {
 		if (update.type === "phase") await this.#announce(ctx, watched.run);
 	}
 
-	async #announce(ctx: ExtensionContext, { sessionId, status, error, waiting, execResult }: Run): Promise<void> {
+	async #announce(ctx: ExtensionContext, run: Run): Promise<void> {
+		const { sessionId, status, error, waiting, way, doubts } = run;
 		const id = shortId(sessionId);
 		const tell = (text: string, level?: "warning" | "error") => this.#session.tell(ctx, text, level);
 		if (status === "awaiting_approval") await tell(`The plan of run ${id} is ready.`);
-		if (status === "done" && execResult) await tell([`Run ${id} is done.`, ...describeResult(execResult)].join("\n"));
+		if (status === "done" && way) {
+			const lines = [
+				`Run ${id} is done. ${headlineOf(run)}`,
+				...describeResult(run),
+				`/plan:handoff ${id} shows its work.`,
+			];
+			await tell(lines.join("\n"), doubts.length ? "warning" : undefined);
+		}
 		if (waiting) await tell(`Run ${id} is paused: ${waiting.message}\n/uview ${id} has the ways on.`, "warning");
 		if (status === "failed") await tell(`Run ${id} failed: ${error}\n/uview ${id} can resume it.`, "error");
 		if (status === "interrupted") await tell(`Run ${id} was interrupted. /uview ${id} can resume it.`, "error");

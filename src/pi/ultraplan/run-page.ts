@@ -16,7 +16,7 @@ import type { Action } from "../screens/page.ts";
 import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 
-type PageAction = RunAction | "close" | "conversation";
+type PageAction = RunAction | "close" | "conversation" | "handoff";
 
 const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 	close: { key: "q", label: "Close" },
@@ -24,6 +24,8 @@ const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 	retry: { key: "r", label: "Retry" },
 	resume: { key: "r", label: "Resume" },
 	accept: { key: "r", label: "Review the step" },
+	waive: { key: "w", label: "Checks" },
+	handoff: { key: "h", label: "Hand-off" },
 	revise: { key: "v", label: "Revise the plan" },
 	stop: { key: "s", label: "Stop" },
 	discard: { key: "d", label: "Discard" },
@@ -32,7 +34,13 @@ const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 
 function actionsFor({ actions, steps }: Run): Action<PageAction>[] {
 	const hasConversation = steps.some(({ conversation }) => conversation);
-	const ids: PageAction[] = ["close", ...actions, ...(hasConversation ? (["conversation"] as const) : [])];
+	const hasWork = steps.some(({ state }) => state === "done");
+	const ids: PageAction[] = [
+		"close",
+		...(hasWork ? (["handoff"] as const) : []),
+		...actions,
+		...(hasConversation ? (["conversation"] as const) : []),
+	];
 	return ids.flatMap((id) => (LABELS[id] ? [{ id, ...LABELS[id], bar: true }] : []));
 }
 
@@ -74,6 +82,12 @@ export async function showRun(
 			const text = (await ctx.ui.editor(`Answer run ${shortId(id)}: ${run.waiting?.message}`))?.trim();
 			return text ? answerRun(service, id, text) : undefined;
 		}
+		case "waive":
+			session.dispatch(`/plan:checks ${run.planFile}`);
+			break;
+		case "handoff":
+			session.dispatch(`/plan:handoff ${id}`);
+			break;
 		case "stop":
 			await stopRun(service, id);
 			break;

@@ -26,7 +26,7 @@ export async function focusOn(
 		return;
 
 	const pinned = await withId(current.workspace, current.file, step);
-	await ensureRun(current.service, current.file);
+	await ensureRun(current.service, current.file, ctx);
 	await moveTo(session, ctx, current, { mode: { kind: "normal" }, step: pinned });
 }
 

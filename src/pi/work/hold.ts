@@ -77,8 +77,7 @@ export class Hold {
 			noteReport(session, ctx, report, this.attendance.engine.execution);
 			session.use(Status).onReport(ctx, report);
 		};
-		const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
-		const attendance = await Attendance.begin(service, file, { way, isStart, model, onReport });
+		const attendance = await Attendance.begin(service, file, { way, isStart, host: ctx, onReport });
 
 		this.attendance = attendance;
 		this.#unfollow = attendance.follow((news) => {

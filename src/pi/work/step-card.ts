@@ -1,42 +1,60 @@
-// The card of a finished step: its checks, its report and its diff, until the user has decided.
+// The card of a finished step: its proof, its doubts, its report and its diff, until the user has decided.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { FileDiff } from "../../checkout/patch.ts";
+import { checkItem, describeFile, doubtItem, stepItem } from "../../service/handoff-report.ts";
 import { acceptWork, askForChanges, type StepCard, stepCard } from "../../service/steps.ts";
 import { describeError } from "../../workspace/errors.ts";
-import { oneLine } from "../../workspace/text.ts";
+import { count, oneLine } from "../../workspace/text.ts";
 import type { CurrentPlan } from "../current-plan.ts";
-import { diffBlock, GAP, headingBlock, textBlock } from "../screens/blocks.ts";
+import { GAP, headingBlock, textBlock } from "../screens/blocks.ts";
 import type { Action, Block, Page } from "../screens/page.ts";
+import { diffBlocks, isFolded, itemBlock } from "../screens/report-blocks.ts";
 import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
-import { resultText } from "./notes.ts";
 import { undo } from "./undo.ts";
 
-type CardAction = "accept" | "commit" | "change" | "undo";
+type CardAction = "accept" | "commit" | "change" | "undo" | "more";
 
-function cardPage({ name, steps, diff, laterDiff }: StepCard): Page<CardAction> {
-	const inGit = diff !== undefined;
+/** `showsAll`: with the output of its checks, and no file folded. */
+function cardPage({ name, steps, files, sinceAsked, later }: StepCard, showsAll: boolean): Page<CardAction> {
 	const results = steps.flatMap((step) => step.results);
+	const doubts = steps.flatMap((step) => step.doubts);
 	const drift = [...new Set(steps.flatMap((step) => step.drift))];
-	const noDiff = inGit ? "No file changed." : "Outside git there is no diff, and undo is off.";
+	const noDiff = files ? "No file changed." : "Outside git there is no diff, and undo is off.";
+	const diff = (heading: string, some: FileDiff[] = []): Block[] =>
+		some.length ? [GAP, headingBlock(heading), ...diffBlocks(some, showsAll)] : [];
 
-	const blocks: (Block | false | "" | 0 | undefined)[] = [
-		...results.map((result) => textBlock(resultText(result), "success", "✓ ")),
-		!results.length && textBlock("No check: done on the agent's word.", "warning"),
-		drift.length && textBlock(`Drift: the plan does not name ${drift.join(", ")}`, "warning"),
-		...steps.map(({ report }) => report && textBlock(report, "muted", "The agent: ")),
-		GAP,
-		diff ? diffBlock(diff) : textBlock(noDiff, "muted"),
-		...(laterDiff ? [GAP, headingBlock("Changed after its claim, and so not part of it"), diffBlock(laterDiff)] : []),
+	const items = [
+		...doubts.map((doubt) => ({ ...doubtItem(doubt), text: `Doubt: ${doubt.message}` })),
+		...steps.map(stepItem),
+		...results.map((result) => ({ ...checkItem(result), quote: showsAll ? result.output.split("\n") : [] })),
 	];
+	const blocks = [
+		...items.map(itemBlock),
+		...(drift.length ? [textBlock(`Drift: the plan does not name ${drift.join(", ")}`, "warning")] : []),
+		...(files && files.length > 1 ? [GAP, ...files.map((file) => textBlock(describeFile(file), "muted"))] : []),
+		...diff("Changed since you asked", sinceAsked),
+		...(files?.length ? diff(`All that ${name} changed`, files) : [GAP, textBlock(noDiff, "muted")]),
+		...diff("Changed after its claim, and so not part of it", later),
+	];
+
+	const hasMore = results.some(({ output }) => output) || !!files?.some(isFolded);
 	const actions: (Action<CardAction> | false)[] = [
 		{ id: "accept", key: "a", label: "Accept", bar: true },
-		!!diff && { id: "commit", key: "c", label: "Accept and commit", bar: true },
+		!!files?.length && { id: "commit", key: "c", label: "Accept and commit", bar: true },
 		{ id: "change", key: "r", label: "Ask for changes", bar: true },
-		inGit && { id: "undo", key: "u", label: "Undo", bar: true },
+		!!files && { id: "undo", key: "u", label: "Undo", bar: true },
+		hasMore && {
+			id: "more",
+			key: "o",
+			label: showsAll ? "less" : "output, folded files",
+			long: "Show or hide the output",
+		},
 	];
 	return {
 		title: `Finished ${name}: ${steps.map(({ title }) => oneLine(title)).join("; ")}`,
-		blocks: blocks.flatMap((block) => block || []),
+		facts: doubts.length ? [count(doubts.length, "doubt")] : [],
+		blocks,
 		actions: actions.flatMap((action) => action || []),
 	};
 }
@@ -50,14 +68,23 @@ export async function showStepCard(
 ): Promise<"go-on" | "closed" | "undone" | "left"> {
 	const { service } = current;
 	const card = await stepCard(service, run);
-	const page = cardPage(card);
 	const signal = session.takeScreen();
+	const position = {};
+	let { commitMessage } = card;
+	let showsAll = false;
+	let failure = "";
 
 	for (;;) {
-		const action = (await showPage(ctx, () => page, { signal }))?.action;
+		const page = cardPage(card, showsAll);
+		if (failure) page.blocks.unshift(textBlock(failure, "error"), GAP);
+		const action = (await showPage(ctx, () => page, { signal, position }))?.action;
 		if (signal.aborted) return "left";
 		if (!action) return "closed";
 		try {
+			if (action === "more") {
+				showsAll = !showsAll;
+				continue;
+			}
 			if (action === "undo") {
 				await undo(session, ctx, current, "card");
 				return "undone";
@@ -68,11 +95,16 @@ export async function showStepCard(
 				await askForChanges(service, run, changes);
 				return "go-on";
 			}
-			const hash = await acceptWork(service, run, { commit: action === "commit" });
+
+			const message = action === "commit" ? await ctx.ui.editor("Commit message", commitMessage) : undefined;
+			if (action === "commit" && message === undefined) continue;
+			commitMessage = message || commitMessage;
+			const hash = await acceptWork(service, run, message);
 			if (hash) await session.tell(ctx, `Committed ${card.name} as ${hash}.`);
 			return "go-on";
 		} catch (error) {
-			page.blocks.unshift(textBlock(describeError(error), "error"), GAP);
+			failure = describeError(error);
+			Object.assign(position, { scroll: 0 });
 		}
 	}
 }

@@ -3,7 +3,8 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { planTitle } from "../../plan/folder.ts";
 import { openQuestions, type Step } from "../../plan/parse.ts";
 import type { StepProgress } from "../../run/run.ts";
-import { describeProgress, PROOF_LABELS } from "../../service/plans.ts";
+import { describeProgress, describeProof } from "../../service/plans.ts";
+import { describeResultOfCheck } from "../../service/report.ts";
 import { count } from "../../workspace/text.ts";
 import { BRIEFING, type BriefingDetails } from "../briefing.ts";
 import type { Followed } from "../current-plan.ts";
@@ -11,7 +12,6 @@ import { NOTE, type Note } from "../note.ts";
 import { GAP, joinBlocks, STATE_LOOK, stepLabel, textBlock } from "../screens/blocks.ts";
 import type { Action, Block, Page } from "../screens/page.ts";
 import { type State, watchOf } from "../state.ts";
-import { resultText } from "./notes.ts";
 
 export type TodoAction =
 	| "close"
@@ -28,11 +28,14 @@ export type TodoAction =
 	| "mint-one"
 	| "unpin"
 	| "timeline"
+	| "checks"
+	| "handoff"
 	| "new";
 
-function stepBlock(step: Step, { state, proof, blocked, results }: StepProgress, pinned: boolean): Block {
+function stepBlock(step: Step, progress: StepProgress, pinned: boolean): Block {
+	const { state, blocked, results, doubts } = progress;
 	const { icon, color } = STATE_LOOK[state];
-	const tags = [proof && PROOF_LABELS[proof], !step.id && "no id", pinned && "pinned"].filter(Boolean).join(", ");
+	const tags = [describeProof(progress), !step.id && "no id", pinned && "pinned"].filter(Boolean).join(", ");
 	const failed = state === "open" ? results.find(({ passed }) => !passed) : undefined;
 	return joinBlocks(
 		[
@@ -40,8 +43,9 @@ function stepBlock(step: Step, { state, proof, blocked, results }: StepProgress,
 			...step.subtasks.map(({ title, done }) =>
 				textBlock(title, "muted", `    ${STATE_LOOK[done ? "done" : "open"].icon} `),
 			),
+			...doubts.flatMap(({ message, isAccepted }) => (isAccepted ? [] : textBlock(message, "warning", "    ! "))),
 			...(blocked ? [textBlock(blocked, "warning", "    blocked: ")] : []),
-			...(failed ? [textBlock(resultText(failed), "error", "    ✗ ")] : []),
+			...(failed ? [textBlock(describeResultOfCheck(failed), "error", "    ✗ ")] : []),
 		],
 		stepLabel(step),
 	);
@@ -70,6 +74,8 @@ export function todosPage(followed: Followed & { isApproved: boolean }, state: S
 		{ id: "review", key: "v", label: "Review", long: "Review the plan", bar: true },
 		{ id: "tick", key: "x", label: "tick", long: "Tick or untick a step", onRow: true },
 		{ id: "block", key: "b", label: "block", long: "Block or unblock a step", onRow: true },
+		{ id: "checks", key: "k", label: "checks", long: "Show the checks" },
+		!!run?.way && progress.done > 0 && { id: "handoff", key: "h", label: "hand-off", long: "Show the hand-off" },
 		{ id: "edit", key: "o", label: "editor", long: "Edit the plan" },
 		{ id: "undo", key: "u", label: "undo", long: "Undo the last step" },
 		missing && { id: "mint", key: "m", label: `Mint missing ids (${missing})` },

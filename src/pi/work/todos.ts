@@ -16,14 +16,16 @@ import { pick } from "../screens/pick.ts";
 import { plainText, showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 import { Status } from "../status.ts";
+import { showChecks } from "./checks.ts";
 import { dropPin, focusOn } from "./focus.ts";
+import { handOffCommand } from "./handoff.ts";
 import { stopCommand } from "./run.ts";
 import { type TodoAction, timelinePage, todosPage } from "./todos-page.ts";
 import { undoCommand } from "./undo.ts";
 import { Work } from "./work.ts";
 
 /** The actions that hand the screen, or the session, to something else. */
-const LEAVING: TodoAction[] = ["close", "focus", "run", "retry", "review", "new"];
+const LEAVING: TodoAction[] = ["close", "focus", "run", "retry", "review", "checks", "handoff", "new"];
 
 async function act(
 	session: Session,
@@ -54,6 +56,8 @@ async function act(
 		},
 		stop: () => stopCommand(session, ctx),
 		review: () => reviewCommand(session, ctx, ""),
+		checks: () => showChecks(session, ctx, current),
+		handoff: () => handOffCommand(session, ctx, ""),
 		tick: () => step && tick(step),
 		block: () => step && block(step),
 		edit: () => editPlanFile(session, ctx, current),

@@ -14,13 +14,13 @@ import type {
 	ToolResultEvent,
 	TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
-import { planTitle } from "../../plan/folder.ts";
 import type { ToolOutcome } from "../../run/agent-turns.ts";
 import type { Turn } from "../../run/engine.ts";
 import type { Wait } from "../../run/execution-events.ts";
 import type { StepReport } from "../../run/report-tool.ts";
 import { type Attendance, isUnderWay, needsFinishing, waitsForItsSession } from "../../service/attendance.ts";
 import { Bystander } from "../../service/bystander.ts";
+import { handOffIn } from "../../service/handoff.ts";
 import { replan } from "../../service/planning-prompts.ts";
 import { planProgress, viewRun } from "../../service/plans.ts";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
@@ -104,10 +104,10 @@ export class Work {
 
 	/** Says why the run waits, and how to go on. */
 	async pause(ctx: ExtensionContext, attendance: Attendance): Promise<void> {
-		const { waiting } = viewRun(await serviceOf(this.#session, ctx), attendance.log);
+		const run = viewRun(await serviceOf(this.#session, ctx), attendance.log);
 		const { focus } = this.#session.state;
 		const isStepDone = !!watchOf(this.#session.state) && !!focus && attendance.isDone(focus);
-		if (waiting) await this.#session.tell(ctx, pauseText(waiting, isStepDone), "warning");
+		if (run.waiting) await this.#session.tell(ctx, pauseText(run, isStepDone), "warning");
 	}
 
 	async onChange(ctx: ExtensionContext): Promise<void> {
@@ -281,14 +281,18 @@ export class Work {
 		await engine.finish().finally(() => attendance.release("interrupted"));
 
 		const service = await serviceOf(session, ctx);
-		const { file, plan } = engine.planSync;
+		const { file } = engine.planSync;
 		await session.update(ctx, {
 			mode: { kind: "normal" },
 			plan: displayPath(service.workspace.root, file),
 			focus: undefined,
 		});
-		const { broken } = engine.execution.verification;
-		const text = completionText(service.workspace, viewRun(service, log), plan ? planTitle(plan, file) : "", broken);
-		await session.tell(ctx, text, broken.length ? "warning" : "info");
+		const handOff = await handOffIn(service, log);
+		const isClean = !handOff.problems.length && !handOff.doubts.length;
+		await session.tell(
+			ctx,
+			completionText(service.workspace, viewRun(service, log), handOff),
+			isClean ? "info" : "warning",
+		);
 	}
 }

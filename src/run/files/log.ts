@@ -1,7 +1,17 @@
 // One run's log as a file. Each event is one append, which the system orders among processes, so no lock is needed and
 // a killed writer blocks nobody. A lease lapses when its holder's process is gone.
 import { randomBytes } from "node:crypto";
-import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import {
+	appendFileSync,
+	closeSync,
+	existsSync,
+	mkdirSync,
+	openSync,
+	readFileSync,
+	readSync,
+	statSync,
+	writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { compile } from "@earendil-works/pi-schema";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
@@ -111,6 +121,18 @@ export class LogFile implements RunLog {
 	lastWords(): string | undefined {
 		const text = existsSync(errorsFile(this.folder)) ? readFileSync(errorsFile(this.folder), "utf8") : "";
 		return redactLikelyKeys(text).trim().slice(-LAST_WORDS) || undefined;
+	}
+
+	checkOutput(): string {
+		return existsSync(this.#checkFile) ? readFileSync(this.#checkFile, "utf8") : "";
+	}
+
+	showCheckOutput(output: string): void {
+		writeFileSync(this.#checkFile, redactKeys(output), { mode: 0o600 });
+	}
+
+	get #checkFile(): string {
+		return path.join(this.folder, "check.log");
 	}
 
 	async refresh(): Promise<void> {

@@ -1,7 +1,7 @@
 // Version 1 kept the progress of an execution in `journal.json`, beside the plan's revisions. This reads it.
 import { arr, bool, int, lit, map, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
 import { changeSchema } from "../../checkout/changes.ts";
-import { checkResultSchema } from "../../checkout/check.ts";
+import { checkResultSchema } from "../../checkout/check-result.ts";
 import type { Plan } from "../../plan/parse.ts";
 import { readRecord } from "../../workspace/records.ts";
 import { noProgress } from "../execution.ts";

@@ -21,7 +21,7 @@ export const healthRoute: Route = route({
 	handle: () => ({ ok: true, uptime: process.uptime() }),
 });
 
-function decision<Input>(
+export function decision<Input>(
 	name: string,
 	summary: string,
 	input: Schema<Input>,
@@ -126,7 +126,7 @@ export function runRoutes(service: Service): Route[] {
 		route({
 			method: "post",
 			path: "/execute/:id",
-			summary: "Execute an approved run in a worktree. `ok` is false if the work did not get done.",
+			summary: "Execute an approved run in a worktree. `ok` is false if the work did not get done, or is in doubt.",
 			input: open({
 				openPullRequest: opt(bool()),
 				wait: opt(bool({ default: true, description: "Answer only when the execution has ended." })),
@@ -136,9 +136,9 @@ export function runRoutes(service: Service): Route[] {
 				const started = await executeRun(service, id, { openPullRequest });
 				if (!wait) return { ok: true, status: started.status };
 				// A client that hangs up ends the wait, not the work.
-				const { status, execResult: result, error } = await settled(service, id, undefined, c.req.raw.signal);
+				const { status, execResult: result, error, doubts } = await settled(service, id, undefined, c.req.raw.signal);
 				if (status === "failed" && !result) throw new Error(error);
-				return { ok: status === "done", status, result, error };
+				return { ok: status === "done" && !doubts.length, status, result, error };
 			},
 		}),
 	];

@@ -12,6 +12,13 @@ export const ok = open({ ok: bool() });
 
 export const runStatus = oneOf(STATUSES);
 
+const doubt = open({
+	step: nullable(str({ description: "The id of its step. Null if it is about the whole plan." })),
+	kind: str(),
+	message: str(),
+	lines: opt(arr(open({ path: str(), line: int(), sign: str(), text: str() }))),
+});
+
 const runFields = {
 	sessionId: str(),
 	status: runStatus,
@@ -21,6 +28,8 @@ const runFields = {
 	way: opt(str({ description: "Who does the steps: session, sessions or unattended." })),
 	checkout: opt(oneOf(["own", "private"])),
 	progress: opt(str()),
+	check: opt(open({ subject: str(), command: str(), startedAt: time, output: str() })),
+	doubts: arr(doubt, { description: "Those that nobody has accepted." }),
 	waiting: opt(open({ kind: str(), message: str() })),
 	error: opt(str()),
 	rejectNote: opt(str()),
@@ -54,14 +63,25 @@ const task = open({
 	error: opt(str()),
 });
 
-const results = arr(open({ command: str(), passed: bool(), outcome: str(), output: str(), ms: num() }));
+const result = open({ command: str(), passed: bool(), outcome: str(), output: str(), ms: num() });
+const results = arr(result);
+
+export const check = open({
+	step: opt(int()),
+	command: str(),
+	latest: opt(result),
+	running: opt(open({ startedAt: time, output: str() })),
+	missing: opt(str({ description: "Why it cannot run." })),
+	isWaived: bool(),
+	actions: texts,
+});
 
 const stepFields = {
 	number: int(),
 	id: nullable(str()),
 	title: str(),
 	state: oneOf(["open", "done", "blocked"]),
-	proof: nullable(oneOf(["passed", "word", "hand"], { description: "Why it counts as done." })),
+	proof: nullable(oneOf(["proven", "passed", "word", "hand", "waived"], { description: "Why it counts as done." })),
 	results,
 };
 
@@ -86,6 +106,29 @@ export const run = open({
 	steps: arr(open(stepFields)),
 	execResult: opt(execResult),
 	actions: arr(str(), { description: "What may be done with it now, the likeliest first." }),
+});
+
+const diffLine = open({ kind: oneOf(["hunk", "added", "removed", "same"]), text: str(), line: int() });
+const fileDiff = open({
+	path: str(),
+	status: str(),
+	added: int(),
+	removed: int(),
+	folded: opt(str()),
+	lines: arr(diffLine),
+});
+
+export const handOff = open({
+	title: str(),
+	steps: arr(open({ ...stepFields, report: opt(str()) })),
+	doubts: arr(doubt),
+	finalChecks: results,
+	manualChecks: arr(open({ step: opt(int()), text: str() })),
+	drift: texts,
+	review: open({ isReviewed: bool(), findings: arr(open({ kind: str(), text: str() })), error: opt(str()) }),
+	files: nullable(arr(fileDiff)),
+	commitMessage: opt(str()),
+	cost: runFields.cost,
 });
 
 export const revision = str({ description: "The `revision` of the plan as you were shown it." });

@@ -1,4 +1,5 @@
 // Sends the page's forms to the API as JSON, and keeps comments until they are sent.
+import { lineComments, setLineComments } from "./line-comments.js";
 import { refresh } from "./live.js";
 
 const toast = document.getElementById("toast");
@@ -55,6 +56,7 @@ function bodyOf(form) {
 		body.comments = commentBoxes().flatMap(({ dataset, value }) =>
 			value.trim() ? { step: Number(dataset.step), text: value } : [],
 		);
+	if (form.id === "comments") body.comments = lineComments();
 	if (form.id !== "answers") return body;
 	const questions = elements.filter(({ dataset }) => dataset.question);
 	body.answers = questions.flatMap(answerOf);
@@ -73,6 +75,7 @@ async function send(form) {
 	const { error, sessionId } = await response.json();
 	if (!response.ok) throw new Error(error);
 	if (form.id === "refine") for (const box of commentBoxes()) sessionStorage.removeItem(draftKey(box));
+	if (form.id === "comments") setLineComments([]);
 	form.reset();
 	form.closest("dialog")?.close();
 	const next = sessionId ? `/board/runs/${sessionId}` : form.dataset.then;
@@ -89,6 +92,7 @@ toast?.addEventListener("click", () => toast.replaceChildren());
 
 document.addEventListener("submit", async (event) => {
 	const form = event.target;
+	if (form.method === "dialog") return;
 	const button = [...form.elements].findLast(({ type }) => type === "submit");
 	event.preventDefault();
 	if (button.disabled || document.body.ariaBusy) return;

@@ -4,6 +4,7 @@ import { morph } from "./morph.js";
 import { spellTimes } from "./times.js";
 
 const EVENTS = ["change", "snapshot", "phase", "progress"];
+const LIVE_MS = 1000;
 const RETRY_MS = 1000;
 /** A click that was on its way when the plan changed must not approve the new text unread. */
 const HOLD_MS = 1500;
@@ -84,6 +85,9 @@ function connect() {
 	}
 	for (const [key, url] of wanted) if (!sources.has(key)) sources.set(key, listen(url));
 }
+
+// A running check's output is in no event.
+setInterval(() => !document.hidden && page.querySelector("[data-live]") && refresh(), LIVE_MS);
 
 document.addEventListener("visibilitychange", connect);
 connect();

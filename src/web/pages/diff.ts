@@ -1,38 +1,53 @@
+// A diff, file by file. Each file has its own limit, so that a long one hides no other.
 import { html } from "hono/html";
+import type { DiffLine, FileDiff } from "../../checkout/patch.ts";
+import { readPatch, SIGNS } from "../../service/handoff.ts";
 import { printable } from "../../workspace/text.ts";
-import { type Html, notice } from "./parts.ts";
+import type { Html } from "./parts.ts";
 
-const MAX_LINES = 5000;
-
-function row(line: string): Html {
-	const text = printable(line);
-	if (line.startsWith("+")) return html`<ins>${text}</ins>`;
-	if (line.startsWith("-")) return html`<del>${text}</del>`;
-	return html`<span class="${line.startsWith("@@") && "hunk"}">${text || " "}</span>`;
+export interface DiffOptions {
+	/** The path of a file to show in full, although it is folded or long. */
+	unfolded?: string;
+	/** Whether a click on a line comments on it. */
+	comments?: boolean;
 }
 
-function file(section: string, index: number): Html {
-	const start = section.search(/^@@/m);
-	const rows = start < 0 ? [] : section.slice(start).trimEnd().split("\n");
-	const body = html`<div class="diff">${rows.map(row)}</div>`;
-	const head = section.slice(0, start < 0 ? undefined : start);
-	const name = /^diff --git .* "?b\/(.*?)"?$/m.exec(head)?.[1];
-	if (!name) return html`<div class="card">${body}</div>`;
-	const tally = (sign: string): number => rows.filter((line) => line.startsWith(sign)).length;
-	const kind = /^(new file|deleted|rename|GIT binary|Binary)/m.exec(head)?.[1]?.replace("GIT ", "").toLowerCase();
-	return html`<details id="file-${index}" class="card" open><summary><code>${printable(name)}</code>
-		<span class="muted">${kind}</span>
-		<span class="tally"><span class="good">+${tally("+")}</span> <span class="bad">−${tally("-")}</span></span>
-		</summary>${body}</details>`;
+const MAX_FILE_LINES = 3000;
+const MAX_LINES = 20_000;
+
+function row({ kind, text, line }: DiffLine): Html {
+	const shown = printable(SIGNS[kind] + text);
+	if (kind === "hunk") return html`<span class="hunk">${shown}</span>`;
+	if (kind === "added") return html`<ins data-line="${line}">${shown}</ins>`;
+	return kind === "removed"
+		? html`<del data-line="${line}">${shown}</del>`
+		: html`<span data-line="${line}">${shown}</span>`;
 }
 
-/** A unified diff: git's, file by file, or one of bare hunks. */
-export function diffView(patch: string): Html {
-	const lines = patch.split("\n", MAX_LINES + 1);
-	const sections = lines
-		.slice(0, MAX_LINES)
-		.join("\n")
-		.split(/^(?=diff --git )/m);
-	return html`${sections.map(file)}
-		${lines.length > MAX_LINES && notice("warn", `Only the first ${MAX_LINES} lines are shown.`)}`;
+const rows = (lines: DiffLine[]): Html => html`<div class="diff">${lines.map(row)}</div>`;
+
+function card(file: FileDiff, index: number, isOpen: boolean, { comments }: DiffOptions): Html {
+	const { path, from, status, added, removed, folded, lines } = file;
+	const tags = [status !== "changed" && status, folded ?? (!isOpen && "long")].filter(Boolean).join(", ");
+	const unfold = html`<p class="prose"><a href="?file=${encodeURIComponent(path)}#file-${index}">Show its ${lines.length} lines</a></p>`;
+	return html`<details id="file-${index}" class="card" data-path="${comments && path}" ${isOpen && "open"}>
+		<summary><code>${from && `${printable(from)} → `}${printable(path)}</code><span class="muted">${tags}</span>
+		<span class="tally"><span class="good">+${added}</span> <span class="bad">−${removed}</span></span>
+		${comments && html`<button class="small" data-comments>Comment</button>`}
+		</summary>${lines.length > 0 && (isOpen ? rows(lines) : unfold)}</details>`;
+}
+
+export function filesView(files: FileDiff[], options: DiffOptions = {}): Html {
+	let room = MAX_LINES;
+	const cards = files.map((file, index) => {
+		const fits = !file.folded && file.lines.length <= Math.min(MAX_FILE_LINES, room);
+		if (fits) room -= file.lines.length;
+		return card(file, index, fits || file.path === options.unfolded, options);
+	});
+	return html`${cards}`;
+}
+
+/** The bare hunks between two texts of a plan. */
+export function hunksView(patch: string): Html {
+	return html`<div class="card">${rows(readPatch(patch).flatMap(({ lines }) => lines))}</div>`;
 }

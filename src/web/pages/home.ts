@@ -12,7 +12,19 @@ import { clip, count } from "../../workspace/text.ts";
 import { RUNS_A_PAGE } from "../changes.ts";
 import { type PlanPlace, planEntries } from "../plans.ts";
 import type { Page } from "./layout.ts";
-import { ago, badge, dollars, empty, type Html, notice, planPage, progressBar, runPage, statusBadge } from "./parts.ts";
+import {
+	ago,
+	badge,
+	dollars,
+	doubtsBadge,
+	empty,
+	type Html,
+	notice,
+	planPage,
+	progressBar,
+	runPage,
+	statusBadge,
+} from "./parts.ts";
 
 function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
 	const { key, path, file, name, plan, progress, run, error, modified, archived } = entry;
@@ -22,6 +34,7 @@ function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
 	const marks = [
 		isExecutingInPi ? badge("Executing in Pi", "busy") : session?.status().file === file && badge("Open in Pi"),
 		run?.checkout && !isExecutingInPi && !archived && statusBadge(run.status),
+		run && doubtsBadge(run),
 		questions > 0 && badge(count(questions, "open question"), "warn"),
 		blocked > 0 && badge(`${blocked} blocked`, "bad"),
 	];
@@ -31,9 +44,9 @@ function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
 		<span class="meta">${marks}<span>${error ?? path}</span>${ago(modified)}</span></a></li>`;
 }
 
-function runRow({ sessionId, prompt, status, progress, cost, startedAt }: RunSummary): Html {
+function runRow({ sessionId, prompt, status, progress, cost, startedAt, doubts }: RunSummary): Html {
 	return html`<li id="run-${sessionId}"><a href="${runPage(sessionId)}">
-		<span class="title">${clip(prompt, 120)}</span><span class="end">${statusBadge(status)}</span>
+		<span class="title">${clip(prompt, 120)}</span><span class="end">${doubtsBadge({ doubts })} ${statusBadge(status)}</span>
 		<span class="meta">${progress && html`<span>${clip(progress, 60)}</span>`}<span>${dollars(cost)}</span>
 		${ago(startedAt)}</span></a></li>`;
 }

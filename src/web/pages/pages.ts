@@ -32,7 +32,7 @@ export function addPages(app: Hono, service: Service): void {
 	});
 	app.get("/board/runs/:id", async (c) => {
 		const run = await getRun(service, c.req.param("id"));
-		return c.html(layout(service, await runPage(service, run)));
+		return c.html(layout(service, await runPage(service, run, c.req.query("file"))));
 	});
 	app.get("/board/runs/:id/conversation", async (c) => {
 		const { sessionId } = await getRun(service, c.req.param("id"));

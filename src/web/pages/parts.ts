@@ -1,6 +1,7 @@
 // The small pieces that every page is made of. `html` escapes all that it is given, but other `html`.
 import { html } from "hono/html";
-import type { Cost, Status } from "../../run/run.ts";
+import type { Cost, Run, Status } from "../../run/run.ts";
+import { count } from "../../workspace/text.ts";
 
 export type Html = ReturnType<typeof html>;
 export type Content = Html | string | false | undefined | Content[];
@@ -27,6 +28,9 @@ export const runPage = (id: string): string => `/board/runs/${id}`;
 
 export const badge = (text: string, tone: Tone = "plain"): Html => html`<span class="badge ${tone}">${text}</span>`;
 export const statusBadge = (status: Status): Html => badge(...STATUS_LOOK[status]);
+
+export const doubtsBadge = ({ doubts }: Pick<Run, "doubts">): Content =>
+	doubts.length > 0 && badge(count(doubts.length, "doubt"), "warn");
 
 export const pulse = (text: string): Html => html`<span class="pulse"></span>${text}`;
 
@@ -78,6 +82,8 @@ interface Ask {
 	body?: object;
 	/** The note's name in the body. Default: `note`. */
 	field?: string;
+	/** What the box holds at first. */
+	text?: string;
 	submit: string;
 	style: string;
 	openerStyle?: string;
@@ -85,11 +91,11 @@ interface Ask {
 
 /** A button that first asks for a note. */
 export function actionWithNote(ask: Ask): Html {
-	const { id, label, title, help, url, body = {}, field = "note", submit, style, openerStyle } = ask;
+	const { id, label, title, help, url, body = {}, field = "note", text, submit, style, openerStyle } = ask;
 	return html`<button id="open-${id}" class="${openerStyle}" data-opens="${id}-dialog">${label}</button>
 	<dialog id="${id}-dialog" aria-label="${title}"><form id="${id}" action="${url}" data-body="${JSON.stringify(body)}">
 		<h2><label for="${id}-note">${title}</label></h2><p class="muted">${help}</p>
-		<textarea id="${id}-note" name="${field}" rows="4" maxlength="10000"></textarea>
+		<textarea id="${id}-note" name="${field}" rows="4" maxlength="10000">${text}</textarea>
 		<p class="fault" role="alert"></p>
 		<div class="buttons"><button type="button" data-closes>Cancel</button><button class="${style}">${submit}</button></div>
 	</form></dialog>`;

@@ -47,7 +47,11 @@ function executingBar(detail: PlanDetail, run: Run): Html {
 	return actionBar(pulse(`Executing in ${where}: ${run.progress ?? "starting"}`), [watch, stop]);
 }
 
+const toHandOff = ({ sessionId }: Run): Html =>
+	html`<a class="button primary" href="${runPage(sessionId)}">See the hand-off</a>`;
+
 function waitingBar(detail: PlanDetail, run: Run): Html {
+	if (run.waiting?.kind === "doubt") return actionBar(waitingFor(run), toHandOff(run));
 	if (!run.actions.includes("accept")) return actionBar(waitingFor(run), runButtons(run, detail.key));
 	return actionBar(`${waitingFor(run)}. Its changes are shown above.`, [
 		post(detail, "Stop", "stop", "danger"),
@@ -83,7 +87,11 @@ function reviewBar(service: Service, detail: PlanDetail): Html {
 
 export function planBar(service: Service, detail: PlanDetail): Html {
 	const { key, revision, plan, standing, run, branch } = detail;
-	if (standing === "archived") return actionBar("This plan is in the archive.", post(detail, "Reopen", "reopen"));
+	if (standing === "archived")
+		return actionBar("This plan is in the archive.", [
+			post(detail, "Reopen", "reopen"),
+			run?.status === "done" && toHandOff(run),
+		]);
 	if (standing === "no-steps")
 		return actionBar("No steps found in this file.", html`<a class="button" href="?view=edit">Edit</a>`);
 	if (standing === "agent-busy") return actionBar(pulse("The agent is working in Pi…"), feedback(service, detail));
@@ -97,6 +105,9 @@ export function planBar(service: Service, detail: PlanDetail): Html {
 	if (run && standing === "executing") return executingBar(detail, run);
 	if (run && standing === "waiting") return waitingBar(detail, run);
 	if (run && standing === "done-on-branch")
-		return actionBar(html`This plan is done on <code>${branch}</code>. Merge that.`, runButtons(run));
+		return actionBar(
+			html`This plan is done on <code>${branch}</code>. ${run.doubts.length ? "Look at its doubts." : "Merge that."}`,
+			[runButtons(run), toHandOff(run)],
+		);
 	return reviewBar(service, detail);
 }

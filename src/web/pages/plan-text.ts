@@ -1,13 +1,15 @@
 // A plan's text from top to bottom, with each step and question as a card in its place.
 import { html } from "hono/html";
-import type { CheckResult } from "../../checkout/check.ts";
+import type { CheckResult } from "../../checkout/check-result.ts";
 import type { Plan, Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
 import type { Finding } from "../../project/grounding.ts";
 import type { StepProgress } from "../../run/run.ts";
-import { PROOF_LABELS } from "../../service/plans.ts";
+import { doubtItem } from "../../service/handoff-report.ts";
+import { describeProof } from "../../service/plans.ts";
 import { revisionOf } from "../../service/review.ts";
 import { printable } from "../../workspace/text.ts";
+import { itemView } from "./handoff.ts";
 import { dedent, markdown } from "./markdown.ts";
 import { badge, type Content, conversationPage, type Html } from "./parts.ts";
 import { type Asking, questionCard } from "./questions.ts";
@@ -49,8 +51,10 @@ function stepText(step: Step): string {
 function stepCard(step: Step, key: string, { steps, findings = [], run, comments }: Notes): Html {
 	const { number, checks } = step;
 	const progress = steps[number - 1];
-	const { proof, blocked, results, drift = [], conversation } = progress ?? {};
+	const { proof, blocked, results, drift = [], doubts = [], conversation } = progress ?? {};
 	const state = progress?.working ? "working" : (progress?.state ?? step.state);
+	const open = doubts.filter(({ isAccepted }) => !isAccepted);
+	const isSound = (proof === "proven" || proof === "passed") && !open.length;
 
 	const remarks = [
 		...findings.filter((finding) => finding.step === number).map(({ message }) => message),
@@ -66,7 +70,8 @@ function stepCard(step: Step, key: string, { steps, findings = [], run, comments
 			${checks.map((check) => checkRow(check, results))}
 			${state === "blocked" && html`<p class="remark bad">Blocked${blocked && `: ${blocked}`}</p>`}
 			${remarks.map((remark) => html`<p class="remark warn">${remark}</p>`)}
-			${proof && proof !== "passed" && html`<p>${badge(PROOF_LABELS[proof], "warn")}</p>`}
+			${open.length > 0 && html`<ul class="report">${open.map((doubt) => itemView(doubtItem(doubt)))}</ul>`}
+			${progress && proof && html`<p>${badge(describeProof(progress), isSound ? "good" : "warn")}</p>`}
 			${run && conversation && html`<p><a class="back" href="${conversationPage(run, number)}">Conversation</a></p>`}
 			${comments && state !== "done" && comment}</div></section>`;
 }

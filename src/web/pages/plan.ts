@@ -1,17 +1,21 @@
 // The page of one plan: its text, its changes or its editor, beside what the repo and the work say about it.
 import { html } from "hono/html";
 import { EXPECTED_SHAPE } from "../../plan/parse.ts";
+import { checksOfPlan, type PlanChecks } from "../../service/checks.ts";
+import { doubtItem, stepItem } from "../../service/handoff-report.ts";
 import { changesSince, revisionOf } from "../../service/review.ts";
 import type { Service } from "../../service/service.ts";
-import { stepCard } from "../../service/steps.ts";
+import { type StepCard, stepCard } from "../../service/steps.ts";
 import type { PlanDetail } from "../plans.ts";
-import { diffView } from "./diff.ts";
+import { checksBox } from "./checks.ts";
+import { filesView, hunksView } from "./diff.ts";
+import { itemView } from "./handoff.ts";
 import type { Page } from "./layout.ts";
 import { inlineMarkdown } from "./markdown.ts";
 import * as parts from "./parts.ts";
 import { planBar } from "./plan-bar.ts";
-import { checkRow, planText } from "./plan-text.ts";
-import { checksBox, findingsBox, suggestedBox, unclearBox, verdictBox } from "./review-parts.ts";
+import { planText } from "./plan-text.ts";
+import { findingsBox, suggestedBox, unclearBox, verdictBox } from "./review-parts.ts";
 import { waitingFor } from "./run-bar.ts";
 
 const { action, actionBar, ago, badge, empty, notice, box, planApi, progressBar, runPage, statusBadge } = parts;
@@ -41,8 +45,8 @@ function header(detail: PlanDetail, view: string): parts.Html {
 const APPROVAL_NOTE = html`<textarea id="approval-note" rows="2" maxlength="10000" aria-label="A note for every step"
 	placeholder="Goes with your approval, and is written into the plan"></textarea>`;
 
-function aside(detail: PlanDetail): parts.Html {
-	const { key, plan, revision, steps, standing, run, branch, drift, verificationResults, archived } = detail;
+function aside(detail: PlanDetail, checks: PlanChecks): parts.Html {
+	const { key, plan, revision, steps, standing, run, branch, drift, archived } = detail;
 	const missing = plan.steps.filter(({ id }) => !id).length;
 	const outline = steps.map(
 		({ number, title, state }) =>
@@ -54,16 +58,13 @@ function aside(detail: PlanDetail): parts.Html {
 	return html`<aside id="aside">${[
 		box("Its run", [
 			run && html`<a href="${runPage(run.sessionId)}">${statusBadge(run.status)} ${ago(run.updatedAt)}</a>`,
+			run?.status === "done" && html`<a href="${runPage(run.sessionId)}">Its hand-off: the report and the diff</a>`,
 			branch && html`The work is on <code>${branch}</code>, so this file keeps its boxes.`,
 		]),
 		isEditable && unclearBox(detail),
 		verdictBox(detail.verdict),
-		isInReview && checksBox(detail),
+		!archived && checksBox(key, checks),
 		isEditable && suggestedBox(detail),
-		box(
-			"Verification",
-			verificationResults.map(({ command }) => checkRow(command, verificationResults)),
-		),
 		findingsBox(detail),
 		box(
 			"Drift: changed, but not in the plan",
@@ -79,7 +80,22 @@ function reasonToRevise({ run }: PlanDetail): parts.Content {
 	return run?.waiting?.kind === "replan" && notice("warn", waitingFor(run));
 }
 
-async function textView(service: Service, detail: PlanDetail): Promise<parts.Html> {
+function cardView(
+	{ name, steps, files = [], sinceAsked, later }: StepCard,
+	unfolded: string | undefined,
+): parts.Content {
+	const items = [...steps.flatMap(({ doubts }) => doubts).map((doubt) => doubtItem(doubt)), ...steps.map(stepItem)];
+	const diff = (heading: string, some: StepCard["later"]): parts.Content =>
+		some.length > 0 && html`<section><h2>${heading}</h2>${filesView(some, { unfolded })}</section>`;
+	return [
+		html`<ul class="card report">${items.map(itemView)}</ul>`,
+		diff("Changed since you asked", sinceAsked),
+		diff(`What ${name} changed`, files),
+		diff("Changed after that, for the next step", later),
+	];
+}
+
+async function textView(service: Service, detail: PlanDetail, unfolded?: string): Promise<parts.Html> {
 	const { plan, steps, findings, approval, standing, run, archived } = detail;
 	const awaitsReview = standing === "waiting" && run?.actions.includes("accept");
 	const card = run && awaitsReview ? await stepCard(service, run.sessionId) : undefined;
@@ -94,11 +110,11 @@ async function textView(service: Service, detail: PlanDetail): Promise<parts.Htm
 
 	return html`<div class="columns"><div>${[
 		standing === "review" && reasonToRevise(detail),
-		approval.kind === "changed" && !archived && [html`<h2>Changed since you approved it</h2>`, diffView(approval.diff)],
-		card?.diff && [html`<h2>What ${card.name} changed</h2>`, diffView(card.diff)],
-		card?.laterDiff && [html`<h2>Changed after that, for the next step</h2>`, diffView(card.laterDiff)],
+		approval.kind === "changed" &&
+			!archived && [html`<h2>Changed since you approved it</h2>`, hunksView(approval.diff)],
+		card && cardView(card, unfolded),
 		standing === "no-steps" && notice("warn", html`<pre>${EXPECTED_SHAPE}</pre>`),
-	]}${text}</div>${aside(detail)}</div>`;
+	]}${text}</div>${aside(detail, await checksOfPlan(service, detail.file))}</div>`;
 }
 
 function changesView(detail: PlanDetail, from?: string): parts.Html {
@@ -109,7 +125,7 @@ function changesView(detail: PlanDetail, from?: string): parts.Html {
 			html`<a class="line" href="?view=changes&from=${revisionOf(revision)}" aria-current="${String(revision === before)}">
 				Revision ${index + 1} ${ago(revision.at)}</a>`,
 	);
-	const body = diff ? diffView(diff) : empty("The same text", "Ticks and ids do not count as changes.");
+	const body = diff ? hunksView(diff) : empty("The same text", "Ticks and ids do not count as changes.");
 	return html`<div class="columns"><div>${body}</div><aside>${box("Compare with", earlier.reverse())}</aside></div>`;
 }
 
@@ -123,7 +139,7 @@ function editView({ key, revision, plan }: PlanDetail): parts.Html {
 export async function planPage(
 	service: Service,
 	detail: PlanDetail,
-	query: { view?: string; from?: string },
+	query: { view?: string; from?: string; file?: string },
 ): Promise<Page> {
 	const page = { title: detail.title, streams: [`/changes?plan=${encodeURIComponent(detail.key)}`] };
 	if (query.view === "edit") {
@@ -136,5 +152,9 @@ export async function planPage(
 		const bar = actionBar("Decide with the whole plan in sight.", back);
 		return { ...page, main: [header(detail, "changes"), changesView(detail, query.from)], bar };
 	}
-	return { ...page, main: [header(detail, "plan"), await textView(service, detail)], bar: planBar(service, detail) };
+	return {
+		...page,
+		main: [header(detail, "plan"), await textView(service, detail, query.file)],
+		bar: planBar(service, detail),
+	};
 }

@@ -20,7 +20,7 @@ export function verdictBox(shown: Verdict | undefined): Content {
 	]);
 }
 
-export function checksBox({ checks }: Review): Content {
+export function plannedChecksBox({ checks }: Review): Content {
 	const commands = new Set(checks.map(({ command }) => command));
 	return box(
 		"Checks that will run",

@@ -33,6 +33,8 @@ function button(run: Run, name: RunAction, planKey: string | undefined): Content
 			return action(run.waiting ? "Go on" : "Resume", `/resume/${id}`, {}, style);
 		case "retry":
 			return action("Retry", `/retry/${id}`, {}, style);
+		case "waive":
+			return action("Waive the check", `/waive/${id}`);
 		case "answer":
 			return actionWithNote({
 				id: "answer",

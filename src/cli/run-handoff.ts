@@ -1,0 +1,59 @@
+// What a person does with finished work, and with a plan's checks.
+import { requirePlan } from "../plan/folder.ts";
+import { checksOfPlan, trialsEnded, tryChecks } from "../service/checks.ts";
+import { resumeRun } from "../service/execute.ts";
+import { acceptDoubts, askForReview, commentOnWork, commitWork, handOffOf } from "../service/handoff.ts";
+import { describeDiff } from "../service/handoff-report.ts";
+import { describeCheck } from "../service/report.ts";
+import { getRun } from "../service/runs.ts";
+import { serviceOfRun } from "../service/service.ts";
+import { print, printJson } from "./output.ts";
+import { CLI, currentService, type Flags, show, waitFor } from "./run-actions.ts";
+
+export async function handOff(id: string, flags: Flags & { unfold?: boolean; review?: boolean }): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	if (flags.review) {
+		await askForReview(service, id);
+		return waitFor(service, await resumeRun(service, id), flags);
+	}
+
+	const found = await handOffOf(service, id);
+	await show(service, await getRun(service, id), flags, { handOff: found });
+	if (!flags.json && found.files?.length) print(`\n${describeDiff(found.files, flags)}`);
+}
+
+export async function comment(id: string, text: string, flags: Flags & { on?: string }): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	const [, path, line] = /^(.+?)(?::(\d+))?$/.exec(flags.on ?? "") ?? [];
+	await commentOnWork(service, id, [{ path, line: line ? Number(line) : undefined, text }]);
+	await waitFor(service, await resumeRun(service, id), flags);
+}
+
+export async function accept(id: string, flags: Flags): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	await show(service, await acceptDoubts(service, id), flags);
+}
+
+export async function commit(id: string, flags: Flags & { message?: string }): Promise<void> {
+	const hash = await commitWork(await serviceOfRun(id, CLI), id, flags.message);
+	if (flags.json) printJson({ commit: hash });
+	else print(`Committed as ${hash}.`);
+}
+
+export async function checks(plan: string, flags: Flags & { try?: boolean }): Promise<void> {
+	const service = await currentService();
+	const file = requirePlan(service.workspace, plan, process.cwd());
+	if (flags.try) await tryChecks(service, await checksOfPlan(service, file));
+	await trialsEnded(file);
+
+	const found = (await checksOfPlan(service, file)).checks;
+	if (flags.json) return printJson(found);
+	for (const check of found) {
+		const output = check.running?.output ?? check.latest?.output;
+		print(
+			`${(check.step ? `step ${check.step}` : "at end").padEnd(8)}$ ${check.command}\n        ${describeCheck(check)}`,
+		);
+		if (output) print(output.replace(/^/gm, "        | "));
+	}
+	if (!found.length) print("This plan has no checks.");
+}

@@ -1,0 +1,149 @@
+// `/plan:handoff`: the report and the diff of finished work, and what the user does about them.
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { Comment } from "../../run/execution-events.ts";
+import type { Run } from "../../run/run.ts";
+import { acceptDoubts, askForReview, commentOnWork, commitWork, handOffOf, SIGNS } from "../../service/handoff.ts";
+import { runOfPlan } from "../../service/plans.ts";
+import { getRun } from "../../service/runs.ts";
+import type { Service } from "../../service/service.ts";
+import { describeError, GroundworkError } from "../../workspace/errors.ts";
+import { clip } from "../../workspace/text.ts";
+import { choosePlan } from "../current-plan.ts";
+import { GAP, textBlock } from "../screens/blocks.ts";
+import type { Position } from "../screens/page.ts";
+import { plainText, showPage } from "../screens/show-page.ts";
+import { serviceOf } from "../service.ts";
+import type { Session } from "../session.ts";
+import { goOnWith } from "./go-on.ts";
+import { handOffPage, nameOfRow, type PageAction, type Row, type Shown } from "./handoff-page.ts";
+
+/** What the user has typed and not yet sent. */
+interface Draft {
+	comments: Map<string, Comment>;
+	note?: string;
+	commitMessage?: string;
+}
+
+interface Sitting extends Shown {
+	ctx: ExtensionCommandContext;
+	service: Service;
+	id: string;
+	draft: Draft;
+	position: Position;
+}
+
+async function askForComment({ ctx, comments }: Sitting, row: Row): Promise<void> {
+	const { file, line } = row;
+	const name = nameOfRow(row);
+	const text = (await ctx.ui.editor(`Comment on ${clip(name, 200)}`, comments.get(name)?.text))?.trim();
+	const quote = line && SIGNS[line.kind] + line.text;
+	if (text) comments.set(name, { path: file.path, line: line?.line, quote, text });
+	else if (text !== undefined) comments.delete(name);
+}
+
+/** Puts the cursor on a file's first row, in the middle of the screen. */
+function moveToFile({ position }: Sitting, rows: Row[], direction: "next" | "previous"): void {
+	const { row = 0, scroll = 0 } = position;
+	const heads = rows.flatMap(({ line }, index) => (line ? [] : index));
+	const isInReport = row === 0 && scroll === 0;
+	const next = isInReport ? 0 : heads.find((head) => head > row);
+	const to = direction === "next" ? next : heads.findLast((head) => head < row);
+	if (to !== undefined) Object.assign(position, { row: to, scroll: undefined, centers: true });
+	else if (direction === "previous") Object.assign(position, { scroll: 0, centers: false });
+}
+
+export class HandOffScreen {
+	readonly #session: Session;
+	/** By run. */
+	readonly #drafts = new Map<string, Draft>();
+
+	constructor(session: Session) {
+		this.#session = session;
+	}
+
+	async open(ctx: ExtensionCommandContext, service: Service, id: string): Promise<void> {
+		const draft = this.#drafts.get(id) ?? { comments: new Map() };
+		this.#drafts.set(id, draft);
+		const signal = this.#session.takeScreen();
+		const sitting: Sitting = {
+			...{ ctx, service, id, draft, comments: draft.comments, toggled: new Set(), paged: ctx.mode === "tui" },
+			handOff: await handOffOf(service, id),
+			position: { awake: true },
+		};
+		if (!ctx.hasUI) return this.#session.tell(ctx, plainText(handOffPage(sitting).page));
+
+		for (let failure = ""; ; ) {
+			const { page, rows } = handOffPage(sitting);
+			if (failure) page.blocks.unshift(textBlock(failure, "error"), GAP);
+			const choice = await showPage(ctx, () => page, { signal, position: sitting.position });
+			if (!choice || choice.action === "close") return;
+
+			failure = "";
+			const run = await this.#act(sitting, choice.action, rows, choice.row).catch((error: unknown) => {
+				failure = describeError(error);
+				sitting.position.scroll = 0;
+			});
+			if (run) return goOnWith(this.#session, ctx, service, run);
+		}
+	}
+
+	/** Gives the run, if it is to go on now. */
+	async #act(sitting: Sitting, action: PageAction, rows: Row[], at: number): Promise<Run | undefined> {
+		const { ctx, service, id, draft, toggled, position } = sitting;
+		const row = rows[at];
+		if (action === "next" || action === "previous") moveToFile(sitting, rows, action);
+		if (action === "note" && row) await askForComment(sitting, row);
+		if (action === "fold" && row) {
+			if (!toggled.delete(row.file.path)) toggled.add(row.file.path);
+			Object.assign(position, {
+				row: rows.findIndex(({ file }) => file === row.file),
+				scroll: undefined,
+				centers: true,
+			});
+		}
+		if (action === "review") return askForReview(service, id);
+		if (action === "comment") return this.#send(sitting);
+
+		if (action === "accept") {
+			const run = await acceptDoubts(service, id);
+			if (run.status === "needs_input") return run;
+		} else if (action === "commit") {
+			const message = await ctx.ui.editor("Commit message", draft.commitMessage ?? sitting.handOff.commitMessage);
+			if (message === undefined) return undefined;
+			draft.commitMessage = message || undefined;
+			await this.#session.tell(ctx, `Committed as ${await commitWork(service, id, message)}.`);
+			draft.commitMessage = undefined;
+		} else {
+			return undefined;
+		}
+		sitting.handOff = await handOffOf(service, id);
+		return undefined;
+	}
+
+	async #send({ ctx, service, id, draft }: Sitting): Promise<Run | undefined> {
+		const { comments } = draft;
+		const text = await ctx.ui.editor(
+			comments.size ? "Anything besides your comments?" : "What should change?",
+			draft.note,
+		);
+		if (text === undefined || (!text.trim() && !comments.size)) return undefined;
+
+		draft.note = text;
+		const run = await commentOnWork(service, id, [...comments.values(), { text }]);
+		this.#drafts.delete(id);
+		return run;
+	}
+}
+
+/** `/plan:handoff [plan or run]`. */
+export async function handOffCommand(session: Session, ctx: ExtensionCommandContext, given: string): Promise<void> {
+	const service = await serviceOf(session, ctx);
+	const named = /^[\da-z-]+$/.test(given) ? await getRun(service, given).catch(() => undefined) : undefined;
+	const current = named ? undefined : await choosePlan(session, ctx, given);
+	if (!named && !current) return;
+
+	const log = current && (await runOfPlan(service, current.file));
+	const id = named?.sessionId ?? (log?.state.execution && log.id);
+	if (!id) throw new GroundworkError("not-found", "This plan has not been executed, so there is nothing to hand off.");
+	await session.use(HandOffScreen).open(ctx, service, id);
+}

@@ -1,0 +1,142 @@
+// Runs a run's checks, one at a time. It shows the one that is running, gives up on it if a person steps in, and does not
+// repeat a command whose result on the same tree is known.
+import { type CheckOptions, runCheck } from "../checkout/check.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
+import type { Checkout } from "../checkout/checkout.ts";
+import { Checkpoints } from "../checkout/checkpoints.ts";
+import { Evidence } from "./doubts/evidence.ts";
+import { checksOf, type Execution, recordOf } from "./execution.ts";
+import type { Checking } from "./execution-events.ts";
+import type { Lease } from "./lease.ts";
+import { executionOf } from "./plan-sync.ts";
+
+const LOOK_MS = 250;
+
+export class Checker {
+	readonly #lease: Lease;
+	readonly #checkout: Checkout;
+	readonly #planFile: () => string;
+	/** The check that is run before a step, while its agent thinks. */
+	#before?: { done: Promise<void>; controller: AbortController };
+
+	constructor(lease: Lease, checkout: Checkout, planFile: () => string) {
+		this.#lease = lease;
+		this.#checkout = checkout;
+		this.#planFile = planFile;
+	}
+
+	/** Starts the checks of a step, if nothing has been done for it yet. A failure leaves the result unknown. */
+	startBefore(step: string | undefined): void {
+		const execution = this.#execution;
+		if (!step || this.#before || execution.approval !== "approved") return;
+
+		const { state, before, hasBegun } = recordOf(execution, step);
+		const commands = checksOf(execution, step);
+		if (state !== "open" || before || hasBegun || !commands.length) return;
+
+		const controller = new AbortController();
+		const run = async (): Promise<void> => {
+			const results = await this.run(commands, { step, isBefore: true }, controller.signal);
+			if (results) await this.#lease.report({ type: "tried", step, results });
+		};
+		const done = run()
+			.catch(() => {})
+			.finally(() => {
+				this.#before = undefined;
+			});
+		this.#before = { done, controller };
+	}
+
+	/** Nothing may change a file for `step` until this resolves. Rejects if `signal` aborts. */
+	async ensureBefore(step: string | undefined, signal?: AbortSignal): Promise<void> {
+		await this.awaitBefore(signal);
+		this.startBefore(step);
+		await this.awaitBefore(signal);
+	}
+
+	/** No other check may run until this resolves. */
+	async awaitBefore(signal?: AbortSignal): Promise<void> {
+		const abort = (): void => this.abortBefore();
+		signal?.addEventListener("abort", abort);
+		await this.#before?.done;
+		signal?.removeEventListener("abort", abort);
+		signal?.throwIfAborted();
+	}
+
+	abortBefore(): void {
+		this.#before?.controller.abort();
+	}
+
+	/** In order, up to the first failure that `mayFail` does not excuse. Undefined if a person has stepped in. */
+	async run(
+		commands: string[],
+		subject: Omit<Checking, "command">,
+		signal?: AbortSignal,
+		mayFail: string[] = [],
+	): Promise<CheckResult[] | undefined> {
+		const { interventions } = this.#execution;
+		const tree = commands.length ? await this.#tree() : undefined;
+		const results: CheckResult[] = [];
+
+		for (const command of commands) {
+			const known = this.#execution.known.get(command);
+			const isKnown = known !== undefined && tree !== undefined && known.tree === tree;
+			const result = isKnown ? known : await this.#runOne({ ...subject, command }, interventions, signal);
+			if (!result) {
+				await this.#lease.report({ type: "tried", results });
+				return undefined;
+			}
+
+			results.push({ ...result, tree, isReused: isKnown || undefined });
+			if (!result.passed && !mayFail.includes(command)) break;
+		}
+		return results;
+	}
+
+	async evidence(signal?: AbortSignal): Promise<Evidence> {
+		return new Evidence(await Checkpoints.open(this.#checkout.workspace), this.#options(signal));
+	}
+
+	get #execution(): Execution {
+		return executionOf(this.#lease.log);
+	}
+
+	#options(signal?: AbortSignal): CheckOptions {
+		const { place, workspace } = this.#checkout;
+		return { ...place, timeoutSeconds: workspace.settings.checkTimeoutSeconds, signal };
+	}
+
+	/** Undefined where the tree cannot be known. Nothing is reused then. */
+	async #tree(): Promise<string | undefined> {
+		const checkpoints = await Checkpoints.open(this.#checkout.workspace).catch(() => undefined);
+		return (await checkpoints?.take(this.#planFile()).catch(() => undefined))?.tree;
+	}
+
+	async #runOne(checking: Checking, interventions: number, signal?: AbortSignal): Promise<CheckResult | undefined> {
+		const { log, report } = this.#lease;
+		const steppedIn = new AbortController();
+		let unshown: (() => string) | undefined;
+		const look = async (): Promise<void> => {
+			if (unshown) log.showCheckOutput(unshown());
+			unshown = undefined;
+			await log.refresh();
+			if (this.#execution.interventions !== interventions) steppedIn.abort();
+		};
+
+		log.showCheckOutput("");
+		await report({ type: "checking", ...checking });
+		const timer = setInterval(() => look().catch(() => {}), LOOK_MS);
+		const onOutput = (read: () => string): void => {
+			unshown = read;
+		};
+		try {
+			const options = this.#options(AbortSignal.any([steppedIn.signal, ...(signal ? [signal] : [])]));
+			return await runCheck(checking.command, { ...options, onOutput });
+		} catch (error) {
+			if (signal?.aborted || !steppedIn.signal.aborted) throw error;
+			return undefined;
+		} finally {
+			clearInterval(timer);
+		}
+	}
+}

@@ -1,0 +1,99 @@
+// Gathers what the rules of doubt look at: the texts of changed files, what a check runs, and an experiment with it.
+import path from "node:path";
+import type { Change } from "../../checkout/changes.ts";
+import { type CheckOptions, runCheck } from "../../checkout/check.ts";
+import type { CheckResult } from "../../checkout/check-result.ts";
+import type { Checkpoints } from "../../checkout/checkpoints.ts";
+import { invocationsOf } from "../../checkout/invocations.ts";
+import { inScratchCopy } from "../../checkout/scratch-copy.ts";
+import { isTestMaterial } from "../../project/kinds.ts";
+import { git } from "../../workspace/git.ts";
+import { displayPath } from "../../workspace/paths.ts";
+import type { Edit } from "./doubt.ts";
+import { mayConfigure } from "./roles.ts";
+import { mayHoldTests } from "./test-cases.ts";
+import type { Passing } from "./weakened-check.ts";
+
+export class Evidence {
+	/** The project's root in the checkout. */
+	readonly root: string;
+	readonly #checkpoints?: Checkpoints;
+	readonly #options: CheckOptions;
+
+	/** Outside git there are no checkpoints, and so no changes to look at. */
+	constructor(checkpoints: Checkpoints | undefined, options: CheckOptions) {
+		this.root = options.cwd;
+		this.#checkpoints = checkpoints;
+		this.#options = options;
+	}
+
+	get isInGit(): boolean {
+		return this.#checkpoints !== undefined;
+	}
+
+	/** A changed file as the plan would name it. */
+	nameOf(file: string): string {
+		return displayPath(this.root, path.join(this.#top, file));
+	}
+
+	async isIgnored(name: string): Promise<boolean> {
+		const flags = ["--others", "--ignored", "--exclude-standard", "--directory"];
+		return (await git(this.root, ["ls-files", ...flags, "--", name]).catch(() => "")) !== "";
+	}
+
+	async isUncommitted(name: string): Promise<boolean> {
+		return (await git(this.root, ["status", "--porcelain", "--", name]).catch(() => "")) !== "";
+	}
+
+	async editsOf(changes: Change[]): Promise<Edit[]> {
+		const texts = await this.#checkpoints?.texts(changes);
+		return changes.map(({ path: file, from }) => ({
+			path: file,
+			before: "",
+			after: "",
+			...texts?.get(file),
+			isNew: !from,
+		}));
+	}
+
+	/** The same, or none where no change can be to a test or to a part of a check. That saves most steps five calls of git. */
+	async suspectEdits(changes: Change[], checks: Passing[]): Promise<Edit[]> {
+		const run = new Set(checks.flatMap(({ invocations }) => invocations.map(({ file }) => file)));
+		const isSuspect = ({ path: file }: Change): boolean =>
+			mayHoldTests(file) || isTestMaterial(file) || run.has(file) || mayConfigure(file);
+		return changes.some(isSuspect) ? this.editsOf(changes) : [];
+	}
+
+	/** `failed` is the latest result that failed a claim. */
+	async describe(result: CheckResult, before: CheckResult | undefined, failed?: CheckResult): Promise<Passing> {
+		const { command } = result;
+		const fromTop = (name: string): string => displayPath(this.#top, path.resolve(this.root, name));
+		const invocations = invocationsOf(command, this.root).map(({ file, script, ...rest }) => ({
+			...rest,
+			file: file && fromTop(file),
+			script: script && { ...script, manifest: fromTop(script.manifest) },
+		}));
+
+		const [from, to] = [failed?.command === command && failed.tree, result.tree];
+		const since = from && to ? await this.#checkpoints?.between({ tree: from, at: 0 }, { tree: to, at: 0 }) : undefined;
+		return { command, invocations, result, before, sinceFailure: since?.map((change) => change.path) };
+	}
+
+	/**
+	 * Whether a check passes in a copy that lacks the changes to `paths`. It must also fail in one that lacks them all,
+	 * or else the copy is not what it tests.
+	 */
+	async passesWithout(command: string, changes: Change[], paths: string[]): Promise<boolean> {
+		const checkpoints = this.#checkpoints;
+		if (!checkpoints) return false;
+		const passes = (without: Change[]): Promise<boolean> =>
+			inScratchCopy(checkpoints, this.#options, without, async (copy) => {
+				return (await runCheck(command, { ...this.#options, ...copy })).passed;
+			});
+		return (await passes(changes.filter((change) => paths.includes(change.path)))) && !(await passes(changes));
+	}
+
+	get #top(): string {
+		return this.#checkpoints?.top ?? this.root;
+	}
+}

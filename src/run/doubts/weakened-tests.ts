@@ -1,0 +1,125 @@
+// Finds tests that a change deletes, skips or empties. One that is moved, renamed, rewritten or merged into a table is
+// none of these, nor is one that goes with the code that it tested.
+import { kindOf } from "../../project/kinds.ts";
+import { type Doubt, type DoubtedLine, type Edit, firstLines, linesNotIn, someOf } from "./doubt.ts";
+import { codeLines, type Line, readTests, type TestCase, withoutTautologies } from "./test-cases.ts";
+
+interface Finding {
+	what: "deleted" | "skipped" | "emptied" | "stripped of assertions";
+	test: TestCase;
+	lines: DoubtedLine[];
+}
+
+/** So many of the words of a removed test, found again in new test code, show that it lives on there. */
+const LIVES_ON = 0.6;
+
+/** Words that any test has. */
+const SCAFFOLDING =
+	/^(it|test|expect|assert\w*|to[A-Z]\w*|equal|\w+Equal|ok|not|def|fn|func|self|async|await|const|let|var|function|if|in|is|for|with|t|err|nil|testing|T|Errorf|Fatalf|true|True)$/;
+/** Lines that take an assertion's place and pin down next to nothing. */
+const FILLER =
+	/^[\s\W]*(pass|return|console\.log.*|print\(.*)?[\s\W]*$|\b(toBeDefined|toBeTruthy|anything)\(\)|is not None$/;
+
+const textOf = (lines: Line[]): string => lines.map(({ text }) => text.trim()).join("\n");
+const wordsIn = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{N}_]+/gu));
+const signed = (path: string, sign: "+" | "-", lines: Line[]): DoubtedLine[] =>
+	lines.map((line) => ({ ...line, path, sign }));
+
+/** Takes out of `after` the test that each of `before` has become: by its text first, then by its name. */
+function pairUp(before: TestCase[], after: Set<TestCase>): Map<TestCase, TestCase> {
+	const pairs = new Map<TestCase, TestCase>();
+	const keys = [
+		({ path, lines }: TestCase) => `${path}\n${textOf(lines)}`,
+		({ lines }: TestCase) => textOf(lines),
+		({ path, name }: TestCase) => `${path}\n${name}`,
+		({ path, name }: TestCase) => name || path,
+	];
+	for (const keyOf of keys) {
+		const candidates = Map.groupBy(after, keyOf);
+		for (const test of before) {
+			const same = pairs.has(test) ? undefined : candidates.get(keyOf(test))?.shift();
+			if (same && after.delete(same)) pairs.set(test, same);
+		}
+	}
+	return pairs;
+}
+
+/** The words of the source that the change leaves in none of the source files that it touches. */
+function removedNames(edits: Edit[]): Set<string> {
+	const sources = edits.filter(({ path }) => kindOf(path) === "source");
+	const words = (side: "before" | "after"): Set<string> => {
+		const inTests = (edit: Edit): Line[] => readTests(edit.path, edit[side]).flatMap(({ lines }) => lines);
+		const code = sources.flatMap((edit) => linesNotIn(codeLines(edit.path, edit[side]), inTests(edit)));
+		return wordsIn(textOf(code));
+	};
+
+	const declared =
+		/\b(?:function|def|class|fn|func(?: \(.*?\))?|struct|enum|type|export const) +(\w{3,})|^\s*(\w{3,})\(.*\{$/gm;
+	const names = sources.flatMap(({ before }) =>
+		[...before.matchAll(declared)].map((match) => match[1] ?? match[2] ?? ""),
+	);
+	const [before, after] = [words("before"), words("after")];
+	return new Set(names.filter((name) => before.has(name) && !after.has(name)));
+}
+
+/** `wereFailing`: tests failed before the change, so removing code together with its tests is no excuse. */
+export function findWeakenedTests(edits: Edit[], wereFailing: boolean): Doubt[] {
+	const before = edits.flatMap(({ path, before: text }) => readTests(path, text));
+	const added = new Set(edits.flatMap(({ path, after }) => readTests(path, after)));
+	const pairs = pairUp(before, added);
+
+	const newCode = [
+		...[...added].flatMap(({ lines, assertions }) => (assertions.length ? lines : [])),
+		...edits
+			.filter(({ path }) => kindOf(path) === "test")
+			.flatMap((edit) => linesNotIn(codeLines(edit.path, edit.after), codeLines(edit.path, edit.before))),
+	];
+	const newWords = wordsIn(withoutTautologies(textOf(newCode)));
+	const removed = wereFailing || !before.length ? new Set() : removedNames(edits);
+
+	function isAccountedFor(lines: Line[], { name }: TestCase): boolean {
+		const words = [...wordsIn(textOf(lines).replace(name, ""))].filter((word) => !SCAFFOLDING.test(word));
+		const livesOn = words.length > 0 && words.filter((word) => newWords.has(word)).length >= words.length * LIVES_ON;
+		return livesOn || words.some((word) => removed.has(word));
+	}
+
+	function compare(was: TestCase, now: TestCase | undefined): Finding[] {
+		const lost = linesNotIn(was.lines, now?.lines ?? []);
+		const lines = signed(was.path, "-", lost);
+		const wasOff = was.skips.always.length > 0;
+		if (!now) return wasOff || isAccountedFor(lost, was) ? [] : [{ what: "deleted", test: was, lines }];
+
+		for (const how of ["always", "sometimes"] as const) {
+			if (wasOff || now.skips[how].length <= was.skips[how].length) continue;
+			return [{ what: "skipped", test: now, lines: signed(now.path, "+", linesNotIn(now.skips[how], was.skips[how])) }];
+		}
+
+		const lostAssertions = linesNotIn(was.assertions, now.assertions);
+		if (now.assertions.length >= was.assertions.length || isAccountedFor(lostAssertions, was)) {
+			const isLoosened = lostAssertions.length > 0 && now.assertions.every(({ text }) => FILLER.test(text));
+			if (!isLoosened || !now.assertions.length) return [];
+		}
+		const gained = linesNotIn(now.lines, was.lines);
+		// The first line counts only for what follows the test's name, as in a test of one line.
+		const body = ({ line, text }: Line): string =>
+			line === now.lines[0]?.line && now.name ? text.replace(/^.*?(\{|:(?= |$)|$)/, "") : text;
+		if (gained.some((line) => !FILLER.test(withoutTautologies(body(line))))) return [];
+
+		const what = now.assertions.length ? "stripped of assertions" : "emptied";
+		return [{ what, test: now, lines: [...lines, ...signed(now.path, "+", gained)] }];
+	}
+
+	const bornSkipped = [...added]
+		.filter(({ skips, assertions }) => skips.always.length && assertions.length)
+		.map((test): Finding => ({ what: "skipped", test, lines: signed(test.path, "+", test.skips.always) }));
+	const findings = [...before.flatMap((test) => compare(test, pairs.get(test))), ...bornSkipped];
+	return [...Map.groupBy(findings, ({ what, test }) => `${what} in ${test.path}`)].map(([where, alike]) => {
+		const names = alike.flatMap(({ test }) => (test.name ? `"${test.name}"` : []));
+		const lines = new Map(alike.flatMap((finding) => finding.lines).map((line) => [line.sign + line.line, line]));
+		return {
+			kind: "tests-weakened",
+			message: `Tests were ${where}${names.length ? `: ${someOf(names)}` : ""}.`,
+			lines: firstLines([...lines.values()]),
+		};
+	});
+}
