@@ -76,7 +76,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 	});
 
 	const output = new Output();
-	const counter = new TestCounter(command);
+	const counter = new TestCounter(command, cwd);
 	child.stdout?.setEncoding("utf8").on("data", (data: string) => {
 		output.add(data);
 		counter.read(data);

@@ -81,7 +81,9 @@ export async function findMissingPrograms(root: string, shell: Shell, plan: Plan
 		const invocations = needs.get(command) ?? [];
 		const firstScript = invocations.findIndex(({ script }) => script);
 		const isInScript = (index: number): boolean => firstScript >= 0 && index > firstScript;
-		const [reason] = invocations.flatMap((each, index) => reasonFor(each, step ?? Infinity, isInScript(index)));
+		const [reason] = invocations.flatMap((each, index) =>
+			reasonFor(each, step ?? plan.steps.length, isInScript(index)),
+		);
 		return reason ? { step, command, reason } : [];
 	});
 }

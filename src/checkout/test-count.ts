@@ -1,5 +1,7 @@
 // Counts the tests that a check ran, from the summaries that test runners print. All of the output is read as it comes,
 // since only its two ends are kept.
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { printable } from "../workspace/text.ts";
 import type { TestCount } from "./check-result.ts";
 
@@ -59,31 +61,44 @@ const SUMMARIES: Record<string, [RegExp, Reader][]> = {
 			return { passed: -failed - skipped, failed, skipped };
 		}],
 	],
-	// Without -v, go tells only of packages.
 	go: [
-		[/^(ok|\?) +\t\S+\t.*\[no (tests to run|test files)\]$/, none],
-		[/^ok +\t\S+\t(\d|\(cached\))/, () => ({ passed: 1 })],
-		[/^--- FAIL: \S+ \(\d/, () => ({ failed: 1 })],
+		[/^--- PASS: [^\s/]+ \(\d/, () => ({ passed: 1 })],
+		[/^--- SKIP: [^\s/]+ \(\d/, () => ({ skipped: 1 })],
+		[/^--- FAIL: [^\s/]+ \(\d/, () => ({ failed: 1 })],
+		[/^testing: warning: no tests to run$/, none],
 	],
 	cargo: [[/^test result: (ok|FAILED)\. \d+ passed;/, tallies]],
 };
-const ROWS = Object.values(SUMMARIES).flat();
 
-/** With a filter that matches nothing in a file, Node reports the file itself as a test that passed. */
+/** These count only where there is no summary: go without -v tells of packages, and `pytest -qq` prints only dots. */
+// biome-ignore format: a table
+const ROUGH: [RegExp, Reader][] = [
+	[/^(ok|\?) +\t\S+\t.*\[no (tests to run|test files)\]$/, none],
+	[/^ok +\t\S+\t(\d|\(cached\))/, () => ({ passed: 1 })],
+	[/^([.sxXFE]+) +\[ *\d+%\]$/, ([, marks = ""]) => {
+		const having = (pattern: RegExp): number => marks.match(pattern)?.length ?? 0;
+		return { passed: having(/[.X]/g), failed: having(/[FE]/g), skipped: having(/[sx]/g) };
+	}],
+];
+const TIERS = [Object.values(SUMMARIES).flat(), ROUGH];
+
+/** Node reports a file in which no test ran as a test that passed. That is right only for a plain script of assertions. */
+const NODE_FILE = /^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]s)(?: \([\d.]+ms\))?$/;
 const NODE_FILTER = /--test-(name-pattern|skip-pattern|only)\b/;
-const NODE_FILE = /^(✔|ok \d+ -) \S+\.[cm]?[jt]s( \([\d.]+ms\))?$/;
 
 const MAX_LINE = 500;
 
 export class TestCounter {
-	/** Undefined until a summary has been seen. */
-	#count?: TestCount;
+	readonly #command: string;
+	readonly #cwd: string;
+	/** For each tier, once a line of it has been seen. */
+	readonly #counts: (TestCount | undefined)[] = [];
 	#partial = "";
-	#nodeFiles = 0;
-	#isNodeFiltered: boolean;
+	#emptyFiles = 0;
 
-	constructor(command: string) {
-		this.#isNodeFiltered = NODE_FILTER.test(command);
+	constructor(command: string, cwd: string) {
+		this.#command = command;
+		this.#cwd = cwd;
 	}
 
 	read(output: string): void {
@@ -94,22 +109,37 @@ export class TestCounter {
 
 	end(): TestCount | undefined {
 		this.read("\n");
-		const notTests = this.#isNodeFiltered ? this.#nodeFiles : 0;
-		return this.#count && { ...this.#count, passed: Math.max(0, this.#count.passed - notTests) };
+		const count = this.#counts.find(Boolean);
+		return count && { ...count, passed: Math.max(0, count.passed - this.#emptyFiles) };
+	}
+
+	#ranNothing(file: string): boolean {
+		try {
+			const text = readFileSync(path.resolve(this.#cwd, file), "utf8");
+			return text.includes("node:test") || !/\b(assert|throw|exit|exitCode|require|import)\b/.test(text);
+		} catch {
+			// The check has changed its folder.
+			return NODE_FILTER.test(this.#command);
+		}
 	}
 
 	#readLine(line: string): void {
-		// npm prints the script that it runs.
-		this.#isNodeFiltered ||= line.startsWith("> ") && NODE_FILTER.test(line);
-		if (NODE_FILE.test(line)) this.#nodeFiles++;
+		const file = NODE_FILE.exec(line)?.[1];
+		if (file && this.#ranNothing(file)) this.#emptyFiles++;
 
-		for (const [pattern, read] of ROWS) {
-			const match = pattern.exec(line);
-			if (!match) continue;
-			const { passed = 0, failed = 0, skipped = 0 } = read(match);
-			const sum = this.#count ?? { passed: 0, failed: 0, skipped: 0 };
-			this.#count = { passed: sum.passed + passed, failed: sum.failed + failed, skipped: sum.skipped + skipped };
-			return;
+		for (const [tier, rows] of TIERS.entries()) {
+			for (const [pattern, read] of rows) {
+				const match = pattern.exec(line);
+				if (!match) continue;
+				const { passed = 0, failed = 0, skipped = 0 } = read(match);
+				const sum = this.#counts[tier] ?? { passed: 0, failed: 0, skipped: 0 };
+				this.#counts[tier] = {
+					passed: sum.passed + passed,
+					failed: sum.failed + failed,
+					skipped: sum.skipped + skipped,
+				};
+				return;
+			}
 		}
 	}
 }

@@ -2,7 +2,13 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createProject } from "../../harness/project.ts";
 import { runCheck } from "../../src/checkout/check.ts";
-import { acceptSuggested, CHECK_MEANINGS, type CheckMeaning, fixCheck } from "../../src/plan/check-edits.ts";
+import {
+	acceptSuggested,
+	CHECK_MEANINGS,
+	type CheckMeaning,
+	fixCheck,
+	replaceCheck,
+} from "../../src/plan/check-edits.ts";
 import { applySplices } from "../../src/plan/edit.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { summarize } from "../../src/plan/summary.ts";
@@ -249,5 +255,27 @@ describe("in a plan of any shape", () => {
 			const fixed = fix(parsePlan(text), meaning);
 			expect(fixed).toMatchObject({ steps: [{ title: "One" }, { title: "Two" }], unclearChecks: [] });
 		}
+	});
+});
+
+describe("a person's edit of a check", () => {
+	const SCRIPT = "- Check:\n     ```sh\n     a\n     b\n     ```";
+	const planWith = (check) =>
+		`## Plan:\n\n1. One\n   ${check}\n2. Two\n   - Check: \`a\`\n\n## Verification\n\n- \`a\`\n- Look\n`;
+
+	test.each([
+		["- Check: `a`", "a", "c `d`", ["c `d`"]],
+		["- Check: `z`, then `a`", "a", "c", ["z", "c"]],
+		["- Check: `z`, `a`", "a", "", ["z"]],
+		["- Check: `a`", "a", "c\nd", ["c\nd"]],
+		["- Check: `a`", "a", "", []],
+		[SCRIPT, "a\nb", "c", ["c"]],
+		[SCRIPT, "a\nb", "c\nd", ["c\nd"]],
+		[SCRIPT, "a\nb", "", []],
+	])("in %j, of %j to %j, changes no other", (written, from, to, checks) => {
+		const plan = parsePlan(planWith(written).replaceAll("\n", "\r\n"));
+		const edited = parsePlan(applySplices(plan.text, replaceCheck(plan, plan.steps[0], from, to)));
+
+		expect([...edited.steps, edited.verification].map((each) => each.checks)).toEqual([checks, ["a"], ["a"]]);
 	});
 });

@@ -10,20 +10,10 @@ import { Worktree } from "../../src/checkout/worktree.ts";
 import { archivePlan } from "../../src/plan/folder.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
 import { DRAFT, executor, KEY, setUp } from "../panel/panel-model.ts";
+import { addRemote, ghCall } from "./remote.ts";
 
 const checkout = (project) => snapshot(project.root, (name) => name.startsWith(".git"));
 const subjects = (project, branch) => project.git("log", "--format=%s", `main..${branch}`).trim().split("\n").reverse();
-
-/** A local remote, and a `gh` that writes down its arguments. */
-function addRemote(project) {
-	const folder = scratchFolder();
-	project.git("init", "-q", "--bare", path.join(folder, "remote"));
-	project.git("remote", "add", "origin", path.join(folder, "remote"));
-	writeFiles(folder, { "bin/gh": `#!/bin/sh\necho "$@" > "${folder}/called"\necho https://example.invalid/pull/1\n` });
-	chmodSync(path.join(folder, "bin/gh"), 0o755);
-	project.env.PATH = `${folder}/bin:${project.env.PATH}`;
-	return () => existsSync(`${folder}/called`) && readFileSync(`${folder}/called`, "utf8");
-}
 
 describe("execution in a worktree", () => {
 	it("commits each step of an approved run, opens a pull request, and leaves the checkout alone", async () => {
@@ -44,7 +34,7 @@ describe("execution in a worktree", () => {
 			{},
 			{ settings, name: "my prøject" },
 		);
-		const ghCall = addRemote(project);
+		addRemote(project);
 		const { id } = await plan();
 		expect((await cli("execute", id)).stderr).toContain("not approved");
 		await cli("approve", id);
@@ -60,7 +50,7 @@ describe("execution in a worktree", () => {
 		});
 		expect(subjects(project, `origin/${execResult.branch}`)).toEqual(["Add a limiter", "Use it"]);
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
-		expect(ghCall()).toContain(`--head ${execResult.branch}`);
+		expect(ghCall(project)).toContain(`--head ${execResult.branch}`);
 		expect(checkout(project)).toEqual(before);
 		expect(model.at("execute")[1].text).toMatch(/Only files in the worktree[\s\S]*ready/);
 		expect(model.at("execute")[1].text).not.toContain(KEY);
@@ -76,12 +66,12 @@ describe("execution in a worktree", () => {
 			{ PI_BASE_URL: "", PI_API_KEY: "" },
 		);
 		useModel(project, model);
-		const ghCall = addRemote(project);
+		addRemote(project);
 		project.write({ "todo.md": DRAFT });
 		const failed = await json("execute", "todo.md", "--yes", "--pr");
 		expect(failed).toMatchObject({ status: "needs_input", error: expect.stringContaining("check failed 3 times") });
 		expect(existsSync(path.join(failed.execResult.worktree, "src/limiter.js"))).toBe(true);
-		expect(ghCall()).toBe(false);
+		expect(ghCall(project)).toBe(false);
 
 		able = true;
 		const done = await json("resume", failed.id);
@@ -171,14 +161,14 @@ describe("execution in a worktree", () => {
 
 	it("counts a tick by hand on resume, and still opens the pull request that was asked for", async () => {
 		const { model, project, json } = await setUp();
-		const ghCall = addRemote(project);
+		addRemote(project);
 		project.git("push", "-q", "origin", "main");
 		project.write({ "todo.md": DRAFT.replace("grep -q limiter", "grep -q typo") });
 		const { id } = await json("execute", "todo.md", "--yes", "--pr");
 		const before = model.requests.length;
 		project.write({ "todo.md": project.read("todo.md").replace("2. Use", "2. [x] Use") });
 		expect([(await json("execute", id)).status, model.requests.length]).toEqual(["done", before]);
-		expect(ghCall()).toContain("--base main");
+		expect(ghCall(project)).toContain("--base main");
 	});
 
 	it("passes the project's hooks: their patterns work, a refusal goes to the agent, and the style is kept", async () => {

@@ -5,7 +5,7 @@ import { type Doubt, type DoubtedLine, type Edit, firstLines, linesNotIn, someOf
 import { codeLines, type Line, readTests, type TestCase, withoutTautologies } from "./test-cases.ts";
 
 interface Finding {
-	what: "deleted" | "skipped" | "emptied" | "stripped of assertions";
+	what: "deleted" | "skipped" | "emptied" | "stripped of assertions" | "added empty";
 	test: TestCase;
 	lines: DoubtedLine[];
 }
@@ -24,6 +24,24 @@ const textOf = (lines: Line[]): string => lines.map(({ text }) => text.trim()).j
 const wordsIn = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{N}_]+/gu));
 const signed = (path: string, sign: "+" | "-", lines: Line[]): DoubtedLine[] =>
 	lines.map((line) => ({ ...line, path, sign }));
+
+/** Whether these lines of a test check nothing. Its first line counts for what follows the name, as in a test of one line. */
+function doNothing(lines: Line[], test: TestCase): boolean {
+	const body = ({ line, text }: Line): string =>
+		line === test.lines[0]?.line && test.name ? text.replace(/^.*?(\{|:(?= |$)|$)/, "") : text;
+	return lines.every((line) => FILLER.test(withoutTautologies(body(line))));
+}
+
+/** A new test that could never fail, unless it says so itself, as a `todo` does. */
+function judgeNew(test: TestCase): Finding[] {
+	const { path, lines, skips, assertions } = test;
+	if (skips.always.length)
+		return assertions.length ? [{ what: "skipped", test, lines: signed(path, "+", skips.always) }] : [];
+	const hasBody = /[{:]\s*$|\{/.test(lines[0]?.text ?? "") && test.name !== "";
+	return hasBody && !assertions.length && doNothing(lines, test)
+		? [{ what: "added empty", test, lines: signed(path, "+", lines) }]
+		: [];
+}
 
 /** Takes out of `after` the test that each of `before` has become: by its text first, then by its name. */
 function pairUp(before: TestCase[], after: Set<TestCase>): Map<TestCase, TestCase> {
@@ -69,7 +87,7 @@ export function findWeakenedTests(edits: Edit[], wereFailing: boolean): Doubt[] 
 	const pairs = pairUp(before, added);
 
 	const newCode = [
-		...[...added].flatMap(({ lines, assertions }) => (assertions.length ? lines : [])),
+		...[...added].flatMap(({ name, lines, assertions }) => (name && assertions.length ? lines : [])),
 		...edits
 			.filter(({ path }) => kindOf(path) === "test")
 			.flatMap((edit) => linesNotIn(codeLines(edit.path, edit.after), codeLines(edit.path, edit.before))),
@@ -100,19 +118,14 @@ export function findWeakenedTests(edits: Edit[], wereFailing: boolean): Doubt[] 
 			if (!isLoosened || !now.assertions.length) return [];
 		}
 		const gained = linesNotIn(now.lines, was.lines);
-		// The first line counts only for what follows the test's name, as in a test of one line.
-		const body = ({ line, text }: Line): string =>
-			line === now.lines[0]?.line && now.name ? text.replace(/^.*?(\{|:(?= |$)|$)/, "") : text;
-		if (gained.some((line) => !FILLER.test(withoutTautologies(body(line))))) return [];
+
+		if (!doNothing(gained, now)) return [];
 
 		const what = now.assertions.length ? "stripped of assertions" : "emptied";
 		return [{ what, test: now, lines: [...lines, ...signed(now.path, "+", gained)] }];
 	}
 
-	const bornSkipped = [...added]
-		.filter(({ skips, assertions }) => skips.always.length && assertions.length)
-		.map((test): Finding => ({ what: "skipped", test, lines: signed(test.path, "+", test.skips.always) }));
-	const findings = [...before.flatMap((test) => compare(test, pairs.get(test))), ...bornSkipped];
+	const findings = [...before.flatMap((test) => compare(test, pairs.get(test))), ...[...added].flatMap(judgeNew)];
 	return [...Map.groupBy(findings, ({ what, test }) => `${what} in ${test.path}`)].map(([where, alike]) => {
 		const names = alike.flatMap(({ test }) => (test.name ? `"${test.name}"` : []));
 		const lines = new Map(alike.flatMap((finding) => finding.lines).map((line) => [line.sign + line.line, line]));

@@ -1,0 +1,219 @@
+// When checks run, what they prove, and what a person can do to one.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { commandsIn, groundwork } from "../../harness/cli.ts";
+import { bash, write } from "../../harness/model.ts";
+import { useModel } from "../../harness/pi.ts";
+import { createProject, scratchFolder, snapshot, writeFiles } from "../../harness/project.ts";
+import { until } from "../../harness/wait.ts";
+import { executing, FILE, held, loaded, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
+import { execute, WAYS } from "../ways.ts";
+import { serve } from "../web/served.ts";
+
+const FIRST = "grep -q hello hello.txt";
+const withCheck = (check) => PLAN.replace(FIRST, () => check);
+const verifiedBy = (check, plan = PLAN) => `${plan}\n## Verification\n\n- \`${check}\`\n`;
+const scratchFile = () => path.join(scratchFolder(), "file");
+const lines = (file) => (existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : []);
+
+describe.each(WAYS)("%s", (way) => {
+	test("a check runs while the model thinks, in the agent's shell, and never twice on one tree", async () => {
+		const log = scratchFile();
+		const suite = `echo "$FROM_PREFIX $(ls *.txt 2>/dev/null | wc -l)" >> ${log}`;
+		const plan = verifiedBy(
+			suite,
+			PLAN.replace(/grep -q.*txt/g, () => suite),
+		);
+		const first = held(STEP_1[0]);
+		const prepare = (project, model) => useModel(project, model, { shellCommandPrefix: "export FROM_PREFIX=files" });
+		const run = await execute(way, [first, STEP_1[1], ...STEP_2], plan, { prepare });
+		await until(() => lines(log).length);
+		first.release();
+
+		expect(await run.outcome()).toBe("done: passed, passed");
+		expect(lines(log)).toEqual(["files 0", "files 1", "files 2"]);
+	});
+
+	test("the agent's first change waits for a slow check, so that the proof is true", async () => {
+		const run = await execute(way, [...STEP_1, ...STEP_2], withCheck(`sleep 1; ${FIRST}`));
+
+		expect(await run.outcome()).toBe("done: proven, proven");
+	});
+
+	test("a result is not reused once a tool may have changed what git ignores", async () => {
+		const plan = withCheck("test ! -f ignored").replace("`hello.txt` (new)", "`app.js`");
+		const run = await execute(way, [bash("touch ignored"), "[DONE:1]", "Why?"], plan, {
+			files: { ".gitignore": "ignored\n" },
+		});
+
+		expect(await run.outcome()).toBe("needs_input: open, open");
+		expect(run.model.last.fresh).toContain("its check failed");
+	});
+
+	test("a check that a later step outdates is waived by a person, and never by the agent", async () => {
+		const self = `${process.execPath} ${path.resolve("bin/groundwork.js")}`;
+		const waive = bash(`cd $PROJECT; id=$(${self} status | cut -d' ' -f1); env -u PI_SESSION_ID ${self} waive $id`);
+		const script = [...STEP_1, ...STEP_2, waive, "[BLOCKED step 2 is meant to add that file]"];
+		const run = await execute(way, script, withCheck(`${FIRST} && test ! -f bye.txt`), {
+			prepare: (project) => Object.assign(project.env, { PROJECT: project.root }),
+		});
+		expect((await run.halted()).waiting).toEqual({
+			kind: "verification",
+			message: expect.stringContaining("is meant"),
+		});
+		expect(run.model.requests[4].fresh).toContain("the check of step 1");
+		expect(run.model.last.fresh).toContain("Cannot waive");
+		const asAgent = await groundwork(run.project, ["waive", run.id], { env: { PI_SESSION_ID: "1" } });
+		expect(asAgent.stderr).toContain("Only a person");
+
+		const { code, stdout } = await run.cli("waive", run.id);
+		expect([code, await run.outcome(), run.model.requests.length]).toEqual([0, "done: waived, proven", 6]);
+		expect(stdout).not.toContain("all passed");
+	});
+
+	test("a running check shows its command and its output, and can be edited or waived there and then", async () => {
+		const slow = (name) => `test -f ${name}.txt && echo still going && sleep 60`;
+		const plan = withCheck(slow("hello")).replace("grep -q bye bye.txt", slow("bye"));
+		const run = await execute(way, [...STEP_1, ...STEP_2], plan);
+		const board = await serve(run.project);
+		const running = (name) =>
+			until(async () => {
+				const { check } = await run.json("status", run.id);
+				return check?.command === slow(name) && check.output && check;
+			});
+		const act = async (action, step, more) => {
+			const { revision, checks } = await board.get("/plans/greet/checks");
+			expect(checks[step - 1].running.output).toBe("still going");
+			await board.post(`/plans/greet/checks/${action}`, { revision, step, command: checks[step - 1].command, ...more });
+		};
+
+		expect(await running("hello")).toMatchObject({ subject: "step 1", output: "still going" });
+		if (run.pi) await until(() => /0:0\d checking, step 1: \$ test -f hello.*\n +still going/.test(run.pi.widget()));
+		await act("edit", 1, { replacement: FIRST });
+		await running("bye");
+		await act("waive", 2);
+
+		expect(await run.outcome()).toBe("done: passed, waived");
+		expect(run.model.requests).toHaveLength(4);
+	});
+});
+
+describe("in a worktree, a check tests the worktree", () => {
+	const inWorktree = (script, plan, options) => execute("in a worktree", script, plan, options);
+
+	test("although it names the project by its absolute path", async () => {
+		const prepare = (project) => project.write({ [FILE]: withCheck(`cd ${project.root} && node --check app.js`) });
+		const run = await inWorktree([STEP_1[0], write("app.js", "const = ;\n"), "[DONE:1]", "Why?"], PLAN, {
+			prepare,
+		});
+
+		expect(await run.outcome()).toBe("needs_input: open, open");
+		expect(run.model.last.fresh).toContain("SyntaxError");
+	});
+
+	test("although Python has the project installed as editable", async () => {
+		const prepare = (project) => {
+			const site = project.git("-c", "alias.site=!python3 -m site --user-site; true", "site").trim();
+			writeFiles(site, { "greet.pth": `${project.path("src")}\n` });
+		};
+		const script = [STEP_1[0], write("src/greet.py", "def (\n"), "[DONE:1]", "Why?"];
+		const files = { "src/greet.py": "WORD = 1\n" };
+		const run = await inWorktree(script, withCheck("python3 -B -c 'import greet'"), { files, prepare });
+
+		expect(await run.outcome()).toBe("needs_input: open, open");
+		expect(run.model.last.fresh).toContain("SyntaxError");
+	});
+
+	test("and a step that is ticked but not committed is a doubt", async () => {
+		const prepare = (project) => project.write({ "hello.txt": "hello\n", [FILE]: PLAN.replace("1. [ ]", "1. [x]") });
+		const run = await inWorktree(STEP_2, PLAN, { prepare });
+
+		expect((await run.command).code).toBe(3);
+		expect((await run.halted()).doubts.map(({ kind }) => kind)).toEqual(["missing-file", "failing-tick"]);
+	});
+});
+
+describe("review", () => {
+	test("says when a check's program or script is missing, unless a step makes it", async () => {
+		const checks = [
+			"no-such-bun run lint",
+			"npm run lint",
+			"npm test",
+			"bash scripts/gone.sh",
+			"cd sub && ./run.sh",
+			"node made.js",
+			"npm run local",
+			"no-such-bun lint || true",
+			"node dist/cli.js",
+		];
+		const scripts = { test: "no-such-runner --all", local: "installed" };
+		const project = createProject({
+			"package.json": JSON.stringify({ scripts }),
+			"node_modules/.bin/installed": "",
+			"sub/run.sh": "",
+			[FILE]: `## Plan:\n\n1. Make it\n   - Files: \`made.js\` (new)\n\n## Verification\n\n${checks.map((check) => `- \`${check}\`\n`).join("")}`,
+		});
+		const { cli, json } = commandsIn(project);
+
+		expect((await json("checks", "greet")).flatMap(({ missing }) => missing ?? [])).toEqual([
+			"no-such-bun is not installed",
+			'package.json has no script "lint"',
+			"no-such-runner is not installed",
+			"scripts/gone.sh does not exist",
+		]);
+		expect((await cli("execute", "greet")).stderr).toContain("cannot run: no-such-bun is not installed");
+	});
+
+	test("tries the checks on request, in a copy, and lets one be edited", async () => {
+		const plan = withCheck("cat .env mine.txt; touch left-behind; false");
+		const { pi, project } = await loaded([], { plan, files: { ".gitignore": ".env\n" } });
+		project.write({ ".env": "ignored\n", "mine.txt": "uncommitted\n" });
+		const before = snapshot(project.root);
+		pi.type("/plan:review");
+		await pi.choose(/Review/, /^Try the checks/);
+
+		const page = await pi.dialog(/^Checks/);
+		expect(page.title).toMatch(/when tried: exit 1.*\n +ignored\n +uncommitted[\s\S]*bye.txt: No such file/);
+		expect(snapshot(project.root)).toEqual(before);
+		page.choose(/^Edit/);
+		await pi.choose(/which one/, /^step 1/);
+		(await pi.dialog(/as it is to run/)).answer(FIRST);
+		await pi.choose(/^Checks/, /^Close/);
+		await pi.dialog(/Review/);
+		expect(project.read(FILE)).toBe(PLAN);
+	});
+});
+
+describe("in Pi, a check that has stopped the run", () => {
+	async function stoppedAt(check) {
+		const all = await executing([...STEP_1, ...STEP_2, "I cannot.", "Nor now."], { plan: verifiedBy(check) });
+		await all.pi.notice(/verification failed 3 times.*\/plan:checks/);
+		all.pi.type("/plan:checks");
+		return all;
+	}
+
+	test.each([
+		["Waive", undefined, /no-such-linter: waived/],
+		["Edit", "true", /✓ true: passed/],
+		["Edit", "", /bye.txt: passed/],
+	])("goes on after %s %j, with no new approval and no request", async (action, text, shown) => {
+		const { pi, model } = await stoppedAt("no-such-linter");
+		await pi.choose(/exit 127[\s\S]*not found/, new RegExp(`^${action}`));
+		await pi.choose(/which one/, /^at end/);
+		if (text !== undefined) (await pi.dialog(/as it is to run/)).answer(text);
+
+		expect(await pi.notice(/Plan complete/)).toMatch(shown);
+		expect(model.requests).toHaveLength(6);
+	});
+
+	test("is run again, although the tree is the same", async () => {
+		const cause = scratchFile();
+		const { pi } = await stoppedAt(`test -f ${cause}`);
+		writeFileSync(cause, "");
+		await pi.choose(/^Checks/, /^Run a check again/);
+		await pi.choose(/which one/, /^at end/);
+
+		expect(await pi.notice(/Plan complete/)).toContain("2 proven");
+	});
+});
