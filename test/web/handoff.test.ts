@@ -37,7 +37,7 @@ describe.skipIf(lacks("chromium"))("in a browser", () => {
 
 		await page.press("Accept the doubts");
 		await page.shows("Doubts that you accepted");
-		await page.getByText("a.lock").last().click();
+		await page.locator("summary").getByText("a.lock").click();
 		await page.follow("Show its 6001 lines");
 		await page.shows("+5999");
 		expect(page.faults).toEqual([]);

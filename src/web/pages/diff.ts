@@ -2,6 +2,7 @@
 import { html } from "hono/html";
 import type { DiffLine, FileDiff } from "../../checkout/patch.ts";
 import { readPatch, SIGNS } from "../../service/handoff.ts";
+import { revisionOf } from "../../service/review.ts";
 import { printable } from "../../workspace/text.ts";
 import type { Html } from "./parts.ts";
 
@@ -26,11 +27,13 @@ function row({ kind, text, line }: DiffLine): Html {
 
 const rows = (lines: DiffLine[]): Html => html`<div class="diff">${lines.map(row)}</div>`;
 
-function card(file: FileDiff, index: number, isOpen: boolean, { comments }: DiffOptions): Html {
+function card(file: FileDiff, isOpen: boolean, { comments }: DiffOptions): Html {
 	const { path, from, status, added, removed, folded, lines } = file;
+	// By its path, so that it stays folded or open when other files come and go.
+	const id = `file-${revisionOf({ text: path })}`;
 	const tags = [status !== "changed" && status, folded ?? (!isOpen && "long")].filter(Boolean).join(", ");
-	const unfold = html`<p class="prose"><a href="?file=${encodeURIComponent(path)}#file-${index}">Show its ${lines.length} lines</a></p>`;
-	return html`<details id="file-${index}" class="card" data-path="${comments && path}" ${isOpen && "open"}>
+	const unfold = html`<p class="prose"><a href="?file=${encodeURIComponent(path)}#${id}">Show its ${lines.length} lines</a></p>`;
+	return html`<details id="${id}" class="card" data-path="${comments && path}" ${isOpen && "open"}>
 		<summary><code>${from && `${printable(from)} → `}${printable(path)}</code><span class="muted">${tags}</span>
 		<span class="tally"><span class="good">+${added}</span> <span class="bad">−${removed}</span></span>
 		${comments && html`<button class="small" data-comments>Comment</button>`}
@@ -39,10 +42,10 @@ function card(file: FileDiff, index: number, isOpen: boolean, { comments }: Diff
 
 export function filesView(files: FileDiff[], options: DiffOptions = {}): Html {
 	let room = MAX_LINES;
-	const cards = files.map((file, index) => {
+	const cards = files.map((file) => {
 		const fits = !file.folded && file.lines.length <= Math.min(MAX_FILE_LINES, room);
 		if (fits) room -= file.lines.length;
-		return card(file, index, fits || file.path === options.unfolded, options);
+		return card(file, fits || file.path === options.unfolded, options);
 	});
 	return html`${cards}`;
 }
