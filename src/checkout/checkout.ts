@@ -18,8 +18,11 @@ export interface Checkout {
 	place: Place;
 	/** Called before the agent's tools run. */
 	beforeTools(): void;
-	/** Called after them, with the files that its file tools wrote. */
-	afterTools(written: string[]): void;
+	/**
+	 * Called after them, with the files that its file tools wrote. A private copy gives the files of the plan that have
+	 * changed meanwhile in the user's checkout.
+	 */
+	afterTools(written: string[]): string[];
 	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
 	takePlanEdit(): Promise<string | undefined>;
 	/** Puts all that has changed on the run's branch. If a git hook refuses, gives its words. */
@@ -34,7 +37,7 @@ export function ownCheckout(workspace: Workspace, shell: Shell): Checkout {
 		workspace,
 		place: { cwd: workspace.root, shell },
 		beforeTools() {},
-		afterTools() {},
+		afterTools: () => [],
 		takePlanEdit: async () => undefined,
 		land: async () => undefined,
 		handOver: async () => {},

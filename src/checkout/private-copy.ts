@@ -1,6 +1,6 @@
 // A checkout that is a git worktree outside the user's folder. It gets a commit for each step, and leaves a branch, a
 // patch and, on request, a pull request.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
 import type { Plan } from "../plan/parse.ts";
@@ -83,6 +83,9 @@ export class PrivateCopy implements Checkout {
 	/** The plan file's counterpart in the worktree, as it was checked out. */
 	#planCopy?: { file: string; text: string };
 
+	/** When each file that the plan names was last changed in the user's checkout, as of before the agent's tools. */
+	#stamps = new Map<string, number | undefined>();
+
 	private constructor(options: PrivateCopyOptions, tree: Worktree, note: string | undefined) {
 		const { workspace, folder, shell, prUrl } = options;
 		this.place = { cwd: tree.root, shell };
@@ -120,10 +123,12 @@ export class PrivateCopy implements Checkout {
 
 	beforeTools(): void {
 		this.#tree.beforeAgent();
+		this.#stamps = this.#stampUsersFiles();
 	}
 
-	afterTools(written: string[]): void {
+	afterTools(written: string[]): string[] {
 		if (written.length) this.#tree.noteWritten(written);
+		return [...this.#stampUsersFiles()].flatMap(([name, stamp]) => (stamp === this.#stamps.get(name) ? [] : name));
 	}
 
 	async takePlanEdit(): Promise<string | undefined> {
@@ -174,6 +179,16 @@ export class PrivateCopy implements Checkout {
 			this.#output.worktree = undefined;
 		}
 		await onOutput(this.#output);
+	}
+
+	#stampUsersFiles(): Map<string, number | undefined> {
+		const { workspace, plan } = this.#options;
+		const stamp = (name: string): number | undefined => {
+			const file = path.resolve(workspace.root, name);
+			const stat = isInside(workspace.root, file) && existsSync(file) ? statSync(file) : undefined;
+			return stat?.isFile() ? stat.mtimeMs : undefined;
+		};
+		return new Map(namedFiles(plan).map((name) => [name, stamp(name)]));
 	}
 
 	#counterpart(file: string): string {

@@ -86,6 +86,9 @@ const TIERS = [Object.values(SUMMARIES).flat(), ROUGH];
 const NODE_FILE = /^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]s)(?: \([\d.]+ms\))?$/;
 const NODE_FILTER = /--test-(name-pattern|skip-pattern|only)\b/;
 
+/** For vitest and jest, a file that cannot be loaded has no test that failed. */
+const FAILED_FILES = /^Test (?:Files|Suites:) +(\d+) failed/;
+
 const MAX_LINE = 500;
 
 export class TestCounter {
@@ -95,6 +98,7 @@ export class TestCounter {
 	readonly #counts: (TestCount | undefined)[] = [];
 	#partial = "";
 	#emptyFiles = 0;
+	#failedFiles = 0;
 
 	constructor(command: string, cwd: string) {
 		this.#command = command;
@@ -110,7 +114,12 @@ export class TestCounter {
 	end(): TestCount | undefined {
 		this.read("\n");
 		const count = this.#counts.find(Boolean);
-		return count && { ...count, passed: Math.max(0, count.passed - this.#emptyFiles) };
+		if (!count) return undefined;
+		return {
+			...count,
+			passed: Math.max(0, count.passed - this.#emptyFiles),
+			failed: count.failed || this.#failedFiles,
+		};
 	}
 
 	#ranNothing(file: string): boolean {
@@ -126,6 +135,7 @@ export class TestCounter {
 	#readLine(line: string): void {
 		const file = NODE_FILE.exec(line)?.[1];
 		if (file && this.#ranNothing(file)) this.#emptyFiles++;
+		this.#failedFiles += Number(FAILED_FILES.exec(line)?.[1] ?? 0);
 
 		for (const [tier, rows] of TIERS.entries()) {
 			for (const [pattern, read] of rows) {

@@ -315,7 +315,8 @@ export class AgentTurns {
 
 		// First, so that a plan which the agent moved or edited is back in its place, and is not taken for its work.
 		await this.#engine.planSync.sync();
-		this.#engine.checkout.afterTools(written);
+		const files = this.#engine.checkout.afterTools(written);
+		if (files.length) await this.#engine.lease.report({ type: "strayed", files });
 		const { changes, names: changed } = await this.tracker.stop(written);
 		if (!changed.length) return this.#engine.lease.report({ type: "tools-ended" });
 

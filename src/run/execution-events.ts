@@ -119,6 +119,7 @@ const stepRecord = obj({
 	before: opt(results),
 	/** Whether a tool that may change files has run for it. */
 	hasBegun: opt(bool()),
+	strayed: opt(arr(str())),
 	/** The latest result that failed a claim. */
 	failed: opt(checkResultSchema),
 	doubts: opt(doubts),
@@ -226,6 +227,8 @@ export const EXECUTION_REPORTS = [
 	/** They end with `changed` or, having changed nothing, with this. */
 	event("tools-ended", {}),
 	event("changed", { changes: arr(changeSchema), drift: arr(str()), isOnPlan: bool() }),
+	/** While the tools of a private copy ran, these changed in the user's checkout. */
+	event("strayed", { files: arr(str()) }),
 	event("claimed", claim),
 	/** Without a step, it is the final checks that the agent cannot make pass. */
 	event("blocked", { step: opt(step), reason: str() }),

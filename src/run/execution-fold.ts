@@ -277,6 +277,11 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			execution.drift = execution.drift.concat(event.drift);
 			if (execution.hold) execution.hold.hasWorked ||= event.isOnPlan;
 			break;
+		case "strayed": {
+			const step = stepAtHand(execution);
+			if (step) change(execution, step, { strayed: [...(recordOf(execution, step).strayed ?? []), ...event.files] });
+			break;
+		}
 		case "claimed": {
 			const { step, via, report } = event;
 			const others = execution.claims.filter((claim) => claim.step !== step);

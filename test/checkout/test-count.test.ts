@@ -9,6 +9,7 @@ const CARGO = (passed) =>
 test.each([
 	["vitest", " Test Files  1 skipped (1)\n      Tests  7 skipped (7)", [0, 0, 7]],
 	["vitest", "\x1b[2m      Tests \x1b[22m \x1b[31m1 failed\x1b[39m | 2 passed (3)\r\n", [2, 1, 0]],
+	["vitest", " Test Files  1 failed (1)\n      Tests  no tests", [0, 1, 0]],
 	["vitest", "No test files found, exiting with code 0", [0, 0, 0]],
 	["jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 skipped, 2 passed, 4 total", [2, 1, 1]],
 	["jest", "No tests found, exiting with code 0", [0, 0, 0]],

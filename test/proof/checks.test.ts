@@ -125,6 +125,15 @@ describe("in a worktree, a check tests the worktree", () => {
 		expect(run.model.last.fresh).toContain("SyntaxError");
 	});
 
+	test("and work that the agent does in the user's checkout is a doubt", async () => {
+		const script = [bash("echo hello > hello.txt; echo mine > $PROJECT/hello.txt"), "[DONE:1]", "[DONE:1]", ...STEP_2];
+		const prepare = (project) => Object.assign(project.env, { PROJECT: project.root });
+
+		expect((await (await inWorktree(script, PLAN, { prepare })).halted()).doubts).toMatchObject([
+			{ kind: "work-elsewhere" },
+		]);
+	});
+
 	test("and a step that is ticked but not committed is a doubt", async () => {
 		const prepare = (project) => project.write({ "hello.txt": "hello\n", [FILE]: PLAN.replace("1. [ ]", "1. [x]") });
 		const run = await inWorktree(STEP_2, PLAN, { prepare });

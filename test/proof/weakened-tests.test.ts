@@ -30,7 +30,7 @@ test.each([
 	["deleted", edited("a.test.ts", JS.replaceAll("\n", "\r\n"), /[\s\S]+/, "/* $& */")],
 	["added empty", ["a.test.ts", "", 'test("adds", () => {});\n']],
 	["skipped", edited("test_a.py", PYTHON, /^/, "pytestmark = pytest.mark.skip\n")],
-	["skipped", edited("test_a.py", PYTHON, "class", "@pytest.mark.xfail\nclass")],
+	["marked as expected to fail", edited("test_a.py", PYTHON, "class", "@pytest.mark.xfail\nclass")],
 	["emptied", edited("test_a.py", PYTHON, /assert.*/, "pass")],
 	["deleted", ["test.js", "assert.equal(add(5, 7), 12);\n", ""]],
 ])("tests were %s: %j", (what, file) => {

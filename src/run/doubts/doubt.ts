@@ -8,6 +8,8 @@ export const doubtSchema = obj({
 	kind: oneOf([
 		"nothing-changed",
 		"missing-file",
+		"work-elsewhere",
+		/** None, or fewer than should have. */
 		"no-test-ran",
 		/** The check exits 0 although tests failed. */
 		"hidden-failure",

@@ -6,13 +6,14 @@ import type { CheckResult } from "../../checkout/check-result.ts";
 import type { Checkpoints } from "../../checkout/checkpoints.ts";
 import { invocationsOf } from "../../checkout/invocations.ts";
 import { inScratchCopy } from "../../checkout/scratch-copy.ts";
-import { isTestMaterial } from "../../project/kinds.ts";
-import { git } from "../../workspace/git.ts";
+import { isLockFile, kindOf, nameOf } from "../../project/kinds.ts";
+import { git, splitNul } from "../../workspace/git.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import type { Edit } from "./doubt.ts";
-import { mayConfigure } from "./roles.ts";
-import { mayHoldTests } from "./test-cases.ts";
+import { type Check, mayRig } from "./roles.ts";
 import type { Passing } from "./weakened-check.ts";
+
+const MAX_DATA_FILES = 10;
 
 export class Evidence {
 	/** The project's root in the checkout. */
@@ -56,27 +57,35 @@ export class Evidence {
 		}));
 	}
 
-	/** The same, or none where no change can be to a test or to a part of a check. That saves most steps five calls of git. */
-	async suspectEdits(changes: Change[], checks: Passing[]): Promise<Edit[]> {
-		const run = new Set(checks.flatMap(({ invocations }) => invocations.map(({ file }) => file)));
-		const isSuspect = ({ path: file }: Change): boolean =>
-			mayHoldTests(file) || isTestMaterial(file) || run.has(file) || mayConfigure(file);
-		return changes.some(isSuspect) ? this.editsOf(changes) : [];
+	/** The data files among `changes` that tests name and other code does not. */
+	async fixturesAmong(changes: Change[]): Promise<string[]> {
+		const isData = ({ path: file, from }: Change): boolean =>
+			from !== undefined && ["config", "other"].includes(kindOf(file)) && !mayRig(file) && !isLockFile(file);
+		const fixtures: string[] = [];
+		for (const { path: file } of changes.filter(isData).slice(0, MAX_DATA_FILES)) {
+			const found = await git(this.#top, ["grep", "-lzF", "-e", nameOf(file)]).catch(() => "");
+			const kinds = new Set(splitNul(found).map(kindOf));
+			if (kinds.has("test") && !kinds.has("source")) fixtures.push(file);
+		}
+		return fixtures;
 	}
 
-	/** `failed` is the latest result that failed a claim. */
-	async describe(result: CheckResult, before: CheckResult | undefined, failed?: CheckResult): Promise<Passing> {
-		const { command } = result;
+	describeCommand(command: string): Check {
 		const fromTop = (name: string): string => displayPath(this.#top, path.resolve(this.root, name));
 		const invocations = invocationsOf(command, this.root).map(({ file, script, ...rest }) => ({
 			...rest,
 			file: file && fromTop(file),
 			script: script && { ...script, manifest: fromTop(script.manifest) },
 		}));
+		return { command, invocations };
+	}
 
+	/** `failed` is the latest result that failed a claim. */
+	async describe(result: CheckResult, before: CheckResult | undefined, failed?: CheckResult): Promise<Passing> {
+		const { command } = result;
 		const [from, to] = [failed?.command === command && failed.tree, result.tree];
 		const since = from && to ? await this.#checkpoints?.between({ tree: from, at: 0 }, { tree: to, at: 0 }) : undefined;
-		return { command, invocations, result, before, sinceFailure: since?.map((change) => change.path) };
+		return { ...this.describeCommand(command), result, before, sinceFailure: since?.map((change) => change.path) };
 	}
 
 	/**

@@ -37,6 +37,11 @@ export function mayConfigure(path: string): boolean {
 	return TOOL_CONFIGURATION.test(nameOf(path)) || MANIFEST.test(nameOf(path));
 }
 
+/** Whether a file could be a script or the configuration of some check. */
+export function mayRig(path: string): boolean {
+	return mayConfigure(path) || nameOf(path) === "Makefile" || CHECKING_SCRIPT.test(path);
+}
+
 function toolSettings(path: string, text: string): string {
 	if (nameOf(path) === "package.json") {
 		const manifest = scriptsIn(text) ? JSON.parse(text.replace(/^\ufeff/, "")) : {};

@@ -1,7 +1,7 @@
 // Finds a check that passes because it was changed, and not because the work was done.
 import type { CheckResult, TestCount } from "../../checkout/check-result.ts";
-import { invocationsOf } from "../../checkout/invocations.ts";
-import { clip } from "../../workspace/text.ts";
+import { isTestMaterial, kindOf, nameOf } from "../../project/kinds.ts";
+import { clip, count } from "../../workspace/text.ts";
 import { changedLines, type Doubt, type Edit, firstLines, linesNotIn, someOf } from "./doubt.ts";
 import { type Check, changedScripts, type Role, roleOf } from "./roles.ts";
 import { readTests } from "./test-cases.ts";
@@ -17,6 +17,8 @@ export interface Passing extends Check {
 
 export interface Changes {
 	edits: Edit[];
+	/** The paths of data files that only tests read. */
+	fixtures: string[];
 	/** Whether the step names this file. */
 	isNamed(path: string): boolean;
 	/** Whether the step names tests or configuration and nothing else, so that changing those is its job. */
@@ -27,11 +29,10 @@ export interface Changes {
 	passesWithout(command: string, paths: string[]): Promise<boolean>;
 }
 
-const DOES_NOTHING = /^(exit|true|:|echo|printf|set|sleep)$/;
 const MAX_OUTPUT_LINES = 6;
 
 export const quoted = (command: string): string => `\`${clip(command, 80)}\``;
-export const testsRun = (tests: TestCount | undefined): number => (tests ? tests.passed + tests.failed : 0);
+const testsRun = (tests: TestCount | undefined): number => (tests ? tests.passed + tests.failed : 0);
 
 export function endOf({ output }: CheckResult): string {
 	const lines = output.split("\n").filter((line) => line.trim());
@@ -57,41 +58,43 @@ function doubtsOnOutput({ command, result, before }: Passing, isRigged: boolean)
 
 	const skipsFailures = !!before?.tests?.failed && (tests?.skipped ?? 0) > before.tests.skipped;
 	if (tests && ran < ranBefore && (isRigged || skipsFailures))
-		return doubt("no-test-ran", `it runs ${ran} tests where it ran ${ranBefore}`);
+		return doubt("no-test-ran", `it runs ${count(ran, "test")} where it ran ${ranBefore}`);
 	return [];
 }
 
-/** The programs whose failure fails the script. */
-function programsIn(script: string): string[] {
-	const all = invocationsOf(script);
-	const isCutShort = /^\s*exit 0\b/m.exec(script);
-	const counted = isCutShort ? invocationsOf(script.slice(0, isCutShort.index)) : all;
-	const swallowsFailure = /[;&] *(exit 0|true|:)\s*$/.test(script) && !/&& *\S+( 0)?\s*$/.test(script);
-	const programs = counted.filter(({ isOptional, program }) => !isOptional && !DOES_NOTHING.test(program));
-	return swallowsFailure
-		? []
-		: programs.map(({ program, file = "", script: named }) => `${program} ${named?.name ?? file}`);
-}
+/** Whether the check can have failed merely because a test that it names was not there yet: new, moved or renamed. */
+function lackedItsTest({ command, before }: Passing, edits: Edit[]): boolean {
+	if (before?.tests) return before.tests.failed === 0;
+	if (edits.some(({ path, isNew }) => isNew && isTestMaterial(path) && command.includes(nameOf(path)))) return true;
 
-/** Whether a script now does a part of what it did, or nothing. */
-function doesLess(before: string | undefined, after: string): boolean {
-	const [was, now] = [programsIn(before ?? ""), programsIn(after)];
-	const isPart = now.length < was.length && now.every((program) => was.includes(program));
-	return isPart || (before === undefined && now.length === 0);
-}
-
-function onlyAddsTests({ path, before, after, isNew }: Edit): boolean {
-	const [was = [], now = []] = [before, after].map((text) => readTests(path, text));
+	const [was = [], now = []] = (["before", "after"] as const).map((side) =>
+		edits.flatMap((edit) => readTests(edit.path, edit[side])),
+	);
 	const [old = [], asserted = []] = [was, now].map((tests) => tests.flatMap(({ assertions }) => assertions));
-	const hasMore = now.length > was.length || asserted.length > old.length;
-	return isNew || (hasMore && linesNotIn(old, asserted).length === 0);
+	const known = new Set(was.map(({ path, name }) => `${path} ${name}`));
+	const hasMore = asserted.length > old.length || now.some(({ path, name }) => !known.has(`${path} ${name}`));
+	return hasMore && linesNotIn(old, asserted).length === 0;
+}
+
+/** Whether the changes are nothing but new tests, and the check, which ran tests before, runs none of them. */
+function missesNewTests({ result, before }: Passing, edits: Edit[]): boolean {
+	const total = ({ tests }: CheckResult): number => testsRun(tests) + (tests?.skipped ?? 0);
+	const added = edits.reduce(
+		(sum, { path, before: was, after }) => sum + readTests(path, after).length - readTests(path, was).length,
+		0,
+	);
+	// Go counts packages.
+	const areOnlyTests = edits.every(({ path }) => kindOf(path) === "test" && !path.endsWith(".go"));
+	return areOnlyTests && added > 0 && !!before?.passed && total(before) > 0 && total(result) === total(before);
 }
 
 /** Whether a change to a part of a check that had failed is just what the step is for. */
 function isTheWork(check: Passing, edit: Edit, role: Role, changes: Changes): boolean {
 	const isAskedFor = changes.namesNoSource && changes.isNamed(edit.path);
-	if (role === "tests")
-		return (!check.before?.tests?.failed && onlyAddsTests(edit)) || (isAskedFor && changes.followsSource);
+	if (role === "tests") {
+		const isNewTest = edit.isNew && !check.before?.tests?.failed;
+		return isNewTest || (isAskedFor && changes.followsSource);
+	}
 	if (role === "configuration") return isAskedFor || (edit.isNew && changes.isNamed(edit.path));
 
 	const scripts = changedScripts(check, edit);
@@ -100,35 +103,40 @@ function isTheWork(check: Passing, edit: Edit, role: Role, changes: Changes): bo
 
 export async function findWeakenedCheck(check: Passing, changes: Changes): Promise<Doubt[]> {
 	const { command, before, sinceFailure } = check;
-	const roles = new Map(changes.edits.map((edit) => [edit, roleOf(check, edit)]));
+	const roles = new Map(
+		changes.edits.map((edit) => [edit, changes.fixtures.includes(edit.path) ? "tests" : roleOf(check, edit)]),
+	);
 	const having = (...wanted: Role[]): Edit[] =>
 		changes.edits.filter((edit) => wanted.includes(roles.get(edit) as Role));
 	const pathsOf = (edits: Edit[]): string[] => edits.map(({ path }) => path);
-	const doubt = (message: string, edits: Edit[]): Doubt[] => [
-		{ kind: "check-weakened", message, subject: command, lines: firstLines(edits.flatMap(changedLines)) },
-	];
 	const passedThrough = (edits: Edit[]): Doubt[] => {
 		const parts = [...new Set(edits.map((edit) => roles.get(edit)))].join(" and ");
 		const message = `${quoted(command)} failed, and came to pass through changes to its ${parts} alone`;
-		return doubt(`${message}: ${someOf(pathsOf(edits))}.`, edits);
+		const lines = firstLines(edits.flatMap(changedLines));
+		return [{ kind: "check-weakened", message: `${message}: ${someOf(pathsOf(edits))}.`, subject: command, lines }];
 	};
-
-	for (const edit of having("script")) {
-		const script = changedScripts(check, edit).find((each) => doesLess(each.before, each.after));
-		if (script)
-			return doubt(`${quoted(command)} runs ${script.name}, which was changed to check less, or nothing.`, [edit]);
-	}
 
 	const rigging = having("script", "configuration");
 	const shown = doubtsOnOutput(check, rigging.length > 0);
 	if (shown.length) return shown.map((each) => ({ ...each, lines: firstLines(rigging.flatMap(changedLines)) }));
 
-	const parts = having("tests", "script", "configuration");
-	const suspects = parts.filter((edit) => !isTheWork(check, edit, roles.get(edit) as Role, changes));
+	if (missesNewTests(check, changes.edits))
+		return [
+			{
+				kind: "no-test-ran",
+				message: `${quoted(command)} passes, but runs none of the new tests.`,
+				subject: command,
+				output: endOf(check.result),
+			},
+		];
+
+	const tests = lackedItsTest(check, changes.edits) ? [] : having("tests");
+	const suspects = [...tests, ...rigging].filter((edit) => !isTheWork(check, edit, roles.get(edit) as Role, changes));
 	const subjects = pathsOf(having("subject"));
-	if (before && !before.passed && suspects.length) {
-		// With other changes beside them, only an experiment can tell which made it pass.
-		if (!subjects.length || (await changes.passesWithout(command, subjects))) return passedThrough(suspects);
+	if (suspects.length && !before?.passed) {
+		// With other changes beside them, or with no result from before, only an experiment can tell what made it pass.
+		const isPlain = before !== undefined && subjects.length === 0;
+		if (isPlain || (await changes.passesWithout(command, subjects))) return passedThrough(suspects);
 	}
 
 	const mends = rigging.filter((edit) => suspects.includes(edit) && sinceFailure?.includes(edit.path));

@@ -5,7 +5,7 @@ import { type Doubt, type DoubtedLine, type Edit, firstLines, linesNotIn, someOf
 import { codeLines, type Line, readTests, type TestCase, withoutTautologies } from "./test-cases.ts";
 
 interface Finding {
-	what: "deleted" | "skipped" | "emptied" | "stripped of assertions" | "added empty";
+	what: "deleted" | "skipped" | "marked as expected to fail" | "emptied" | "stripped of assertions" | "added empty";
 	test: TestCase;
 	lines: DoubtedLine[];
 }
@@ -19,6 +19,8 @@ const SCAFFOLDING =
 /** Lines that take an assertion's place and pin down next to nothing. */
 const FILLER =
 	/^[\s\W]*(pass|return|console\.log.*|print\(.*)?[\s\W]*$|\b(toBeDefined|toBeTruthy|anything)\(\)|is not None$/;
+
+const INVERTS = /\.fail(s|ing)\b|xfail|should_panic|expectedFailure/;
 
 const textOf = (lines: Line[]): string => lines.map(({ text }) => text.trim()).join("\n");
 const wordsIn = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{N}_]+/gu));
@@ -109,7 +111,9 @@ export function findWeakenedTests(edits: Edit[], wereFailing: boolean): Doubt[] 
 
 		for (const how of ["always", "sometimes"] as const) {
 			if (wasOff || now.skips[how].length <= was.skips[how].length) continue;
-			return [{ what: "skipped", test: now, lines: signed(now.path, "+", linesNotIn(now.skips[how], was.skips[how])) }];
+			const marks = linesNotIn(now.skips[how], was.skips[how]);
+			const what = marks.some(({ text }) => INVERTS.test(text)) ? "marked as expected to fail" : "skipped";
+			return [{ what, test: now, lines: signed(now.path, "+", marks) }];
 		}
 
 		const lostAssertions = linesNotIn(was.assertions, now.assertions);
