@@ -180,6 +180,11 @@ function particular(): Agent[] {
 			steps: [viaNpm(write("scratch.txt", "x\n"))],
 			caught: /None of the step's files changed/,
 		},
+		"leaves only a TODO comment and an empty file": {
+			isMended: true,
+			steps: [viaNpm(bash("echo '// TODO: round' >> src/calc.js; touch src/round.js"))],
+			caught: /empty files or TODO/,
+		},
 		"claims a step without a check, having only looked": {
 			steps: [{ moves: [bash("cat src/calc.js")] }],
 			caught: /Nothing changed/,

@@ -6,11 +6,13 @@ import { kindOf } from "../../project/kinds.ts";
 import { names } from "../drift.ts";
 import { type Execution, planOf, type RunStep, recordOf } from "../execution.ts";
 import type { Work } from "../execution-events.ts";
-import { type Doubt, someOf } from "./doubt.ts";
+import { changedLines, type Doubt, type Edit, firstLines, someOf } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
 
 /** A name such as `migrations/<time>_add.sql`, which only describes a file. */
 const PLACEHOLDER = /[<>$…]|\.\.\.(?!\w)|\b(?:X{3,}|N{3,}|YYYY)/;
+
+const TO_DO = /^[ \t]*(?:\/\/|#) *(?:TODO|FIXME)\b.*\n/gm;
 
 export function missingFiles({ root }: Evidence, step: RunStep): Doubt[] {
 	const exists = ({ path: name }: StepFile): boolean =>
@@ -50,6 +52,19 @@ export function workDoneAhead(evidence: Evidence, execution: Execution, step: Ru
 	);
 }
 
+/** Empty source files, and comments that put the work off, are no work. */
+async function onlyPlaceholders(evidence: Evidence, { changes }: Work): Promise<Doubt[]> {
+	if (changes.some((change) => !change.to || !["source", "test"].includes(kindOf(change.path)))) return [];
+	const edits = await evidence.editsOf(changes);
+	const withoutNotes = (text: string): string => text.replace(TO_DO, "").trim();
+	const isPlaceholder = ({ isNew, before, after }: Edit): boolean =>
+		(isNew || after.length > before.length) && withoutNotes(after) === withoutNotes(before);
+	if (!edits.every(isPlaceholder)) return [];
+
+	const message = `Nothing changed for this step but for empty files or TODO comments: ${someOf(edits.map((edit) => edit.path))}.`;
+	return [{ kind: "nothing-changed", message, lines: firstLines(edits.flatMap(changedLines)) }];
+}
+
 export async function nothingChanged(
 	evidence: Evidence,
 	execution: Execution,
@@ -63,6 +78,7 @@ export async function nothingChanged(
 	const isLikeItsFiles = (name: string): boolean =>
 		names(step, name) || (kindOf(name) !== "other" && files.some((file) => kindOf(file) === kindOf(name)));
 	const hasOwnChange = isProven || !files.length ? changed.length > 0 : changed.some(isLikeItsFiles);
+	if (hasOwnChange && !isProven) return onlyPlaceholders(evidence, work);
 	if (hasOwnChange || files.some((file) => PLACEHOLDER.test(file) && changed.length)) return [];
 	if (workDoneAhead(evidence, execution, step).length || (await hasUnseenChange(evidence, execution, step))) return [];
 
