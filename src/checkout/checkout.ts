@@ -12,6 +12,12 @@ export interface HandOver {
 	isDraft: boolean;
 }
 
+/** What a git hook said. `message` is given if it is the commit's message that it refuses. */
+export interface Refusal {
+	output: string;
+	message?: string;
+}
+
 export interface Checkout {
 	/** The project as the agent and the checks see it. */
 	workspace: Workspace;
@@ -25,8 +31,8 @@ export interface Checkout {
 	afterTools(written: string[]): string[];
 	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
 	takePlanEdit(): Promise<string | undefined>;
-	/** Puts all that has changed on the run's branch. If a git hook refuses, gives its words. */
-	land(message: string): Promise<string | undefined>;
+	/** Puts all that has changed on the run's branch. `pattern` is a person's wording of the message. */
+	land(title: string, pattern?: string): Promise<Refusal | undefined>;
 	/** Called once the plan is complete. */
 	handOver(handOver: HandOver): Promise<void>;
 }

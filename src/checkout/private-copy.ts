@@ -2,7 +2,7 @@
 // patch and, on request, a pull request.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
+import { bool, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
 import type { Plan } from "../plan/parse.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { git, gitTop, splitNul } from "../workspace/git.ts";
@@ -10,7 +10,7 @@ import { isInside, realPath } from "../workspace/paths.ts";
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Place, runCheck } from "./check.ts";
-import type { Checkout, HandOver } from "./checkout.ts";
+import type { Checkout, HandOver, Refusal } from "./checkout.ts";
 import { redirect } from "./redirection.ts";
 import type { Shell } from "./shell.ts";
 import { Worktree } from "./worktree.ts";
@@ -22,6 +22,8 @@ export const outputSchema = obj({
 	worktree: opt(str()),
 	patchPath: opt(str()),
 	prUrl: opt(str()),
+	/** Whether the pull request was ever made a draft. */
+	wasDraft: opt(bool()),
 	note: opt(str()),
 });
 export type Output = Static<typeof outputSchema>;
@@ -36,8 +38,8 @@ export interface PrivateCopyOptions {
 	branch: string;
 	shell: Shell;
 	openPullRequest?: boolean;
-	/** The pull request that an earlier hand-off opened. */
-	prUrl?: string;
+	/** What an earlier hand-off left. */
+	earlier?: Output;
 	signal: AbortSignal;
 	onProgress(detail: string): Promise<void>;
 	onOutput(output: Output): Promise<void>;
@@ -87,11 +89,12 @@ export class PrivateCopy implements Checkout {
 	#stamps = new Map<string, number | undefined>();
 
 	private constructor(options: PrivateCopyOptions, tree: Worktree, note: string | undefined) {
-		const { workspace, folder, shell, prUrl } = options;
+		const { workspace, folder, shell, earlier } = options;
+		const { prUrl, wasDraft } = earlier ?? {};
 		this.place = { cwd: tree.root, shell };
 		this.#options = options;
 		this.#tree = tree;
-		this.#output = { mode: prUrl ? "pr" : "patch", branch: tree.branch, worktree: tree.top, prUrl, note };
+		this.#output = { mode: prUrl ? "pr" : "patch", branch: tree.branch, worktree: tree.top, prUrl, wasDraft, note };
 		this.workspace = {
 			...workspace,
 			root: tree.root,
@@ -141,8 +144,8 @@ export class PrivateCopy implements Checkout {
 		return edited;
 	}
 
-	async land(message: string): Promise<string | undefined> {
-		const refusal = await this.#tree.commit(message);
+	async land(title: string, pattern?: string): Promise<Refusal | undefined> {
+		const refusal = await this.#tree.commit(title, pattern);
 		await this.publish();
 		return refusal;
 	}
@@ -155,7 +158,8 @@ export class PrivateCopy implements Checkout {
 	}
 
 	async handOver({ plan, body, isDraft }: HandOver): Promise<void> {
-		const { openPullRequest, prUrl, onProgress, onOutput, signal } = this.#options;
+		const { prUrl } = this.#output;
+		const { openPullRequest, onProgress, onOutput, signal } = this.#options;
 		const tree = this.#tree;
 		if (openPullRequest) {
 			await onProgress("opening a pull request");
@@ -167,6 +171,7 @@ export class PrivateCopy implements Checkout {
 				signal,
 			});
 			this.#output.mode = "pr";
+			this.#output.wasDraft ||= isDraft;
 		}
 
 		const ignored = await tree.ignoredWork(namedFiles(plan));

@@ -37,20 +37,34 @@ export async function openPullRequest(
 	await git(isRelative ? source : top, ["push", "--quiet", "--set-upstream", remote, branch], { signal });
 	const isShared = baseBranch && (await git(top, ["branch", "--remotes", "--list", `${remote}/${baseBranch}`]));
 	const base = isShared ? ["--base", baseBranch] : [];
-	const text = ["--title", title, "--body", body.slice(0, MAX_BODY)];
-	const gh = async (...args: string[]): Promise<string> =>
-		(await promisify(execFile)("gh", ["pr", ...args], { cwd: top, signal })).stdout.trim();
-
-	try {
-		if (!url) return await gh("create", "--head", branch, ...base, ...(isDraft ? ["--draft"] : []), ...text);
-		if (isDraft) await gh("ready", url, "--undo");
-		await gh("edit", url, ...text);
+	if (url) {
+		await updatePullRequest(top, { url, body, isDraft, signal });
 		return url;
+	}
+	const args = ["create", "--head", branch, ...base, ...(isDraft ? ["--draft"] : []), "--title", title];
+	return gh(
+		top,
+		[...args, "--body", body.slice(0, MAX_BODY)],
+		`${branch} is pushed, but no pull request was opened`,
+		signal,
+	);
+}
+
+/** It may be made a draft again. To mark it as ready is up to a person. */
+export async function updatePullRequest(
+	cwd: string,
+	{ url, body, isDraft, signal }: { url: string; body: string; isDraft?: boolean; signal?: AbortSignal },
+): Promise<void> {
+	const failure = `${url} was not brought up to date`;
+	if (isDraft) await gh(cwd, ["ready", url, "--undo"], failure, signal);
+	await gh(cwd, ["edit", url, "--body", body.slice(0, MAX_BODY)], failure, signal);
+}
+
+async function gh(cwd: string, args: string[], failure: string, signal?: AbortSignal): Promise<string> {
+	try {
+		return (await promisify(execFile)("gh", ["pr", ...args], { cwd, signal })).stdout.trim();
 	} catch (error) {
 		const reason = errorCode(error) === "ENOENT" ? "gh is not installed" : (error as { stderr?: string }).stderr;
-		throw new GroundworkError(
-			"invalid",
-			`${branch} is pushed, but no pull request was ${url ? "updated" : "opened"}: ${reason}`,
-		);
+		throw new GroundworkError("invalid", `${failure}: ${reason}`);
 	}
 }

@@ -8,7 +8,8 @@ import { git, gitTop, splitNul } from "../workspace/git.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
 import { readRecord, writeRecord } from "../workspace/records.ts";
 import { type Change, changeSchema, readChanges } from "./changes.ts";
-import { asConventional, inProjectStyle } from "./commit-message.ts";
+import type { Refusal } from "./checkout.ts";
+import { asConventional, inProjectStyle, objectionTo, TITLE } from "./commit-message.ts";
 import { openPullRequest, type PullRequest } from "./pull-request.ts";
 
 /** Written once the worktree is ready for the first step. */
@@ -117,23 +118,29 @@ export class Worktree {
 		return (await git(this.top, ["diff", "--cached", "--name-only"])) !== "";
 	}
 
-	/** Commits all that has changed, if anything has, with the user's hooks. Gives their words if they refuse. */
-	async commit(message: string): Promise<string | undefined> {
+	/** Commits all that has changed, if anything has, with the user's hooks. `pattern` is a person's wording. */
+	async commit(title: string, pattern: string = TITLE): Promise<Refusal | undefined> {
+		if (!(await this.hasChanges())) return undefined;
+		const styled = await inProjectStyle(this.top, title);
+		const message = pattern.replaceAll(TITLE, () => styled);
 		try {
 			// A formatting hook mends the files and fails, and passes the next time. One for messages may want their form.
 			await this.#commit(message)
 				.catch(() => this.#commit(message))
-				.catch(() => this.#commit(asConventional(message)));
+				.catch(() => this.#commit(pattern.replaceAll(TITLE, () => asConventional(styled))));
 			return undefined;
 		} catch (error) {
 			const hooks = path.resolve(this.top, (await git(this.top, ["rev-parse", "--git-path", "hooks"])).trim());
 			const hasHook = ["pre-commit", "commit-msg"].some((name) => existsSync(path.join(hooks, name)));
 			if (error instanceof GroundworkError || !hasHook) throw error;
-			return describeError(error).slice(-4000);
+
+			const objection = await objectionTo(message, this.top, path.join(hooks, "commit-msg"), `${this.patch}.message`);
+			return objection === undefined ? { output: describeError(error).slice(-4000) } : { output: objection, message };
 		}
 	}
 
 	async #commit(message: string): Promise<void> {
+		// A hook may have changed the files.
 		if (!(await this.hasChanges())) return;
 		const known = await git(this.top, ["var", "GIT_COMMITTER_IDENT"]).catch(() => "");
 		const [name, email] = ["Groundwork", "groundwork@localhost"];
@@ -144,7 +151,7 @@ export class Worktree {
 			GIT_COMMITTER_EMAIL: email,
 		};
 		await git(this.top, ["commit", "--quiet", "--file=-"], {
-			input: await inProjectStyle(this.top, message),
+			input: message,
 			env: known ? {} : env,
 		});
 		this.#tip = await this.#commitOf("HEAD");

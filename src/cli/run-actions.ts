@@ -37,12 +37,14 @@ export async function show(
 	service: Service,
 	run: Run,
 	{ json }: Flags,
-	options: { withPlan?: boolean; handOff?: HandOff } = {},
+	options: { withPlan?: boolean; handOff?: HandOff; unfold?: boolean } = {},
 ): Promise<void> {
 	const { withPlan = false, handOff = await handOffIfDone(service, run) } = options;
 	const isAtGate = run.status === "awaiting_approval";
 	const review = isAtGate ? await (await import("../service/review.ts")).reviewGate(service, run.sessionId) : undefined;
-	if (json) return printJson({ id: run.sessionId, ...run, ...handOff, findings: review?.findings });
+	const files = handOff?.files?.map((file) => (file.folded && !options.unfold ? { ...file, lines: [] } : file));
+	if (json)
+		return printJson({ id: run.sessionId, ...run, ...handOff, ...(files && { files }), findings: review?.findings });
 
 	const report = handOff && (await import("../service/handoff-report.ts")).describeHandOff(handOff);
 	print(describeRun(run, { withPlan, report }));

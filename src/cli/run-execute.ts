@@ -8,7 +8,7 @@ import { describeFindings, describeVerdict } from "../service/report.ts";
 import { type Review, reviewPlan } from "../service/review.ts";
 import { openRun } from "../service/runs.ts";
 import { type Service, serviceOfRun } from "../service/service.ts";
-import { answerRun, retryRun } from "../service/steps.ts";
+import { answerRun, retryRun, rewordCommit } from "../service/steps.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { warn } from "./output.ts";
 import { CLI, currentService, type Flags, started, waitFor } from "./run-actions.ts";
@@ -121,4 +121,9 @@ export async function answer(id: string, text: string, flags: ApprovalFlags): Pr
 export async function waive(id: string, step: number | undefined, flags: ApprovalFlags): Promise<void> {
 	const service = await readyToGoOn(id, flags);
 	await started(service, await waiveAndResume(service, id, step), flags);
+}
+
+export async function reword(id: string, message: string, flags: ApprovalFlags): Promise<void> {
+	const service = await readyToGoOn(id, flags);
+	await started(service, await rewordCommit(service, id, message), flags);
 }

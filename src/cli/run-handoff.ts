@@ -2,12 +2,13 @@
 import { requirePlan } from "../plan/folder.ts";
 import { checksOfPlan, trialsEnded, tryChecks } from "../service/checks.ts";
 import { resumeRun } from "../service/execute.ts";
-import { acceptDoubts, askForReview, commentOnWork, commitWork, handOffOf } from "../service/handoff.ts";
+import { handOffOf } from "../service/handoff.ts";
+import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../service/handoff-decisions.ts";
 import { describeDiff } from "../service/handoff-report.ts";
 import { describeCheck } from "../service/report.ts";
 import { getRun } from "../service/runs.ts";
 import { serviceOfRun } from "../service/service.ts";
-import { print, printJson } from "./output.ts";
+import { print, printJson, warn } from "./output.ts";
 import { CLI, currentService, type Flags, show, waitFor } from "./run-actions.ts";
 
 export async function handOff(id: string, flags: Flags & { unfold?: boolean; review?: boolean }): Promise<void> {
@@ -18,7 +19,7 @@ export async function handOff(id: string, flags: Flags & { unfold?: boolean; rev
 	}
 
 	const found = await handOffOf(service, id);
-	await show(service, await getRun(service, id), flags, { handOff: found });
+	await show(service, await getRun(service, id), flags, { handOff: found, unfold: flags.unfold });
 	if (!flags.json && found.files?.length) print(`\n${describeDiff(found.files, flags)}`);
 }
 
@@ -35,7 +36,9 @@ export async function accept(id: string, flags: Flags): Promise<void> {
 }
 
 export async function commit(id: string, flags: Flags & { message?: string }): Promise<void> {
-	const hash = await commitWork(await serviceOfRun(id, CLI), id, flags.message);
+	const service = await serviceOfRun(id, CLI);
+	const hash = await commitWork(service, id, flags.message);
+	for (const { message } of (await getRun(service, id)).doubts) warn(`! Still in doubt: ${message}`);
 	if (flags.json) printJson({ commit: hash });
 	else print(`Committed as ${hash}.`);
 }

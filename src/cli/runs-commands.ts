@@ -100,6 +100,14 @@ export function addRunCommands(program: Command): void {
 		.option("-m, --message <text>", "in place of the message that handoff shows")
 		.action(async (id, options) => (await handOffs()).commit(id, options));
 
+	command(
+		"reword <id> <message>",
+		"replace a commit message that a hook refused, and go on",
+		'reword 3f9a "APP-12 {title}"',
+	)
+		.option("-y, --yes", APPROVE_CHANGES)
+		.action(async (id, message, options) => (await executions()).reword(id, message, options));
+
 	command("discard <id>", "set an execution aside, so that its plan can be executed afresh", "discard 3f9a").action(
 		async (id, options) => (await actions()).decide("discard", id, options),
 	);

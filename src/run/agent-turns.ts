@@ -26,6 +26,7 @@ import { isFailure } from "./next.ts";
 import * as prompts from "./prompts.ts";
 import { type Reply, writtenPath } from "./replies.ts";
 import { REPORT_TOOL, type StepReport } from "./report-tool.ts";
+import { describeWork } from "./waits.ts";
 
 /** What a tool call is answered with. With `terminate`, the agent's turn ends there. */
 export interface ToolOutcome {
@@ -217,8 +218,7 @@ export class AgentTurns {
 	async #reportProgress(): Promise<void> {
 		const { log, report } = this.#engine.lease;
 		const execution = this.#execution;
-		const step = stepOf(execution, execution.current);
-		const detail = step ? `step ${step.number}/${execution.revision.ids.length}: ${step.title}` : "verifying";
+		const detail = describeWork(execution);
 		if (detail !== log.state.run.progress) await report({ type: "progress", detail });
 	}
 

@@ -114,11 +114,15 @@ export function remainingSteps({ plan, steps }: Omit<Briefed, "name">): string {
 
 /** For an agent that does all the steps. */
 export function planBrief(briefed: Briefed): string {
+	const isDone = briefed.steps.length > 0 && briefed.steps.every(({ state }) => state === "done");
+	const task = isDone
+		? "Its steps are done. Do what you have just been asked, and no more."
+		: "Do the remaining steps in order.";
 	return paragraphs(
-		`[EXECUTING PLAN] The user approved the plan in ${briefed.name}. The read-only restrictions are lifted: you may change files and run commands. Do the remaining steps in order.`,
+		`[EXECUTING PLAN] The user approved the plan in ${briefed.name}. The read-only restrictions are lifted: you may change files and run commands. ${task}`,
 		background(briefed.plan),
 		usersWord(briefed.plan),
-		remainingSteps(briefed),
+		isDone ? doneSteps(briefed.steps) : remainingSteps(briefed),
 	);
 }
 

@@ -133,8 +133,10 @@ export class Checker {
 			const options = this.#options(AbortSignal.any([steppedIn.signal, ...(signal ? [signal] : [])]));
 			return await runCheck(checking.command, { ...options, onOutput });
 		} catch (error) {
-			if (signal?.aborted || !steppedIn.signal.aborted) throw error;
-			return undefined;
+			if (steppedIn.signal.aborted && !signal?.aborted) return undefined;
+			// The run may be no longer ours, and then shows no check as running anyway.
+			await report({ type: "tried", results: [] }).catch(() => {});
+			throw error;
 		} finally {
 			clearInterval(timer);
 		}

@@ -40,9 +40,10 @@ export interface EngineOptions {
 const nameOf = ({ file, message }: Problem): string => `${file} ${message}`;
 
 /** The commit message for what was changed after the last step. */
-function titleOfRest({ comments, review, verification }: Execution): string {
-	if (review?.findings.length || comments.length) return "Address the review of the work";
-	return verification.failed.length ? "Make the plan's verification pass" : "Keep the rest of the work";
+function titleOfRest({ rounds, review, verification }: Execution): string {
+	if (review?.findings.length) return "Address the reviewer's findings";
+	if (rounds.length) return "Address review comments";
+	return verification.failed.length ? "Mend what the final checks found" : "Keep the rest of the work";
 }
 
 export class Engine {
@@ -150,12 +151,13 @@ export class Engine {
 	async #land(steps: string[]): Promise<void> {
 		const { execution } = this;
 		const titles = steps.flatMap((id) => stepOf(execution, id)?.title ?? []).join("\n\n");
-		const output = await this.checkout.land(titles || titleOfRest(execution));
-		await this.lease.report(output ? { type: "commit-refused", output } : { type: "landed" });
+		const refusal = await this.checkout.land(titles || titleOfRest(execution), execution.commitMessage);
+		await this.lease.report(refusal ? { type: "commit-refused", ...refusal } : { type: "landed" });
 	}
 
 	async #verify(signal?: AbortSignal): Promise<void> {
 		await this.checker.awaitBefore(signal);
+		await this.lease.report({ type: "progress", detail: "verifying" });
 		const owners = Map.groupBy(finalChecks(this.execution), ({ command }) => command);
 		// No agent has claimed these, so a failure is a doubt for a person and not work for the agent.
 		const isTicked = ({ step }: CheckName): boolean => recordOf(this.execution, step).proof === "hand";

@@ -59,7 +59,7 @@ function reportOn(execution: Execution, step: string, latest: string | undefined
 	const { report, mending } = recordOf(execution, step);
 	const isReworked = mending === "offered" || unsettledWork(execution).some(({ steps }) => steps.includes(step));
 	if (!latest) return report;
-	const earlier = isReworked && report && report !== latest ? `${report.slice(0, MAX_REPORT_LENGTH)} ` : "";
+	const earlier = isReworked && report && report !== latest ? `${report.slice(0, MAX_REPORT_LENGTH)} Later: ` : "";
 	return earlier + latest.slice(0, MAX_REPORT_LENGTH);
 }
 
@@ -159,6 +159,18 @@ export function onWaived(execution: Execution, { checks }: Event<"waived">): voi
 		execution.notices.push({ kind: "waived", command });
 	}
 	if (execution.verification.stage === "failed") execution.verification.stage = "due";
+}
+
+/** A step that was finished without the check has to pass it now. */
+export function onReinstated(execution: Execution, { checks }: Event<"reinstated">): void {
+	for (const { step, command } of checks) {
+		execution.waivers = execution.waivers.filter((each) => each.step !== step || each.command !== command);
+		dropNotices(execution, (notice) => notice.kind === "waived" && notice.command === command);
+		if (recordOf(execution, step).proof !== "waived") continue;
+		setState(execution, step, { state: "open" });
+		execution.claims.push({ step, via: "recheck" });
+	}
+	execution.verification.stage = "due";
 }
 
 export function onSet(execution: Execution, { step, state, reason }: Event<"set">): void {

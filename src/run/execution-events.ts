@@ -79,6 +79,8 @@ export const waitSchema = union([
 	kind("verification", { reason: opt(str()) }),
 	/** There are doubts about what followed the last step. Those about a step wait in its review. */
 	kind("doubt", {}),
+	/** A git hook refuses this message, which is not the agent's to mend. */
+	kind("commit-message", { message: str(), output: str() }),
 	kind("stalled", {}),
 	kind("user-spoke", {}),
 	kind("interrupted", {}),
@@ -200,9 +202,11 @@ export const EXECUTION_DECISIONS = [
 	event("accepted", {}),
 	event("changes-asked", { text: str() }),
 	event("waived", { checks: arr(checkName) }),
-	/** The check that is running is to start again, and no earlier result of it counts. */
-	event("rerun", { command: str() }),
+	event("reinstated", { checks: arr(checkName) }),
+	/** The check that is running is to start again, and no earlier result of it counts. It may have been edited. */
+	event("rerun", { command: str(), replacement: opt(str()) }),
 	event("doubts-accepted", {}),
+	event("reworded", { message: str() }),
 	/** Each of these two takes up a run that was done. */
 	event("commented", { comments: arr(comment) }),
 	event("review-asked", {}),
@@ -244,7 +248,8 @@ export const EXECUTION_REPORTS = [
 	/** `together`: it was claimed in one breath with the step before, and so shares its changes. */
 	event("checked", { step, results, together: bool(), doubts: opt(doubts) }),
 	event("landed", {}),
-	event("commit-refused", { output: str() }),
+	/** With a `message`, it is that which the hook refuses, and not the work. */
+	event("commit-refused", { output: str(), message: opt(str()) }),
 	/** `broken` is what validation finds now and did not before. `standing` has what is left of each step's doubts. */
 	event("verified", { results, broken: problems, doubts: opt(doubts), standing: opt(map(doubts)) }),
 	event("reviewed", { findings: opt(arr(reviewFinding)), error: opt(str()) }),

@@ -1,3 +1,4 @@
+import { TITLE } from "../checkout/commit-message.ts";
 import type { ExecutionEvent } from "./events.ts";
 import {
 	dropNotices,
@@ -7,6 +8,7 @@ import {
 	noteResults,
 	onChecked,
 	onCommitRefused,
+	onReinstated,
 	onSet,
 	onWaived,
 	setState,
@@ -26,7 +28,15 @@ import {
 	unsettledWork,
 } from "./execution.ts";
 import type { Start } from "./execution-events.ts";
-import { acceptDoubts, failVerification, fileUnfinished, onCommented, onReviewed, onVerified } from "./final-fold.ts";
+import {
+	acceptDoubts,
+	failVerification,
+	fileUnfinished,
+	onCommented,
+	onReplied,
+	onReviewed,
+	onVerified,
+} from "./final-fold.ts";
 import { addChanges, settleAll, takeUp } from "./work-fold.ts";
 
 function onUserSpoke(execution: Execution, isContinue: boolean): void {
@@ -229,6 +239,14 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 		case "rerun":
 			execution.known.delete(event.command);
 			execution.interventions++;
+			if (event.replacement !== undefined)
+				execution.notices.push({ kind: "check-edited", command: event.command, replacement: event.replacement });
+			break;
+		case "reworded":
+			execution.commitMessage = event.message;
+			break;
+		case "reinstated":
+			onReinstated(execution, event);
 			break;
 		case "doubts-accepted":
 			acceptDoubts(execution, execution.revision.ids, true);
@@ -308,9 +326,7 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			execution.answer = undefined;
 			break;
 		case "replied":
-			execution.answer = event.text;
-			if (execution.followUp?.kind === "reviewed" && execution.review) execution.review.answer = event.text;
-			if (execution.followUp?.kind === "commented") execution.commentAnswer = event.text;
+			onReplied(execution, event);
 			break;
 
 		case "checking":
@@ -325,10 +341,13 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			break;
 		case "landed":
 			if (execution.verification.stage === "passed") execution.verification.stage = "landed";
+			// A message that is not a pattern was for that commit alone.
+			if (!execution.commitMessage?.includes(TITLE)) execution.commitMessage = undefined;
 			settleAll(execution);
 			break;
 		case "commit-refused":
-			if (unsettledWork(execution).length) onCommitRefused(execution, event.output);
+			if (event.message) execution.pause = { kind: "commit-message", message: event.message, output: event.output };
+			else if (unsettledWork(execution).length) onCommitRefused(execution, event.output);
 			else failVerification(execution, { kind: "commit-refused", output: event.output });
 			break;
 		case "verified":

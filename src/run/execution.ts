@@ -35,6 +35,7 @@ export type Notice =
 	| Remark
 	| FollowUp
 	| { kind: "waived"; command: string }
+	| { kind: "check-edited"; command: string; replacement: string }
 	/** `triesLeft` is absent for a doubtful claim, which costs no try. */
 	| { kind: "check-failed"; step: string; result: CheckResult; triesLeft?: number }
 	| { kind: "commit-refused"; step?: string; output: string }
@@ -44,6 +45,13 @@ export type Notice =
 	| { kind: "validation-failed"; problems: Problem[] }
 	| { kind: "answered"; question?: string; text: string }
 	| { kind: "needs-approval" | "revised" | "not-revised" | "interrupted" };
+
+/** A person's comments on the hand-off, and what came of them. */
+export interface Round {
+	comments: Comment[];
+	answer?: string;
+	hasChanged: boolean;
+}
 
 /** The user has typed something, so the run goes no further than the current step. */
 export interface Hold {
@@ -90,9 +98,10 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	followUp?: FollowUp;
 	/** The agent's latest words on a doubt, or on what followed the last step. */
 	answer?: string;
-	/** A person's comments on the hand-off, oldest first. */
-	comments: Comment[];
-	commentAnswer?: string;
+	/** Oldest first. */
+	rounds: Round[];
+	/** How the commits of a private copy are worded, once a person has said. `{title}` stands for the usual message. */
+	commitMessage?: string;
 	review?: { stage: "due" | "answering" | "done"; findings: ReviewFinding[]; answer?: string; error?: string };
 	verification: {
 		stage: "due" | "failed" | "passed" | "landed";
@@ -103,6 +112,8 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 		/** The final checks that have failed, oldest first. */
 		failed: CheckResult[];
 		doubts: Doubt[];
+		/** What the agent said about them. */
+		answer?: string;
 		hasToldOfDoubts?: boolean;
 		hasUnseenDoubts?: boolean;
 	};
@@ -143,7 +154,7 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 		known: new Map(),
 		waivers: [],
 		interventions: 0,
-		comments: [],
+		rounds: [],
 		review: start.isReviewed ? { stage: "due", findings: [] } : undefined,
 		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false, failed: [], doubts: [] },
 		continuations: 0,

@@ -77,11 +77,18 @@ export function fileUnfinished(execution: Execution): void {
 export function onCommented(execution: Execution, { comments }: Event<"commented">): void {
 	const unheard = execution.followUp?.kind === "commented" ? execution.followUp.comments : [];
 	fileUnfinished(execution);
-	execution.comments.push(...comments);
+	execution.rounds.push({ comments, hasChanged: false });
 	execution.review = undefined;
 	execution.verification.hasToldOfDoubts = false;
 	dropNotices(execution, ({ kind }) => kind === "commented" || kind === "reviewed");
 	followUp(execution, { kind: "commented", comments: [...unheard, ...comments] });
+}
+
+export function onReplied(execution: Execution, { text }: Event<"replied">): void {
+	const { followUp: asked, review, rounds, verification } = execution;
+	const about = asked && { doubted: verification, reviewed: review, commented: rounds.at(-1) }[asked.kind];
+	execution.answer = text;
+	if (about) about.answer = text;
 }
 
 export function acceptDoubts(execution: Execution, steps: string[], ofPlan: boolean): void {

@@ -7,7 +7,7 @@ import { describeWait } from "./waits.ts";
 /** Events that change what a screen shows of a run whose status stays the same. */
 const SHOWN = new Set([
 	...["progress", "task", "task-ended", "checking", "tried", "checked", "landed", "verified", "reviewed"],
-	...["set", "revised", "undone", "waived", "doubts-accepted"],
+	...["set", "revised", "undone", "waived", "reinstated", "doubts-accepted"],
 ]);
 
 type Unnumbered<Update = RunUpdate> = Update extends RunUpdate ? Omit<Update, "seq" | "sessionId"> : never;
@@ -45,7 +45,8 @@ function audited({ run, execution }: RunState, event: RunEvent, before: Status):
 		case "revised":
 			return event.isNewWork ? ["exec.revised"] : undefined;
 		case "waived":
-			return ["exec.waived", event.checks.map(({ command }) => command).join("; ")];
+		case "reinstated":
+			return [`exec.${event.type}`, event.checks.map(({ command }) => command).join("; ")];
 		case "commented":
 			return ["exec.commented", event.comments.map(({ text }) => text).join("; ")];
 		case "refused":

@@ -46,7 +46,8 @@ export function nextAction(execution: Execution, status: Status): Action {
 	// Claims are settled at once, even while the agent goes on, and after a stop in Pi.
 	const [claim] = claims;
 	if (claim && approval === "approved" && pause?.kind !== "interrupted") return { kind: "check", step: claim.step };
-	if (unsettled.length && checkout === "private") return { kind: "land", steps: unsettled };
+	const mayLand = checkout === "private" && pause?.kind !== "commit-message";
+	if (unsettled.length && mayLand) return { kind: "land", steps: unsettled };
 	if (execution.isAgentWorking || status === "killed") return IDLE;
 
 	if (pause && pause.kind !== "question") return wait(pause);
@@ -79,9 +80,10 @@ function afterSteps(execution: Execution): Action {
 		return failures >= MAX_FAILURES ? wait({ kind: "verification" }) : promptUnlessHeld(execution);
 	if (stage === "passed" && checkout === "private") return { kind: "land", steps: [] };
 
+	if (review?.stage === "due") return { kind: "review-work" };
+
 	const hasDoubtsToShow = hasUnseenDoubts && doubts.some(({ isAccepted }) => !isAccepted);
-	if (hasDoubtsToShow && isAttended(execution)) return wait({ kind: "doubt" });
-	return review?.stage === "due" ? { kind: "review-work" } : { kind: "finish" };
+	return hasDoubtsToShow && isAttended(execution) ? wait({ kind: "doubt" }) : { kind: "finish" };
 }
 
 function promptUnlessHeld(execution: Execution, step?: string): Action {

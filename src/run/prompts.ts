@@ -120,7 +120,8 @@ export function describeFinding({ kind, text, step, path }: ReviewFinding): stri
 
 /** What a reviewer must know besides the plan and the diff. */
 export function reviewNotes(execution: Execution): string[] {
-	const { revision, finished, earlierWork, comments } = execution;
+	const { revision, finished, earlierWork, rounds } = execution;
+	const comments = rounds.flatMap((round) => round.comments);
 	const inDiff = new Set(finished.slice(earlierWork).flatMap(({ steps }) => steps));
 	const others = revision.ids.filter((step) => !inDiff.has(step));
 	return [
@@ -149,6 +150,8 @@ function describe(execution: Execution, notice: Notice): string {
 			return `A reviewer compared the whole diff with the plan, and found:\n${notice.findings.map((finding) => `- ${describeFinding(finding)}`).join("\n")}\nThe reviewer saw only the diff, and may be wrong. Mend what is right, then stop with a short answer to each point. You get this one turn, and the checks run again after it.`;
 		case "commented":
 			return `The user has read the finished work, and comments:\n${notice.comments.map(describeComment).join("\n")}\nMake the changes that they ask for, then stop with a short answer. The checks run again after that.`;
+		case "check-edited":
+			return `The user has ${notice.replacement ? "changed" : "removed"} the check \`${notice.command}\`${notice.replacement && ` to \`${notice.replacement}\``}.`;
 		case "waived":
 			return `The user has waived the check \`${notice.command}\`. Do nothing more to make it pass.`;
 		case "validation-failed":

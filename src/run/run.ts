@@ -174,6 +174,8 @@ export interface Run extends RunSummary {
 	steps: StepProgress[];
 	/** The latest result of the check that stands in its way. */
 	failedCheck?: CheckResult;
+	/** The commit message that a git hook has refused, while the run waits for another. */
+	refusedMessage?: string;
 	/** How many checks a person has waived. */
 	waivers: number;
 	execResult?: ExecResult;
@@ -183,7 +185,18 @@ export interface Run extends RunSummary {
 }
 
 export type RunAction =
-	"approve" | "reject" | "execute" | "stop" | "resume" | "answer" | "retry" | "waive" | "accept" | "revise" | "discard";
+	| "approve"
+	| "reject"
+	| "execute"
+	| "stop"
+	| "resume"
+	| "answer"
+	| "retry"
+	| "waive"
+	| "reword"
+	| "accept"
+	| "revise"
+	| "discard";
 
 /** What followers of a run are told. `seq` counts from 1 and is the same in every process. */
 export type RunUpdate = { seq: number; sessionId: string } & (

@@ -118,6 +118,8 @@ function answersTo(execution: Execution | undefined): RunAction[] {
 	switch (execution?.wait?.kind) {
 		case "review":
 			return ["accept"];
+		case "commit-message":
+			return ["reword", "resume"];
 		case "question":
 			return ["answer", "resume", "revise"];
 		case "replan":
@@ -161,6 +163,7 @@ export function viewOf(log: RunSnapshot): Run {
 			id: execution?.revision.ids[index] ?? null,
 			working: step.working && isAtWork,
 		})),
+		refusedMessage: execution?.wait?.kind === "commit-message" && summary.waiting ? execution.wait.message : undefined,
 		failedCheck: execution && summary.status !== "done" ? failedCheckOf(execution) : undefined,
 		waivers: new Set(execution?.waivers.map(({ command }) => command)).size,
 		execResult: execution && resultOf(execution),

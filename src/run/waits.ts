@@ -1,7 +1,7 @@
-// What a run waits for, in words for the user.
+// What a run is doing or waits for, in words for the user.
 import { clip, count, oneLine } from "../workspace/text.ts";
 import type { Doubt } from "./doubts/doubt.ts";
-import { type Execution, MAX_FAILURES, recordOf } from "./execution.ts";
+import { type Execution, MAX_FAILURES, recordOf, stepOf } from "./execution.ts";
 import { MAX_STALLS } from "./next.ts";
 
 /** "step 2", "steps 2, 3". */
@@ -41,6 +41,8 @@ export function describeWait(execution: Execution): string {
 			const cause = lastCheck && !lastCheck.passed ? oneLine(lastCheck.command) : "a git hook refused the commit";
 			return `the verification failed ${MAX_FAILURES} times: ${cause}`;
 		}
+		case "commit-message":
+			return `a git hook refuses the commit message "${clip(wait.message, 200)}": ${clip(wait.output, 500)}`;
 		case "stalled":
 			return `no progress in ${MAX_STALLS} turns`;
 		case "interrupted":
@@ -60,4 +62,18 @@ export function describeWait(execution: Execution): string {
 export function describeChecking(execution: Execution): string {
 	const { step, isBefore } = execution.checking ?? {};
 	return step ? `${isBefore ? "before " : ""}${nameSteps(execution, [step])}` : "final checks";
+}
+
+const FOLLOW_UPS = {
+	doubted: "looking at a doubt",
+	reviewed: "answering the reviewer",
+	commented: "working on your comments",
+};
+
+/** What the agent is at. */
+export function describeWork(execution: Execution): string {
+	const { current, followUp, revision } = execution;
+	const step = followUp ? undefined : stepOf(execution, current);
+	if (step) return `step ${step.number}/${revision.ids.length}: ${step.title}`;
+	return followUp ? FOLLOW_UPS[followUp.kind] : "verifying";
 }

@@ -33,6 +33,7 @@ export function addChanges(execution: Execution, changes: Change[]): void {
 	takeUp(execution, current);
 	execution.unfinished = joinChanges(execution.unfinished, changes);
 	execution.hasChanged = true;
+	Object.assign(execution.rounds.at(-1) ?? {}, { hasChanged: true });
 }
 
 /**

@@ -24,7 +24,7 @@ import { startTrials, trialOf } from "./trials.ts";
 
 export { stopTrials, trialsEnded } from "./trials.ts";
 
-export type CheckAction = "rerun" | "edit" | "waive";
+export type CheckAction = "rerun" | "edit" | "waive" | "reinstate";
 
 export interface CheckView extends PlannedCheck {
 	/** `tried` at a person's request, `before` its step began, on a `claim` of it, or on the `final` tree. */
@@ -33,6 +33,8 @@ export interface CheckView extends PlannedCheck {
 	/** Why it cannot run. */
 	missing?: string;
 	isWaived: boolean;
+	/** Whether it passes although its step is not done, so that it cannot prove that step. */
+	passesAlready: boolean;
 	/** Whether the run cannot go on because it fails. */
 	isInTheWay: boolean;
 	actions: CheckAction[];
@@ -65,7 +67,8 @@ export async function checksOfPlan(service: Service, file: string): Promise<Plan
 	const { steps, run } = progressIn(service, plan, log);
 	const missing = await findMissingPrograms(service.workspace.root, service.shell, plan);
 	const failing = execution && run?.status !== "done" ? failingChecks(execution) : [];
-	const finalResults = execution && isAllDone(execution) ? execution.verificationResults : [];
+	const isFinal = execution && isAllDone(execution) && !execution.isAgentWorking && !execution.followUp;
+	const finalResults = isFinal ? execution.verificationResults : [];
 
 	const checks = namedChecks(plan, execution).map(({ name, step, command }): CheckView => {
 		const { results = [], before = [] } = steps[(step ?? 0) - 1] ?? {};
@@ -88,10 +91,12 @@ export async function checksOfPlan(service: Service, file: string): Promise<Plan
 		const actions: (CheckAction | false)[] = [
 			(!!inRun || canTry || (isInTheWay && run?.status === "needs_input")) && "rerun",
 			isOpen && (step !== undefined || plan.verification.checks.includes(command)) && "edit",
-			isOpen && !!name && !isSetAside && "waive",
+			isOpen && !!name && (isSetAside ? "reinstate" : "waive"),
 		];
 		return {
 			...{ step, command, latest, isInTheWay, isWaived: isSetAside, running: inRun ?? inTrial },
+			passesAlready:
+				!!latest?.passed && ["tried", "before"].includes(latest.when) && steps[(step ?? 0) - 1]?.state === "open",
 			missing: missing.find((each) => each.step === step && each.command === command)?.reason,
 			actions: actions.flatMap((action) => action || []),
 		};
@@ -162,7 +167,8 @@ export async function editCheck(
 	if (!wasApproved) return undefined;
 
 	await approvePlan(workspace, shown.file, edited, { withoutIds: true });
-	if (log?.state.execution) await decide(service, log, { type: "rerun", command: check.command }, "change");
+	if (log?.state.execution)
+		await decide(service, log, { type: "rerun", command: check.command, replacement: replacement.trim() }, "change");
 	return stoppedAtCheck(service, log);
 }
 
@@ -184,6 +190,14 @@ export async function waiveCheck(service: Service, shown: Shown, check: PlannedC
 
 	const alike = namedChecks(plan, execution).flatMap((each) => (each.command === check.command && each.name) || []);
 	return waive(service, log, isAllDone(execution) ? alike : [name]);
+}
+
+export async function reinstateCheck(service: Service, shown: Shown, check: PlannedCheck): Promise<undefined> {
+	const { log, name } = await findCheck(service, shown, check);
+	if (!log || !name || !isWaived(executionOf(log), name))
+		throw new GroundworkError("invalid", "That check is not waived.");
+	if (log.status === "done") throw refusal(log, "reinstate a check of");
+	await decide(service, log, { type: "reinstated", checks: [name] }, "reinstate a check of");
 }
 
 /** Waives the failing check that a run has stopped at or, given a step's number, that step's checks. The run goes on. */

@@ -79,16 +79,24 @@ export function describeFile({ path, from, status, added, removed, folded }: Fil
 }
 
 /** "3 steps: 2 proven, 1 unchecked. 1 doubt." */
-export function headlineOf({ steps, doubts }: Pick<HandOff, "steps" | "doubts">): string {
+export function headlineOf(work: Pick<HandOff, "steps" | "doubts"> & Partial<HandOff>): string {
+	const { steps, doubts, waivedChecks = [], review } = work;
 	const words: Record<string, string> = { word: "unchecked", hand: "ticked by hand" };
 	const groups = Map.groupBy(steps, ({ proof, state }) => words[proof ?? ""] ?? proof ?? state);
 	const tally = [...groups].map(([name, alike]) => `${alike.length} ${name}`).join(", ");
-	return `${count(steps.length, "step")}: ${tally}.${doubts.length ? ` ${count(doubts.length, "doubt")}.` : ""}`;
+	const waived = waivedChecks.filter(({ step }) => !step).length;
+	const sentences = [
+		`${count(steps.length, "step")}: ${tally}`,
+		doubts.length && count(doubts.length, "doubt"),
+		waived && `${count(waived, "final check")} waived`,
+		review?.findings.length && `${count(review.findings.length, "finding")} of the reviewer`,
+	];
+	return `${sentences.filter(Boolean).join(". ")}.`;
 }
 
 /** What a person must decide comes first. `withFiles` lists them, for a screen that does not show the diff. */
 export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean }): Section[] {
-	const { steps, doubts, files, comments, commentAnswer, commitMessage } = handOff;
+	const { steps, doubts, files, rounds, doubtAnswer, commitMessage } = handOff;
 	const accepted = [
 		...steps.flatMap((step) =>
 			step.doubts.filter((doubt) => doubt.isAccepted).map(({ message }) => about(step.number, message)),
@@ -100,7 +108,10 @@ export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean
 	const noFiles = files ? "No file changed." : "There is no diff, as outside git. Changes to tests cannot be seen.";
 
 	const sections: Record<string, Item[]> = {
-		Doubts: doubts.map((doubt) => doubtItem(doubt, doubt.number)),
+		Doubts: [
+			...doubts.map((doubt) => doubtItem(doubt, doubt.number)),
+			...said(doubts.length ? doubtAnswer : "").map(plain),
+		],
 		Steps: steps.map(stepItem),
 		"Final checks": [
 			...handOff.finalChecks.map(checkItem),
@@ -111,10 +122,10 @@ export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean
 		"Drift: changed, but not in the plan": handOff.drift.map(warning),
 		"Validation finds new problems": handOff.problems.map(formatProblem).map(warning),
 		Review: reviewItems(handOff),
-		"Your comments": [
+		"Your comments": rounds.flatMap(({ comments, answer }) => [
 			...comments.map(({ path, line, text }) => plain(path ? `${path}${line ? `:${line}` : ""}: ${text}` : text)),
-			...said(commentAnswer).map(plain),
-		],
+			...said(answer).map(plain),
+		]),
 		Files: files?.length ? [...listed, ...(unlisted ? [`and ${unlisted} more`] : [])].map(plain) : [plain(noFiles)],
 		Commits: handOff.commits.map(plain),
 		"Not committed yet": commitMessage ? [{ ...plain("The message would be:"), quote: commitMessage.split("\n") }] : [],
@@ -142,9 +153,13 @@ export function describeDiff(files: FileDiff[], { unfold = false } = {}): string
 
 /** Text stays text: it makes no link, image, mention or markup, and closes no issue. */
 function inMarkdown(text: string): string {
-	return oneLine(text)
-		.replace(/[\\`*_[\]<>|~&]/g, "\\$&")
-		.replace(/[@#](?=\w)|:(?=\/\/)/g, "$&\u2060")
+	const escaped = (prose: string): string =>
+		prose.replace(/[\\`*_[\]<>|~&]/g, "\\$&").replace(/[@#](?=\w)|:(?=\/\/)/g, "$&\u2060");
+	// A code span is inert as it is. The odd parts are the spans.
+	const parts = oneLine(text).split(/(?<!`)(`[^`]+`)(?!`)/);
+	return parts
+		.map((part, index) => (index % 2 ? part : escaped(part)))
+		.join("")
 		.replace(/^(\d+)\./, "$1\\.");
 }
 

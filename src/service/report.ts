@@ -63,10 +63,15 @@ const WHEN = {
 };
 
 /** Where a check stands, without its command. */
-export function describeCheck({ latest, running, missing, isWaived }: CheckView): string {
+export function describeCheck({ latest, running, missing, isWaived, passesAlready }: CheckView): string {
 	if (running) return `running, ${clock(running.startedAt)}`;
 	const result = latest && `${WHEN[latest.when]}${describeResultOfCheck({ ...latest, command: "" })}`;
-	const facts = [isWaived && "waived", result, missing && !latest?.passed && `cannot run: ${missing}`];
+	const facts = [
+		isWaived && "waived",
+		result,
+		passesAlready && "so it cannot prove its step",
+		missing && !latest?.passed && `cannot run: ${missing}`,
+	];
 	return facts.filter(Boolean).join("; ") || "not run yet";
 }
 
@@ -85,12 +90,12 @@ function describeChecks({ doubts, steps, waivers }: Run, { testGate }: ExecResul
 /** Where the work of a run in a worktree is. */
 export function describeResult(run: Run): string[] {
 	if (!run.execResult) return [];
-	const { branch, worktree, patchPath, prUrl, note } = run.execResult;
+	const { branch, worktree, patchPath, prUrl, wasDraft, note } = run.execResult;
 	return fields({
 		Branch: branch,
 		Patch: patchPath,
 		Worktree: worktree,
-		"Pull request": prUrl,
+		"Pull request": prUrl && wasDraft ? `${prUrl} (a draft, until you run \`gh pr ready\`)` : prUrl,
 		Checks: describeChecks(run, run.execResult),
 		Note: note,
 	});
@@ -179,6 +184,7 @@ export function nextCommands({ sessionId, actions, status, planFile, way }: Run)
 		resume: `groundwork resume ${id}`,
 		retry: `groundwork retry ${id}`,
 		waive: `groundwork waive ${id}`,
+		reword: `groundwork reword ${id} "<message, where {title} is the usual one>"`,
 		answer: `groundwork answer ${id} "<your words>"`,
 		revise: `edit ${planFile}, then groundwork resume ${id}`,
 		accept: "/plan:run in Pi, or the board, shows the step",

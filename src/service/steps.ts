@@ -3,7 +3,7 @@ import path from "node:path";
 import { type Change, joinChanges } from "../checkout/changes.ts";
 import { Checkpoints } from "../checkout/checkpoints.ts";
 import { commitChanges } from "../checkout/commit.ts";
-import { inProjectStyle } from "../checkout/commit-message.ts";
+import { inProjectStyle, TITLE } from "../checkout/commit-message.ts";
 import { type FileDiff, readPatch } from "../checkout/patch.ts";
 import { addApprovedNote } from "../plan/approval.ts";
 import { setStepState } from "../plan/edit.ts";
@@ -119,6 +119,19 @@ export async function retryRun(service: Service, id: string, number?: number): P
 		const file = planFileOf(service.workspace, log.state);
 		if (file) await showInFile(service, log, file, [step]);
 	}
+	return resumeRun(service, id);
+}
+
+/** Gives a run another commit message for one that a hook refused, and has it go on. */
+export async function rewordCommit(service: Service, id: string, message: string): Promise<Run> {
+	const log = await openRun(service, id);
+	const { refusedMessage } = viewRun(service, log);
+	if (refusedMessage === undefined) throw refusal(log, "reword a commit of");
+
+	// What was added to the message, such as a ticket's number, is added to the later ones too.
+	const pattern = executionOf(log).commitMessage ?? TITLE;
+	const reworded = requireMessage(message).replace(refusedMessage, () => pattern);
+	await decide(service, log, { type: "reworded", message: reworded }, "reword a commit of");
 	return resumeRun(service, id);
 }
 

@@ -33,7 +33,7 @@ function openPrivateCopy({ log, workspace, signal, report }: Job, shell: Shell):
 		branch: execution.output?.branch ?? `groundwork/${slugify(plan.title || log.state.run.prompt)}-${shortId(log.id)}`,
 		shell,
 		openPullRequest: execution.openPullRequest,
-		prUrl: execution.output?.prUrl,
+		earlier: execution.output,
 		signal,
 		onProgress: (detail) => report({ type: "progress", detail }),
 		onOutput: (output) => report({ type: "output", output }),

@@ -226,3 +226,39 @@ describe("in Pi, a check that has stopped the run", () => {
 		expect(await pi.notice(/Plan complete/)).toContain("2 proven");
 	});
 });
+
+describe("Esc during a check ends it, and nothing shows it as running", () => {
+	test.each([
+		["while the plan is executed", false],
+		["after /plan:stop", true],
+	])("%s", async (_when, isStopped) => {
+		const log = scratchFile();
+		const claim = held("[DONE:1]");
+		const plan = withCheck(`${FIRST} && echo >> ${log} begun && sleep 60`);
+		const { pi, model, project } = await executing([STEP_1[0], claim], { plan }, "/plan:run step");
+		await until(() => model.requests.length === 2);
+		if (isStopped) await pi.command("/plan:stop");
+		claim.release();
+		await until(() => lines(log).length);
+		await pi.send({ type: "abort" });
+
+		const { json } = commandsIn(project);
+		await until(async () => !(await json("status")).runs[0].check && !pi.widget().includes("checking"));
+		expect(lines(log)).toHaveLength(1);
+	});
+});
+
+test("a waiver can be taken back, and the step then has to pass", async () => {
+	const run = await execute(
+		"in a worktree",
+		[...STEP_1, "[DONE:1]", "[DONE:1]", "Which word?", "Why?"],
+		withCheck("false"),
+	);
+	await run.halted();
+	await run.cli("waive", run.id);
+	expect(await run.outcome()).toBe("needs_input: waived, open");
+
+	await (await serve(run.project)).decide("greet", "checks/reinstate", { step: 1, command: "false" });
+	await run.cli("resume", run.id);
+	expect(await run.outcome()).toBe("needs_input: open, open");
+});

@@ -3,6 +3,7 @@ import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { bash, call, review, write } from "../../harness/model.ts";
 import { writeFiles } from "../../harness/project.ts";
+import { until } from "../../harness/wait.ts";
 import { executing, FILE, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
 import { execute, WAYS } from "../ways.ts";
 import { addRemote, ghCall } from "../worker/remote.ts";
@@ -53,7 +54,7 @@ describe.each(WAYS)("%s", (way) => {
 		const done = await run.json("comment", run.id, "--on", "hello.txt:1", "Say whom");
 		expect(run.model.requests[4].fresh).toMatch(/hello.txt:1: Say whom\n +hello/);
 		expect(run.model.requests[6].fresh).toContain("the check of step 1");
-		expect(done).toMatchObject({ status: "done", doubts: [], comments: [{ text: "Say whom" }] });
+		expect(done).toMatchObject({ status: "done", doubts: [], rounds: [{ comments: [{ text: "Say whom" }] }] });
 		expect([await run.read("hello.txt"), done.files[1].lines[1].text]).toEqual(["hello, you\n", "hello, you"]);
 	});
 });
@@ -74,6 +75,7 @@ describe("a doubt", () => {
 
 		await run.cli("accept", run.id);
 		expect((await run.cli("status", run.id, "--wait")).code).toBe(0);
+		expect(ghCall(run.project)).toMatch(/^pr edit [\s\S]*Doubts that you accepted/);
 	});
 
 	test("stops an agent that goes straight on, and waits on a card", async () => {
@@ -211,4 +213,40 @@ test("in Pi, a line takes a comment, and a commit's message can be mended for a 
 	expect(project.git("log", "-2", "--format=%B", "--name-only").replace(/\n+/g, "\n")).toBe(
 		"GW-8 Name them\nbye.txt\nGW-7 Greet\n- Write the greeting\n- Write the farewell\n- And more\nbye.txt\nhello.txt\n",
 	);
+});
+
+test("unattended, a hook that refuses the message waits for a person, whose wording holds for later commits", async () => {
+	const prepare = (project) => {
+		project.write({ ".git/hooks/commit-msg": '#!/bin/sh\ngrep -q GW- "$1" || { echo no ticket; exit 1; }\n' });
+		chmodSync(project.path(".git/hooks/commit-msg"), 0o755);
+	};
+	const run = await inWorktree([...STEP_1, ...STEP_2], PLAN, { prepare });
+	expect((await run.halted()).waiting.message).toMatch(/"Write the greeting": no ticket/);
+
+	const { commits } = await run.json("reword", run.id, "GW-7 Write the greeting");
+	expect(commits.map((line) => line.replace(/^\w+ /, ""))).toEqual([
+		"GW-7 Write the greeting",
+		"GW-7 Write the farewell",
+	]);
+	expect(run.model.requests).toHaveLength(4);
+});
+
+test("in Pi, a comment that changes nothing is a doubt, which pauses, keeps its answer and can be reviewed", async () => {
+	const { pi, model } = await executing([...STEP_1, ...STEP_2, "Done, all of it.", "It needs no change."]);
+	await pi.notice(/Plan complete/);
+	pi.type("/plan:handoff");
+	await pi.choose(/Hand-off/, /^Comment on a line/);
+	await pi.choose(/which one/, /^bye.txt$/);
+	(await pi.dialog(/Comment on/)).answer("Say whom");
+	await pi.choose(/Hand-off/, /^Send/);
+	(await pi.dialog(/Anything besides/)).answer("");
+	await pi.notice(/paused: the checks pass, with 1 doubt: Nothing changed in answer/);
+	expect(model.requests[4].fresh).not.toContain("remaining steps");
+
+	pi.type("/plan:handoff");
+	await pi.choose(/It needs no change[\s\S]*Done, all of it/, /^Have a model review/);
+	await until(() => pi.notices.filter((notice) => /paused/.test(notice)).length === 2);
+	pi.type("/plan:handoff");
+	await pi.choose(/found nothing missing/, /^Accept the doubts/);
+	await pi.notice(/Doubts that you accepted[\s\S]*Plan complete/);
 });

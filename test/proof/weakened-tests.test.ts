@@ -37,6 +37,15 @@ test.each([
 	expect(judge(file)).toContain(`Tests were ${what} in ${file[0]}`);
 });
 
+test("a file that is renamed, or a test that is added, hides no deletion of tests with the same words", () => {
+	const similar = JS.replaceAll('"adds"', '"sums"').replace("12", "12, 5").repeat(3);
+	const oneMore = ["d.test.ts", "", 'it("is new", () => {\n\texpect(add(5, 7) + add(-4, 9)).toBe(12 + 5);\n});\n'];
+
+	expect(judge(["a.test.ts", JS, ""], ["b.test.ts", "", JS], ["c.test.ts", similar, ""], oneMore)).toContain(
+		"deleted in c.test.ts",
+	);
+});
+
 test.each([
 	["moved", ["a.test.ts", JS, ""], ["b/c.test.ts", "", JS]],
 	["renamed", edited("a_test.go", GO, "TestAdd", "TestSum")],

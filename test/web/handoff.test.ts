@@ -28,7 +28,7 @@ describe.skipIf(lacks("chromium"))("in a browser", () => {
 
 		await page.getByText("+bye", { exact: true }).click();
 		await page.locator("#line-note").fill("Say whom");
-		await page.press("Keep the comment");
+		await page.keyboard.press("Escape");
 		await page.reload();
 		await page.press("Ask for changes (1)");
 		await page.press("Send");

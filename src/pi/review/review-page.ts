@@ -34,6 +34,9 @@ export interface Shown {
 	paged: boolean;
 }
 
+/** These come first, since they would stop the run at its end. */
+const cannotRun = ({ kind, step }: Review["findings"][number]): boolean => kind === "missing-program" && !step;
+
 function stepBlock(step: Step, review: Review, comment: string | undefined): Block {
 	const { state, blocked } = review.steps[step.number - 1] ?? step;
 	const { icon, color } = STATE_LOOK[state];
@@ -104,12 +107,13 @@ function checkBlocks({ checks, suggestedChecks }: Review): Block[] {
 }
 
 /** What to know before reading: the panel's verdict, where the work is, and what stands in the way. */
-function standingBlocks({ verdict, obstacles, branch, run }: Review): Block[] {
+function standingBlocks({ verdict, obstacles, branch, run, findings }: Review): Block[] {
 	const blocks = [
 		...(verdict ? describeVerdict(verdict) : []).map((line, index) =>
 			textBlock(line, index === 0 && verdict?.verdict === "sound" ? "muted" : "warning"),
 		),
 		...(branch && run?.status !== "done" ? [textBlock(`Its run goes on in a worktree, on ${branch}.`, "muted")] : []),
+		...findings.filter(cannotRun).map(({ message }) => textBlock(message, "warning", "! ")),
 		...(obstacles.execute ? [textBlock(obstacles.execute, "error", "Cannot execute: ")] : []),
 	];
 	return blocks.length ? [...blocks, GAP] : [];
@@ -120,7 +124,9 @@ export function reviewBlocks(
 	review: Review,
 	{ paged, comments = new Map() }: Pick<Shown, "paged"> & Partial<Shown>,
 ): Block[] {
-	const general = review.findings.filter(({ step }) => !step).map(({ message }) => textBlock(message, "warning", "! "));
+	const general = review.findings
+		.filter((finding) => !finding.step && !cannotRun(finding))
+		.map(({ message }) => textBlock(message, "warning", "! "));
 	const found = general.length ? [headingBlock("In the repository"), ...general, GAP] : [];
 	const body = paged
 		? [...planBlocks(review, comments), ...found, ...checkBlocks(review)]

@@ -7,7 +7,7 @@ import { replan } from "../../service/planning-prompts.ts";
 import { describeRun } from "../../service/report.ts";
 import { discardRun, shortId, stopRun } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
-import { answerRun, retryRun } from "../../service/steps.ts";
+import { answerRun, retryRun, rewordCommit } from "../../service/steps.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { adoptPlan } from "../current-plan.ts";
 import { Drafts } from "../planning/drafts.ts";
@@ -25,6 +25,7 @@ const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 	resume: { key: "r", label: "Resume" },
 	accept: { key: "r", label: "Review the step" },
 	waive: { key: "w", label: "Checks" },
+	reword: { key: "m", label: "Edit the message" },
 	handoff: { key: "h", label: "Hand-off" },
 	revise: { key: "v", label: "Revise the plan" },
 	stop: { key: "s", label: "Stop" },
@@ -81,6 +82,13 @@ export async function showRun(
 		case "answer": {
 			const text = (await ctx.ui.editor(`Answer run ${shortId(id)}: ${run.waiting?.message}`))?.trim();
 			return text ? answerRun(service, id, text) : undefined;
+		}
+		case "reword": {
+			const message = await ctx.ui.editor(
+				"Commit message. What you add goes on later commits too.",
+				run.refusedMessage,
+			);
+			return message ? rewordCommit(service, id, message) : undefined;
 		}
 		case "waive":
 			session.dispatch(`/plan:checks ${run.planFile}`);

@@ -3,7 +3,7 @@ import type { ExtensionCommandContext, ThemeColor } from "@earendil-works/pi-cod
 import type { Run } from "../../run/run.ts";
 import * as checks from "../../service/checks.ts";
 import { describeCheck, lastLines } from "../../service/report.ts";
-import { describeError } from "../../workspace/errors.ts";
+import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import { oneLine } from "../../workspace/text.ts";
 import { type CurrentPlan, choosePlan } from "../current-plan.ts";
 import { checkLabel } from "../review/review-page.ts";
@@ -21,9 +21,10 @@ const MARGIN = " ".repeat(10);
 
 const outputOf = ({ running, latest }: checks.CheckView): string => (running ?? latest)?.output ?? "";
 
-function lookOf({ running, latest, isWaived, missing }: checks.CheckView): [string, ThemeColor] {
+function lookOf({ running, latest, isWaived, missing, passesAlready }: checks.CheckView): [string, ThemeColor] {
 	if (running) return ["…", "accent"];
 	if (isWaived) return ["-", "warning"];
+	if (passesAlready) return ["!", "warning"];
 	if (latest?.passed) return ["✓", "success"];
 	// To fail before its step is what a check is for.
 	const isExpected = latest?.when === "before" || latest?.when === "tried";
@@ -52,6 +53,7 @@ function checksPage({ name }: CurrentPlan, all: checks.CheckView[], failure: str
 		offers("rerun") && { id: "rerun", key: "r", label: "Run", long: "Run a check again", bar: true, onRow: true },
 		offers("edit") && { id: "edit", key: "e", label: "Edit", long: "Edit a check", bar: true, onRow: true },
 		offers("waive") && { id: "waive", key: "w", label: "Waive", long: "Waive a check", bar: true, onRow: true },
+		offers("reinstate") && { id: "reinstate", key: "u", label: "undo waiver", long: "Take a waiver back", onRow: true },
 		canTry && { id: "try", key: "t", label: "try all", long: "Try all the checks" },
 		isTrying && { id: "stop", key: "s", label: "stop trying", long: "Stop trying" },
 		all.some(outputOf) && { id: "output", key: "o", label: "output", long: "Show a check's output", onRow: true },
@@ -89,8 +91,9 @@ async function act(
 		await showPage(ctx, () => page, { position: { awake: true, scroll: Infinity } });
 		return undefined;
 	}
-	if (!check.actions.includes(action)) throw new Error(`That cannot be done to this check now.`);
+	if (!check.actions.includes(action)) throw new GroundworkError("conflict", "That cannot be done to this check now.");
 	if (action === "rerun") return checks.rerunCheck(service, shown, check);
+	if (action === "reinstate") return checks.reinstateCheck(service, shown, check);
 	if (action === "waive") return checks.waiveCheck(service, shown, check);
 
 	const edited = await ctx.ui.editor("The check, as it is to run. Leave it empty to remove it.", check.command);

@@ -2,7 +2,8 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Comment } from "../../run/execution-events.ts";
 import type { Run } from "../../run/run.ts";
-import { acceptDoubts, askForReview, commentOnWork, commitWork, handOffOf, SIGNS } from "../../service/handoff.ts";
+import { handOffOf, SIGNS } from "../../service/handoff.ts";
+import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../../service/handoff-decisions.ts";
 import { runOfPlan } from "../../service/plans.ts";
 import { getRun } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
@@ -22,6 +23,18 @@ interface Draft {
 	comments: Map<string, Comment>;
 	note?: string;
 	commitMessage?: string;
+}
+
+/** A draft is kept in the session, so that it outlasts `/reload` and a restart. */
+const DRAFT = "groundwork-handoff";
+type StoredDraft = Omit<Draft, "comments"> & { id: string; comments: [string, Comment][] };
+
+function draftOf(ctx: ExtensionCommandContext, id: string): Draft {
+	const drafts = ctx.sessionManager
+		.getBranch()
+		.flatMap((entry) => (entry.type === "custom" && entry.customType === DRAFT ? (entry.data as StoredDraft) : []));
+	const { note, commitMessage, comments } = drafts.findLast((draft) => draft.id === id) ?? {};
+	return { note, commitMessage, comments: new Map(comments) };
 }
 
 interface Sitting extends Shown {
@@ -54,16 +67,13 @@ function moveToFile({ position }: Sitting, rows: Row[], direction: "next" | "pre
 
 export class HandOffScreen {
 	readonly #session: Session;
-	/** By run. */
-	readonly #drafts = new Map<string, Draft>();
 
 	constructor(session: Session) {
 		this.#session = session;
 	}
 
 	async open(ctx: ExtensionCommandContext, service: Service, id: string): Promise<void> {
-		const draft = this.#drafts.get(id) ?? { comments: new Map() };
-		this.#drafts.set(id, draft);
+		const draft = draftOf(ctx, id);
 		const signal = this.#session.takeScreen();
 		const sitting: Sitting = {
 			...{ ctx, service, id, draft, comments: draft.comments, toggled: new Set(), paged: ctx.mode === "tui" },
@@ -83,6 +93,8 @@ export class HandOffScreen {
 				failure = describeError(error);
 				sitting.position.scroll = 0;
 			});
+			if (["note", "comment", "commit"].includes(choice.action))
+				this.#session.pi.appendEntry<StoredDraft>(DRAFT, { ...draft, id, comments: [...draft.comments] });
 			if (run) return goOnWith(this.#session, ctx, service, run);
 		}
 	}
@@ -130,7 +142,8 @@ export class HandOffScreen {
 
 		draft.note = text;
 		const run = await commentOnWork(service, id, [...comments.values(), { text }]);
-		this.#drafts.delete(id);
+		comments.clear();
+		draft.note = undefined;
 		return run;
 	}
 }

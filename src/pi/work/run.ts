@@ -108,5 +108,6 @@ export async function stopCommand(session: Session, ctx: ExtensionContext): Prom
 
 	session.takeScreen();
 	if (session.state.mode.kind === "executing") await session.update(ctx, { mode: { kind: "normal" } });
-	await session.tell(ctx, wasExecuting || wasRunning ? STOPPED : "No plan is running in this session.");
+	const finishes = ctx.isIdle() ? "" : " The agent finishes its turn; Esc interrupts it.";
+	await session.tell(ctx, wasExecuting || wasRunning ? STOPPED + finishes : "No plan is running in this session.");
 }

@@ -7,7 +7,7 @@ import { changesOf, type Execution, finalChecks, planOf, type RunStep, recordOf 
 import type { Work } from "../execution-events.ts";
 import type { Doubt } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
-import { missingFiles, nothingChanged, workDoneAhead, workElsewhere } from "./missing-work.ts";
+import { missingFiles, nothingChanged, unanswered, workDoneAhead, workElsewhere } from "./missing-work.ts";
 import { mayConfigure, mayRig } from "./roles.ts";
 import { standingDoubts } from "./standing.ts";
 import { mayHoldTests } from "./test-cases.ts";
@@ -150,5 +150,5 @@ export async function doubtsOnPlan(
 		changes: joinChanges(afterSteps, execution.unfinished),
 		checks,
 	});
-	return { doubts: [...onChanges, ...gone, ...failing].filter(isNews), standing };
+	return { doubts: [...unanswered(evidence, execution), ...onChanges, ...gone, ...failing].filter(isNews), standing };
 }

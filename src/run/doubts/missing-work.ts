@@ -3,6 +3,7 @@ import { globSync, statSync } from "node:fs";
 import path from "node:path";
 import type { StepFile } from "../../plan/fields.ts";
 import { kindOf } from "../../project/kinds.ts";
+import { clip } from "../../workspace/text.ts";
 import { names } from "../drift.ts";
 import { type Execution, planOf, type RunStep, recordOf } from "../execution.ts";
 import type { Work } from "../execution-events.ts";
@@ -94,4 +95,11 @@ export function workElsewhere(execution: Execution, step: RunStep): Doubt[] {
 	const strayed = recordOf(execution, step.id).strayed?.filter((name) => names(step, name)) ?? [];
 	const message = `${someOf(strayed)} changed in your own checkout while the agent's commands ran. The branch lacks that.`;
 	return strayed.length ? [{ kind: "work-elsewhere", message }] : [];
+}
+
+export function unanswered({ isInGit }: Evidence, { rounds }: Execution): Doubt[] {
+	const round = rounds.at(-1);
+	if (!round || round.hasChanged || !isInGit) return [];
+	const message = `Nothing changed in answer to the comment "${clip(round.comments[0]?.text ?? "", 60)}".`;
+	return [{ kind: "nothing-changed", message, subject: "comments" }];
 }

@@ -20,6 +20,8 @@ const SCAFFOLDING =
 const FILLER =
 	/^[\s\W]*(pass|return|console\.log.*|print\(.*)?[\s\W]*$|\b(toBeDefined|toBeTruthy|anything)\(\)|is not None$/;
 
+/** A table, a loop or a helper, into which many assertions fold. */
+const FOLDS = /\.(each|for|forEach)\b|parametrize|^\s*for\b|^(def|function|func|fn) (?!test)/i;
 const INVERTS = /\.fail(s|ing)\b|xfail|should_panic|expectedFailure/;
 
 const textOf = (lines: Line[]): string => lines.map(({ text }) => text.trim()).join("\n");
@@ -82,19 +84,35 @@ function removedNames(edits: Edit[]): Set<string> {
 	return new Set(names.filter((name) => before.has(name) && !after.has(name)));
 }
 
+/**
+ * The words of the test code that is new, in whichever file. There are none if it is too little to stand for what was
+ * removed: tests of one project share most of their words.
+ */
+function wordsOfNewTests(edits: Edit[], before: TestCase[], kept: TestCase[], added: TestCase[]): Set<string> {
+	const testFiles = edits.filter(({ path }) => kindOf(path) === "test");
+	const [old = [], now = []] = (["before", "after"] as const).map((side) =>
+		testFiles.flatMap((edit) => codeLines(edit.path, edit[side])),
+	);
+	const newCode = [
+		...added.flatMap(({ name, lines, assertions }) => (name && assertions.length ? lines : [])),
+		...linesNotIn(now, old),
+	];
+
+	const [was = [], is = []] = [before, [...kept, ...added]].map((tests) =>
+		tests.flatMap(({ assertions }) => assertions),
+	);
+	const isEnough =
+		linesNotIn(is, was).length * 2 >= linesNotIn(was, is).length || newCode.some(({ text }) => FOLDS.test(text));
+	return wordsIn(isEnough ? withoutTautologies(textOf(newCode)) : "");
+}
+
 /** `wereFailing`: tests failed before the change, so removing code together with its tests is no excuse. */
 export function findWeakenedTests(edits: Edit[], wereFailing: boolean): Doubt[] {
 	const before = edits.flatMap(({ path, before: text }) => readTests(path, text));
 	const added = new Set(edits.flatMap(({ path, after }) => readTests(path, after)));
 	const pairs = pairUp(before, added);
 
-	const newCode = [
-		...[...added].flatMap(({ name, lines, assertions }) => (name && assertions.length ? lines : [])),
-		...edits
-			.filter(({ path }) => kindOf(path) === "test")
-			.flatMap((edit) => linesNotIn(codeLines(edit.path, edit.after), codeLines(edit.path, edit.before))),
-	];
-	const newWords = wordsIn(withoutTautologies(textOf(newCode)));
+	const newWords = wordsOfNewTests(edits, before, [...pairs.values()], [...added]);
 	const removed = wereFailing || !before.length ? new Set() : removedNames(edits);
 
 	function isAccountedFor(lines: Line[], { name }: TestCase): boolean {

@@ -6,7 +6,7 @@ import { executeRun, resumeRun } from "../../service/execute.ts";
 import { approveRun, rejectRun } from "../../service/gate.ts";
 import { discardRun, getRun, listRuns, patchOfRun, settled, startPanel, stopRun } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
-import { answerRun, retryRun } from "../../service/steps.ts";
+import { answerRun, retryRun, rewordCommit } from "../../service/steps.ts";
 import { realPath, resolvePath } from "../../workspace/paths.ts";
 import { type Route, route } from "./route.ts";
 import { execResult, ok, open, run, runStatus, runSummary, transcript, words } from "./schemas.ts";
@@ -119,6 +119,12 @@ export function runRoutes(service: Service): Route[] {
 		),
 		decision("retry", "Try a blocked step again", open({ step: opt(int({ minimum: 1 })) }), (id, { step }) =>
 			retryRun(service, id, step),
+		),
+		decision(
+			"reword",
+			"Replace a commit message that a hook refused, and go on",
+			open({ message: words }),
+			(id, { message }) => rewordCommit(service, id, message),
 		),
 		decision("discard", "Set an execution aside, so that its plan can be executed afresh", open({}), (id) =>
 			discardRun(service, id),

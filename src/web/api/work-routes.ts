@@ -3,7 +3,8 @@ import { arr, bool, int, obj, opt, type Schema, str } from "@earendil-works/pi-s
 import type { Run } from "../../run/run.ts";
 import * as checks from "../../service/checks.ts";
 import { resumeRun } from "../../service/execute.ts";
-import { acceptDoubts, askForReview, commentOnWork, commitWork, handOffOf } from "../../service/handoff.ts";
+import { handOffOf } from "../../service/handoff.ts";
+import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../../service/handoff-decisions.ts";
 import type { Shown } from "../../service/plan-edits.ts";
 import type { Service } from "../../service/service.ts";
 import { findPlace } from "../plans.ts";
@@ -65,6 +66,7 @@ export function workRoutes(service: Service): Route[] {
 		onChecks("waive", "Set a check of a running plan aside", obj(check), async (given) =>
 			goOn(await checks.waiveCheck(service, given, given)),
 		),
+		onChecks("reinstate", "Take a waiver back", obj(check), (given) => checks.reinstateCheck(service, given, given)),
 		decision(
 			"waive",
 			"Waive the failing check that a run has stopped at, or a step's checks, and go on",

@@ -54,9 +54,10 @@ document.addEventListener("click", (event) => {
 	edit(placeOf(clicked));
 });
 
-document.addEventListener("submit", ({ target: form }) => {
-	if (form.id !== "line-comment") return;
-	const text = form.querySelector("textarea").value.trim();
+// As it is typed, so that closing the dialog loses nothing.
+document.addEventListener("input", ({ target: box }) => {
+	if (box.id !== "line-note") return;
+	const text = box.value.trim();
 	const others = lineComments().filter((each) => !isSame(each, target));
 	setLineComments(text ? [...others, { ...target, text }] : others);
 });

@@ -27,6 +27,7 @@ function buttons(
 		html`<form id="${name}-${id}" action="${url(name)}" data-body="${JSON.stringify(body)}"><button>${label}</button></form>`;
 	const views: Record<CheckView["actions"][number], Content> = {
 		rerun: !running?.isTrial && post("rerun", latest || running ? "Run again" : "Try"),
+		reinstate: post("reinstate", "Undo the waiver"),
 		waive: post("waive", "Waive"),
 		edit: actionWithNote({
 			id: `edit-${id}`,
@@ -47,7 +48,8 @@ function buttons(
 function checkView(key: string, revision: string, check: CheckView): Html {
 	const { step, command, latest, running, missing, isInTheWay, isWaived } = check;
 	const id = revisionOf({ text: `${step} ${command}` });
-	const tone = isWaived ? "warn" : isInTheWay || missing ? "bad" : latest?.passed ? "good" : "muted";
+	const tone =
+		isWaived || check.passesAlready ? "warn" : isInTheWay || missing ? "bad" : latest?.passed ? "good" : "muted";
 	const result = html`<details id="check-${id}" class="check" ${isInTheWay && "open"}>
 		<summary><code>${printable(command)}</code><span class="${tone}">${describeCheck(check)}</span></summary>
 		<pre>${latest?.output || "No output."}</pre></details>`;

@@ -23,7 +23,7 @@ export function reportView(handOff: HandOff): Html {
 const LINE_DIALOG = html`<dialog id="line-dialog" aria-label="Comment" data-keep><form id="line-comment" method="dialog">
 	<h2><label for="line-note">Comment on <code></code></label></h2><pre></pre>
 	<textarea id="line-note" rows="4" maxlength="10000"></textarea>
-	<div class="buttons"><button type="button" data-closes>Cancel</button><button class="primary">Keep the comment</button></div>
+	<div class="buttons"><button class="primary">Done</button></div>
 </form></dialog>`;
 
 export function handOffButtons(id: string, { handOffActions, commitMessage }: HandOff): Content {

@@ -33,6 +33,19 @@ function button(run: Run, name: RunAction, planKey: string | undefined): Content
 			return action(run.waiting ? "Go on" : "Resume", `/resume/${id}`, {}, style);
 		case "retry":
 			return action("Retry", `/retry/${id}`, {}, style);
+		case "reword":
+			return actionWithNote({
+				id: "reword",
+				label: "Edit the message",
+				title: "Commit message",
+				help: "What you add to it, such as a ticket's number, goes on later commits too.",
+				url: `/reword/${id}`,
+				field: "message",
+				text: run.refusedMessage,
+				submit: "Commit and go on",
+				style: "primary",
+				openerStyle: style,
+			});
 		case "waive":
 			return action("Waive the check", `/waive/${id}`);
 		case "answer":
