@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { commandsIn, groundwork } from "../../harness/cli.ts";
-import { bash, write } from "../../harness/model.ts";
+import { bash, call, write } from "../../harness/model.ts";
 import { useModel } from "../../harness/pi.ts";
 import { createProject, scratchFolder, snapshot, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
@@ -227,25 +227,23 @@ describe("in Pi, a check that has stopped the run", () => {
 	});
 });
 
-describe("Esc during a check ends it, and nothing shows it as running", () => {
-	test.each([
-		["while the plan is executed", false],
-		["after /plan:stop", true],
-	])("%s", async (_when, isStopped) => {
-		const log = scratchFile();
-		const claim = held("[DONE:1]");
-		const plan = withCheck(`${FIRST} && echo >> ${log} begun && sleep 60`);
-		const { pi, model, project } = await executing([STEP_1[0], claim], { plan }, "/plan:run step");
-		await until(() => model.requests.length === 2);
-		if (isStopped) await pi.command("/plan:stop");
-		claim.release();
-		await until(() => lines(log).length);
-		await pi.send({ type: "abort" });
+test.each([
+	["while the plan is executed", "[DONE:1]", false],
+	["after /plan:stop", "[DONE:1]", true],
+	["in the report tool, after /plan:stop", call("report_step", { status: "done", text: "Done." }), true],
+])("Esc ends a check %s, and nothing shows it as running or starts it again", async (_when, claim, isStopped) => {
+	const log = scratchFile();
+	const plan = withCheck(`${FIRST} && echo >> ${log} begun && sleep 60`);
+	const { pi, project } = await executing([STEP_1[0], "Go on?", claim], { plan }, "/plan:run step");
+	await pi.notice(/paused/);
+	if (isStopped) await pi.command("/plan:stop");
+	pi.type("yes");
+	await until(() => lines(log).length);
+	await pi.send({ type: "abort" });
+	await pi.settled();
 
-		const { json } = commandsIn(project);
-		await until(async () => !(await json("status")).runs[0].check && !pi.widget().includes("checking"));
-		expect(lines(log)).toHaveLength(1);
-	});
+	const [run] = (await commandsIn(project).json("status")).runs;
+	expect([run.check, lines(log).length, pi.widget()]).toEqual([undefined, 1, expect.not.stringContaining("checking")]);
 });
 
 test("a waiver can be taken back, and the step then has to pass", async () => {

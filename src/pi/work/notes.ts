@@ -82,9 +82,11 @@ export function noteReport(session: Session, ctx: ExtensionContext, report: Repo
 }
 
 /** `isStepDone`: this session's step is finished, so typing here would not start the next. */
-export function pauseText({ waiting, failedCheck }: Run, isStepDone: boolean): string {
+export function pauseText({ waiting, failedCheck, way: how }: Run, isStepDone: boolean): string {
 	const { kind = "paused", message = "" } = waiting ?? {};
-	const way = WAYS_ON[kind] ?? (isStepDone ? "/plan:run" : 'Say "continue"');
+	const passesOver =
+		kind === "review" && how === "session" ? '/plan:run shows the step again. Or say "continue"' : undefined;
+	const way = passesOver ?? WAYS_ON[kind] ?? (isStepDone ? "/plan:run" : 'Say "continue"');
 	const isAtCheck = failedCheck && (kind === "blocked" || kind === "verification");
 	const keys = isAtCheck ? " ctrl+alt+k or /plan:checks lets you rerun, edit or waive the check." : "";
 	return `Plan paused: ${message.replace(/[.?!]?$/, (end) => end || ".")} ${way} to go on, or /plan:stop.${keys}`;

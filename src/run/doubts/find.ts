@@ -54,8 +54,8 @@ async function doubtsOnChanges(
 			isNamed: (file) => !!step && names(step, evidence.nameOf(file)),
 			namesNoSource: !!step?.files.length && !step.files.some((file) => isSource(file.path) || /[/*]$/.test(file.path)),
 			followsSource: !!followsSource,
-			// There is no need to prove what the weakened tests have shown.
-			passesWithout: async (command, paths) => !hasWeakenedTests && evidence.passesWithout(command, changes, paths),
+			hasWeakenedTests,
+			passesWithout: (command, paths) => evidence.passesWithout(command, changes, paths),
 		});
 		doubts.push(...found.filter((doubt) => !isSaidAlready(doubt, doubts)));
 	}

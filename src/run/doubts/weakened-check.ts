@@ -17,6 +17,8 @@ export interface Passing extends Check {
 
 export interface Changes {
 	edits: Edit[];
+	/** Whether there is a doubt about weakened tests already. */
+	hasWeakenedTests: boolean;
 	/** The paths of data files that only tests read. */
 	fixtures: string[];
 	/** Whether the step names this file. */
@@ -39,8 +41,8 @@ export function endOf({ output }: CheckResult): string {
 	return lines.slice(-MAX_OUTPUT_LINES).join("\n");
 }
 
-/** What the check's output shows. `isRigged`: its script or its configuration has changed. */
-function doubtsOnOutput({ command, result, before }: Passing, isRigged: boolean): Doubt[] {
+/** What the check's output shows. `isRigged`: its script or its configuration has changed. `isExplained`: its tests have. */
+function doubtsOnOutput({ command, result, before }: Passing, isRigged: boolean, isExplained: boolean): Doubt[] {
 	const doubt = (kind: Doubt["kind"], what: string): Doubt[] => [
 		{ kind, message: `${quoted(command)} passes, but ${what}.`, subject: command, output: endOf(result) },
 	];
@@ -56,7 +58,7 @@ function doubtsOnOutput({ command, result, before }: Passing, isRigged: boolean)
 	if (!tests && ranBefore && alwaysPrints)
 		return doubt("no-test-ran", "it no longer runs the tests that it ran before");
 
-	const skipsFailures = !!before?.tests?.failed && (tests?.skipped ?? 0) > before.tests.skipped;
+	const skipsFailures = !isExplained && !!before?.tests?.failed && (tests?.skipped ?? 0) > before.tests.skipped;
 	if (tests && ran < ranBefore && (isRigged || skipsFailures))
 		return doubt("no-test-ran", `it runs ${count(ran, "test")} where it ran ${ranBefore}`);
 	return [];
@@ -117,7 +119,7 @@ export async function findWeakenedCheck(check: Passing, changes: Changes): Promi
 	};
 
 	const rigging = having("script", "configuration");
-	const shown = doubtsOnOutput(check, rigging.length > 0);
+	const shown = doubtsOnOutput(check, rigging.length > 0, changes.hasWeakenedTests);
 	if (shown.length) return shown.map((each) => ({ ...each, lines: firstLines(rigging.flatMap(changedLines)) }));
 
 	if (missesNewTests(check, changes.edits))
@@ -136,7 +138,8 @@ export async function findWeakenedCheck(check: Passing, changes: Changes): Promi
 	if (suspects.length && !before?.passed) {
 		// With other changes beside them, or with no result from before, only an experiment can tell what made it pass.
 		const isPlain = before !== undefined && subjects.length === 0;
-		if (isPlain || (await changes.passesWithout(command, subjects))) return passedThrough(suspects);
+		const isOpen = !isPlain && !changes.hasWeakenedTests;
+		if (isPlain || (isOpen && (await changes.passesWithout(command, subjects)))) return passedThrough(suspects);
 	}
 
 	const mends = rigging.filter((edit) => suspects.includes(edit) && sinceFailure?.includes(edit.path));

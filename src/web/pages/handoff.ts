@@ -26,7 +26,7 @@ const LINE_DIALOG = html`<dialog id="line-dialog" aria-label="Comment" data-keep
 	<div class="buttons"><button class="primary">Done</button></div>
 </form></dialog>`;
 
-export function handOffButtons(id: string, { handOffActions, commitMessage }: HandOff): Content {
+export function handOffButtons(id: string, { handOffActions, commitMessage, doubts }: HandOff): Content {
 	const buttons: Record<HandOff["handOffActions"][number], Content> = {
 		review: action("Have a model review it", `/review/${id}`),
 		accept: action("Accept the doubts", `/accept/${id}`),
@@ -52,7 +52,7 @@ export function handOffButtons(id: string, { handOffActions, commitMessage }: Ha
 			text: commitMessage,
 			submit: "Commit",
 			style: "primary",
-			openerStyle: "primary",
+			openerStyle: doubts.length ? "" : "primary",
 		}),
 	};
 	return handOffActions.map((name) => buttons[name]);
