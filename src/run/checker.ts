@@ -75,19 +75,20 @@ export class Checker {
 		mayFail: string[] = [],
 	): Promise<CheckResult[] | undefined> {
 		const { interventions } = this.#execution;
-		const tree = commands.length ? await this.#tree() : undefined;
+		// Unless there is a result to reuse, the check need not wait for this.
+		const looking = commands.length ? this.#tree() : undefined;
 		const results: CheckResult[] = [];
 
 		for (const command of commands) {
 			const known = this.#execution.known.get(command);
-			const isKnown = known !== undefined && tree !== undefined && known.tree === tree;
+			const isKnown = known?.tree !== undefined && known.tree === (await looking);
 			const result = isKnown ? known : await this.#runOne({ ...subject, command }, interventions, signal);
 			if (!result) {
 				await this.#lease.report({ type: "tried", results });
 				return undefined;
 			}
 
-			results.push({ ...result, tree, isReused: isKnown || undefined });
+			results.push({ ...result, tree: await looking, isReused: isKnown || undefined });
 			if (!result.passed && !mayFail.includes(command)) break;
 		}
 		return results;
