@@ -37,6 +37,7 @@ import {
 	onReviewed,
 	onVerified,
 } from "./final-fold.ts";
+import { onAgentStarted, onAgentStopped, onBlocked, onClaimed, onTools } from "./turn-fold.ts";
 import { addChanges, settleAll, takeUp } from "./work-fold.ts";
 
 function onUserSpoke(execution: Execution, isContinue: boolean): void {
@@ -59,50 +60,6 @@ function onUserSpoke(execution: Execution, isContinue: boolean): void {
 /** A person may have mended their cause outside the tree, as by starting a database. */
 function forgetFailures({ known }: Execution): void {
 	for (const [command, { passed }] of known) if (!passed) known.delete(command);
-}
-
-/** A tool may change what no tree shows, such as the installed packages. */
-function onTools(execution: Execution): void {
-	execution.known.clear();
-	execution.hasRunTools = true;
-	const step = stepAtHand(execution);
-	if (step) change(execution, step, { hasBegun: true });
-}
-
-/** The agent has had its turn at a doubt, or at what followed the last step. Its claim stands unless it says otherwise. */
-function onChanceTaken(execution: Execution): void {
-	const { notices, followUp, pause, claims } = execution;
-	const asksAboutComments = followUp?.kind === "commented" && pause !== undefined;
-	if (followUp && !notices.includes(followUp) && !asksAboutComments) execution.followUp = undefined;
-	if (pause) return;
-
-	const isPending = (step: string): boolean =>
-		[...notices, ...claims].some((each) => "step" in each && each.step === step);
-	for (const step of execution.revision.ids) {
-		const { state, mending } = recordOf(execution, step);
-		if (state === "open" && mending === "offered" && !isPending(step))
-			claims.push({ step, via: "standing", report: execution.answer });
-	}
-}
-
-function onAgentStopped(execution: Execution, outcome: Event<"agent-stopped">["outcome"]): void {
-	const { rework, unfinished } = execution;
-	execution.isAgentWorking = false;
-	execution.rework = undefined;
-
-	if (outcome === "completed") execution.stalls = execution.hasClaimed ? 0 : execution.stalls + 1;
-	if (outcome === "aborted") execution.pause = { kind: "interrupted" };
-	if (outcome === "error") execution.pause = { kind: "model-failed" };
-	if (outcome === "lost") execution.notices.push({ kind: "interrupted" });
-	if (outcome === "completed") onChanceTaken(execution);
-	execution.hasClaimed = false;
-	execution.isHeldForDoubt = false;
-
-	// What was changed after its check is part of the step, so the check runs again.
-	if (rework && unfinished.length && recordOf(execution, rework).state === "done") {
-		setState(execution, rework, { state: "open" });
-		execution.claims.push({ step: rework, via: "marker" });
-	}
 }
 
 function onUndone(execution: Execution, count: number): void {
@@ -263,18 +220,9 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			onUndone(execution, event.count);
 			break;
 
-		case "agent-started": {
-			execution.isAgentWorking = true;
-			execution.startedAt ??= event.at;
-			execution.current = event.step;
-			execution.verification.stage = "due";
-			// Pi tries a failed request again by itself.
-			if (execution.pause?.kind === "model-failed") execution.pause = undefined;
-			if (!event.step) break;
-			const { startedAt = event.at } = recordOf(execution, event.step);
-			change(execution, event.step, { startedAt, hasMissedRevision: undefined });
+		case "agent-started":
+			onAgentStarted(execution, event);
 			break;
-		}
 		case "agent-stopped":
 			onAgentStopped(execution, event.outcome);
 			break;
@@ -300,17 +248,11 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			if (step) change(execution, step, { strayed: [...(recordOf(execution, step).strayed ?? []), ...event.files] });
 			break;
 		}
-		case "claimed": {
-			const { step, via, report } = event;
-			const others = execution.claims.filter((claim) => claim.step !== step);
-			if (recordOf(execution, step).state !== "done") execution.claims = [...others, { step, via, report }];
-			if (execution.approval !== "approved") execution.notices.push({ kind: "needs-approval" });
+		case "claimed":
+			onClaimed(execution, event);
 			break;
-		}
 		case "blocked":
-			if (event.step)
-				setState(execution, event.step, { state: "blocked", blocked: { by: "agent", reason: event.reason } });
-			else execution.pause = { kind: "verification", reason: event.reason };
+			onBlocked(execution, event);
 			break;
 		case "asked":
 			execution.pause ??= { kind: "question", text: event.text };

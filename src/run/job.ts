@@ -52,8 +52,9 @@ export async function withJob(
 
 	const lease = leaseOn(log, attempt);
 	const report = async (event: Report): Promise<void> => {
-		// An execution has the time limit for each step.
-		if (["landed", "checked", "verified", "reviewed"].includes(event.type)) timer.refresh();
+		// An execution has the time limit for each step, and for each of the final checks.
+		const isFinalCheck = event.type === "checking" && !event.step;
+		if (isFinalCheck || ["landed", "checked", "verified", "reviewed"].includes(event.type)) timer.refresh();
 		await lease.report(event).catch((error: unknown) => controller.abort(error));
 		controller.signal.throwIfAborted();
 	};

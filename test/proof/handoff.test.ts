@@ -95,7 +95,7 @@ describe("a doubt", () => {
 
 	test("that a person only passes over stands, until later work mends it", async () => {
 		const plan = PLAN.replace("(new)", "(new), `NOTES.md` (new)");
-		const { pi, model } = await executing([...STEP_1, "No need.", "Going on.", ...STEP_2], { plan });
+		const { pi, model } = await executing([...STEP_1, "No need.", ...STEP_2], { plan });
 		(await pi.dialog(/Finished step 1[\s\S]*No need/)).cancel();
 		await pi.notice(/waits for your review, with 1 doubt/);
 		pi.type("continue");
@@ -149,6 +149,13 @@ describe("the reviewer", () => {
 			answer: expect.stringContaining("No name"),
 		});
 		expect([await run.outcome(), run.model.reviews.length]).toEqual(["done: proven, proven", 2]);
+	});
+
+	test("blocks nothing if the agent answers that it cannot", async () => {
+		const cannot = call("report_step", { status: "blocked", text: "Nobody gave me a name." });
+		const run = await inWorktree([...STEP_1, ...STEP_2, cannot], PLAN, { prepare: reviewing(review(MISSING)) });
+
+		expect(await run.command).toMatchObject({ code: 0, stdout: expect.stringContaining("Nobody gave me a name.") });
 	});
 
 	test("can be switched off, and then be asked for", async () => {
