@@ -10,6 +10,8 @@ import type { Checkpoints } from "./checkpoints.ts";
 import { redirect } from "./redirection.ts";
 
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\/?$/;
+/** Tools write to these among the dependencies, and would do so through a link. */
+const CACHES = /^\.(cache|tmp|vite)/;
 const MAX_IGNORED_BYTES = 1 << 20;
 
 /** Of what git ignores: small files such as `.env`, and installed dependencies. Build output is made afresh. */
@@ -21,12 +23,23 @@ async function bringIgnored(top: string, copy: string): Promise<void> {
 		if (stat?.isDirectory() && DEPENDENCIES.test(name)) {
 			// Entry by entry: an installer that empties the folder then removes only links.
 			mkdirSync(to, { recursive: true });
-			for (const entry of readdirSync(from)) symlinkSync(path.join(from, entry), path.join(to, entry), "junction");
+			for (const entry of readdirSync(from).filter((each) => !CACHES.test(each)))
+				symlinkSync(path.join(from, entry), path.join(to, entry), "junction");
 		} else if (stat?.isFile() && stat.size <= MAX_IGNORED_BYTES) {
 			mkdirSync(path.dirname(to), { recursive: true });
 			copyFileSync(from, to);
 		}
 	}
+}
+
+/** A repository for checks that ask git. It borrows the user's objects, and has its own refs and no remote. */
+async function bringHistory(top: string, copy: string): Promise<void> {
+	const flags = ["--quiet", "--mirror", "--shared", "--config=clone.defaultRemoteName=origin"];
+	await git(copy, ["clone", ...flags, "--", top, ".git"]);
+	const config = ["config", "--file", path.join(".git", "config")];
+	await git(copy, [...config, "--remove-section", "remote.origin"]);
+	await git(copy, [...config, "core.bare", "false"]);
+	await git(copy, ["reset", "--quiet"]);
 }
 
 /** Calls `work` with the place that stands for `place` in a copy of the work tree, which lacks the changes `without`. */
@@ -39,6 +52,7 @@ export async function inScratchCopy<T>(
 	const { top } = checkpoints;
 	const copy = await realpath(await mkdtemp(path.join(tmpdir(), "groundwork-copy-")));
 	try {
+		await bringHistory(top, copy);
 		await checkpoints.copyTo(copy, without);
 		await bringIgnored(top, copy);
 		const cwd = path.join(copy, path.relative(top, place.cwd));
