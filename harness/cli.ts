@@ -1,5 +1,6 @@
 import { execFile, execFileSync } from "node:child_process";
 import path from "node:path";
+import { onCleanUp } from "./cleanup.ts";
 import type { Project } from "./project.ts";
 
 export const PACKAGE = path.resolve(import.meta.dirname, "..");
@@ -23,6 +24,7 @@ export function runNode(project: Project, args: string[], { env, cwd = project.r
 			resolve({ code: child.exitCode ?? -1, stdout, stderr }),
 		);
 		child.stdin?.end(input);
+		onCleanUp(() => child.kill());
 	});
 }
 

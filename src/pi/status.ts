@@ -5,7 +5,7 @@ import { truncateToWidth } from "@earendil-works/pi-tui";
 import { planTitle } from "../plan/folder.ts";
 import type { Report } from "../run/events.ts";
 import { describeProgress, describeProof } from "../service/plans.ts";
-import { describeRunning, lastLines } from "../service/report.ts";
+import { CLOCK_MS, describeRunning, lastLines } from "../service/report.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { oneLine } from "../workspace/text.ts";
 import { type Followed, followedPlan } from "./current-plan.ts";
@@ -15,7 +15,6 @@ import { type State, watchOf } from "./state.ts";
 
 const WINDOW = 6;
 const POLL_MS = 200;
-const CLOCK_MS = 500;
 const OUTPUT_LINES = 4;
 const CHECK_KEYS = "ctrl+alt+k or /plan:checks: rerun, edit or waive";
 const REDRAWN_ON: Report["type"][] = [

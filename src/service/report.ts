@@ -39,6 +39,9 @@ export function describeResultOfCheck({ command, outcome, ms, isReused, tests }:
 	return `${command}: ${outcome} (${time}${ran})`;
 }
 
+/** How often a screen draws a running check again. */
+export const CLOCK_MS = 500;
+
 const clock = (since: number): string => {
 	const seconds = Math.max(0, Math.floor((Date.now() - since) / 1000));
 	return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;

@@ -4,7 +4,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { commandsIn, groundwork } from "../../harness/cli.ts";
 import { bash, call, write } from "../../harness/model.ts";
-import { useModel } from "../../harness/pi.ts";
+import { startPi, useModel } from "../../harness/pi.ts";
 import { createProject, scratchFolder, snapshot, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
 import { executing, FILE, held, loaded, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
@@ -143,7 +143,23 @@ describe("in a worktree, a check tests the worktree", () => {
 	});
 });
 
+test("Pi shows the check that a background run is at", async () => {
+	const run = await execute("in a worktree", STEP_1, withCheck("echo warming up; sleep 60"));
+	const pi = await startPi(run.project);
+
+	await until(() => /0:0\d checking, before step 1: \$ echo warming up; sleep 60\n +warming up/.test(pi.widget()));
+	expect((await run.json("stop", run.id)).status).toBe("killed");
+	await until(() => !pi.widget().includes("checking"));
+});
+
 describe("review", () => {
+	test("shows the proof of a step that is done", async () => {
+		const { pi } = await loaded([], { plan: PLAN.replace("1. [ ]", "1. [x]") });
+		pi.type("/plan:review");
+
+		expect((await pi.dialog(/Review/)).title).toMatch(/done: ticked by hand\n.*2\. /);
+	});
+
 	test("says when a check's program or script is missing, unless a step makes it", async () => {
 		const checks = [
 			"no-such-bun run lint",
@@ -172,6 +188,22 @@ describe("review", () => {
 			"scripts/gone.sh does not exist",
 		]);
 		expect((await cli("execute", "greet")).stderr).toContain("cannot run: no-such-bun is not installed");
+	});
+
+	test.each([
+		["a branch", []],
+		["a detached head", ["checkout", "-q", "--detach"]],
+		["a branch with no commit", ["checkout", "-q", "--orphan", "fresh"]],
+	])("tries a check that uses git on %s, in a repository of its own", async (_where, setUp) => {
+		const plan = withCheck("git status --short mine.txt && git config user.name Trial && git remote");
+		const project = createProject({ [FILE]: plan });
+		if (setUp.length) project.git(...setUp);
+		project.write({ "mine.txt": "uncommitted\n" });
+		const config = project.read(".git/config");
+
+		const [{ latest }] = await commandsIn(project).json("checks", "greet", "--try");
+		expect([latest.passed, latest.output.trim()]).toEqual([true, "?? mine.txt"]);
+		expect(project.read(".git/config")).toBe(config);
 	});
 
 	test("tries the checks on request, in a copy, and lets one be edited", async () => {

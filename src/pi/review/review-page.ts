@@ -1,7 +1,7 @@
 // Draws a review: the plan, what changed in it, what the repo and the panel say about it, and what approval lets run.
 import type { Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
-import { describeProgress } from "../../service/plans.ts";
+import { describeProgress, describeProof } from "../../service/plans.ts";
 import { describeVerdict } from "../../service/report.ts";
 import type { PlannedCheck, Review } from "../../service/review.ts";
 import { count } from "../../workspace/text.ts";
@@ -38,7 +38,8 @@ export interface Shown {
 const cannotRun = ({ kind, step }: Review["findings"][number]): boolean => kind === "missing-program" && !step;
 
 function stepBlock(step: Step, review: Review, comment: string | undefined): Block {
-	const { state, blocked } = review.steps[step.number - 1] ?? step;
+	const progress = review.steps[step.number - 1];
+	const { state, blocked } = progress ?? step;
 	const { icon, color } = STATE_LOOK[state];
 	const lead = `${icon} ${step.number}. `;
 	const margin = " ".repeat(lead.length);
@@ -58,7 +59,9 @@ function stepBlock(step: Step, review: Review, comment: string | undefined): Blo
 	};
 
 	const warnings = review.findings.filter((finding) => finding.step === step.number).map(({ message }) => message);
+	const proof = progress && describeProof(progress);
 	const notes = [
+		...(proof ? [textBlock(proof, "muted", `${margin}done: `)] : []),
 		...(blocked ? [textBlock(blocked, "warning", `${margin}blocked: `)] : []),
 		...warnings.map((warning) => textBlock(warning, "warning", `${margin}! `)),
 		...(comment ? [textBlock(comment, "accent", `${margin}» `)] : []),

@@ -1,10 +1,12 @@
 // Shows the project's unfinished runs in the footer and a widget, and offers each gate once, when the user is free.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Run, RunUpdate } from "../../run/run.ts";
+import type { Run, RunningCheck, RunUpdate } from "../../run/run.ts";
+import type { RunLog } from "../../run/store.ts";
 import { headlineOf } from "../../service/handoff-report.ts";
-import { describeResult } from "../../service/report.ts";
-import { getRun, isUnfinished, isWorking, shortId } from "../../service/runs.ts";
+import { summarizeRun } from "../../service/plans.ts";
+import { CLOCK_MS, describeResult, describeRunning, lastLines } from "../../service/report.ts";
+import { getRun, isUnfinished, isWorking, openRun, shortId } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
 import { clip } from "../../workspace/text.ts";
 import { serviceOf } from "../service.ts";
@@ -15,6 +17,9 @@ interface Watched {
 	run: Run;
 	/** The latest words of each stage so far. */
 	trail: string[];
+	/** Kept open once it is executed, for the check that is running. */
+	log?: RunLog;
+	check?: RunningCheck;
 	unfollow(): void;
 }
 
@@ -26,15 +31,23 @@ const offered = new Set<string>();
 /** A run in a Pi session is shown there. */
 const isFollowed = (run: Run): boolean => isUnfinished(run) && (run.way ?? "unattended") === "unattended";
 
+function widgetLines({ run, trail, check }: Watched): string[] {
+	const activity = check ? [describeRunning(check), ...lastLines(check.output, 1)] : [trail.slice(-3).join(" → ")];
+	return [`◇ ${shortId(run.sessionId)} ${clip(run.prompt, 46)}`, ...activity.map((line) => `  ${clip(line, 100)}`)];
+}
+
 export class Monitor {
 	readonly #session: Session;
 	readonly #watched = new Map<string, Watched>();
 	readonly #seen = new Set<string>();
 	#isOffering = false;
+	/** Draws again while a check runs, for its clock and its output. */
+	#tick?: NodeJS.Timeout;
 
 	constructor(session: Session) {
 		this.#session = session;
 		session.pi.on("session_shutdown", () => {
+			clearTimeout(this.#tick);
 			for (const { unfollow } of this.#watched.values()) unfollow();
 		});
 	}
@@ -86,6 +99,22 @@ export class Monitor {
 			unfollow: service.store.follow(id, onUpdate, run.seq),
 		});
 		this.#draw(ctx);
+		this.#showChecks(ctx, service).catch(() => {});
+	}
+
+	async #showChecks(ctx: ExtensionContext, service: Service): Promise<void> {
+		const executing = [...this.#watched.values()].filter(({ run }) => run.status === "executing");
+		for (const watched of executing) {
+			watched.log ??= await openRun(service, watched.run.sessionId);
+			await watched.log.refresh();
+			watched.check = summarizeRun(service, watched.log).check;
+		}
+		clearTimeout(this.#tick);
+		if (this.#session.closed || !executing.length) return;
+
+		this.#draw(ctx);
+		if (executing.some(({ check }) => check))
+			this.#tick = setTimeout(() => this.#showChecks(ctx, service).catch(() => {}), CLOCK_MS).unref();
 	}
 
 	async #update(ctx: ExtensionContext, service: Service, update: RunUpdate): Promise<void> {
@@ -104,6 +133,7 @@ export class Monitor {
 		}
 		this.#draw(ctx);
 		if (update.type === "phase") await this.#announce(ctx, watched.run);
+		await this.#showChecks(ctx, service);
 	}
 
 	async #announce(ctx: ExtensionContext, run: Run): Promise<void> {
@@ -136,12 +166,7 @@ export class Monitor {
 		};
 		const status = Object.entries(counts).flatMap(([name, n]) => (n > 0 ? `${n} ${name}` : []));
 		this.#session.setStatus(ctx, KEY, status.length > 0 ? `ultraplan: ${status.join(", ")}` : undefined);
-		const lines = working
-			.slice(0, MAX_WIDGET_RUNS)
-			.flatMap(({ run, trail }) => [
-				`◇ ${shortId(run.sessionId)} ${clip(run.prompt, 46)}`,
-				`  ${clip(trail.slice(-3).join(" → "), 100)}`,
-			]);
+		const lines = working.slice(0, MAX_WIDGET_RUNS).flatMap(widgetLines);
 		ctx.ui.setWidget(KEY, lines.length > 0 ? lines : undefined);
 	}
 }
