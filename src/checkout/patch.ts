@@ -18,6 +18,8 @@ export interface FileDiff {
 	removed: number;
 	/** Why screens show only its name until they are asked for more. */
 	folded?: "lock file" | "generated" | "binary";
+	/** Whether someone else edited it between two of the agent's edits, so that the lines are not all the agent's. */
+	isMixed?: boolean;
 	lines: DiffLine[];
 }
 
@@ -90,4 +92,15 @@ export const SIGNS: Record<DiffLine["kind"], string> = { hunk: "", added: "+", r
 
 export function formatLines(lines: DiffLine[]): string {
 	return lines.map(({ kind, text }) => SIGNS[kind] + text).join("\n");
+}
+
+/** What to say beside a file's name. */
+export function tagsOf({ status, folded, isMixed }: FileDiff): string[] {
+	return [status !== "changed" && status, folded, isMixed && "also edited outside the run"].flatMap((tag) => tag || []);
+}
+
+export function describeFile(file: FileDiff): string {
+	const { path, from, added, removed } = file;
+	const tags = tagsOf(file).join(", ");
+	return `${from ? `${from} → ` : ""}${path} +${added} −${removed}${tags && ` (${tags})`}`;
 }

@@ -2,7 +2,6 @@
 // engine is stepped: whoever drives it calls `advance`, and is given the action that is theirs to take.
 import type { CheckResult } from "../checkout/check-result.ts";
 import type { Checkout, HandOver } from "../checkout/checkout.ts";
-import { readPatch } from "../checkout/patch.ts";
 import { archivePlan } from "../plan/folder.ts";
 import { validateProject } from "../project/validate.ts";
 import { describeError } from "../workspace/errors.ts";
@@ -21,7 +20,7 @@ import { executionOf, PlanSync } from "./plan-sync.ts";
 import { reviewNotes } from "./prompts.ts";
 import { recoverChanges } from "./recovery.ts";
 import { type ReviewerModel, reviewWork } from "./reviewer.ts";
-import { patchOf } from "./run-patch.ts";
+import { filesOf } from "./run-patch.ts";
 import { workOf } from "./work-fold.ts";
 
 /** The actions that are left to the driver. */
@@ -186,10 +185,10 @@ export class Engine {
 		const { execution } = this;
 		await this.lease.report({ type: "progress", detail: "reviewing the work" });
 		try {
-			const patch = await patchOf(this.#workspace, execution);
-			if (patch === undefined) throw new Error("outside git there is no diff to read");
+			const files = await filesOf(this.#workspace, execution);
+			if (!files) throw new Error("outside git there is no diff to read");
 
-			const subject = { plan: execution.revision.text, notes: reviewNotes(execution), files: readPatch(patch) };
+			const subject = { plan: execution.revision.text, notes: reviewNotes(execution), files };
 			await this.lease.report({ type: "reviewed", findings: await reviewWork(this.#reviewer(signal), subject) });
 		} catch (error) {
 			signal?.throwIfAborted();

@@ -2,7 +2,7 @@
 // its tool call counts.
 import type { AssistantMessage, Context, Message, Tool } from "@earendil-works/pi-ai";
 import { arr, compile, int, nullable, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
-import { type FileDiff, formatLines } from "../checkout/patch.ts";
+import { describeFile, type FileDiff, formatLines } from "../checkout/patch.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { clip } from "../workspace/text.ts";
 import type { ReviewFinding } from "./execution-events.ts";
@@ -48,7 +48,7 @@ const CHARACTERS_PER_TOKEN = 2;
 
 /** Small files come whole. The largest are cut when the room runs out, and the reviewer is told. */
 function describeDiff(files: FileDiff[], room: number): string {
-	const bodies = new Map(files.map((file) => [file, file.folded ? `(${file.folded})` : formatLines(file.lines)]));
+	const bodies = new Map(files.map((file) => [file, file.folded ? "(Not shown.)" : formatLines(file.lines)]));
 	const bySize = [...bodies].sort(([, a], [, b]) => a.length - b.length);
 	let left = room;
 	for (const [index, [file, body]] of bySize.entries()) {
@@ -57,9 +57,7 @@ function describeDiff(files: FileDiff[], room: number): string {
 			bodies.set(file, `${body.slice(0, share)}\n(Cut short: report nothing as missing from it.)`);
 		left -= Math.min(body.length, share);
 	}
-	return files
-		.map((file) => `=== ${file.path} (${file.from ? `was ${file.from}` : file.status})\n${bodies.get(file)}`)
-		.join("\n");
+	return files.map((file) => `=== ${describeFile(file)}\n${bodies.get(file)}`).join("\n");
 }
 
 function readFindings({ content }: AssistantMessage): Static<typeof findingSchema>[] | string {

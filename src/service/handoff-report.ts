@@ -1,6 +1,6 @@
 // The hand-off in words. It is one list of sections, which the terminal, the command, the board and a pull request draw.
 import type { CheckResult } from "../checkout/check-result.ts";
-import { type FileDiff, formatLines } from "../checkout/patch.ts";
+import { describeFile, type FileDiff, formatLines } from "../checkout/patch.ts";
 import { type Doubt, evidenceOf } from "../run/doubts/doubt.ts";
 import type { Proof } from "../run/execution-events.ts";
 import { describeFinding } from "../run/prompts.ts";
@@ -71,11 +71,6 @@ function reviewItems({ review: { isReviewed, findings, answer, error } }: HandOf
 		...said(answer).map(plain),
 		...(error ? [plain(`What the agent changed in answer was not reviewed: ${error}`)] : []),
 	];
-}
-
-export function describeFile({ path, from, status, added, removed, folded }: FileDiff): string {
-	const tags = [status !== "changed" && status, folded].filter(Boolean).join(", ");
-	return `${from ? `${from} → ` : ""}${path} +${added} −${removed}${tags && ` (${tags})`}`;
 }
 
 /** "3 steps: 2 proven, 1 unchecked. 1 doubt." */

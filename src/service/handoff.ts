@@ -1,13 +1,13 @@
 import type { CheckResult } from "../checkout/check-result.ts";
 import { inProjectStyle } from "../checkout/commit-message.ts";
-import { type FileDiff, readPatch } from "../checkout/patch.ts";
+import type { FileDiff } from "../checkout/patch.ts";
 import { pendingChanges } from "../checkout/uncommitted.ts";
 import type { Doubt } from "../run/doubts/doubt.ts";
 import { type Execution, isAllDone, planOf, type Round } from "../run/execution.ts";
 import type { ReviewFinding } from "../run/execution-events.ts";
 import { executionOf } from "../run/plan-sync.ts";
 import type { Run } from "../run/run.ts";
-import { patchOf } from "../run/run-patch.ts";
+import { filesOf } from "../run/run-patch.ts";
 import type { RunLog } from "../run/store.ts";
 import { git } from "../workspace/git.ts";
 import type { Problem } from "../workspace/settings.ts";
@@ -17,7 +17,7 @@ import type { PlannedCheck } from "./review.ts";
 import { openRun } from "./runs.ts";
 import type { Service } from "./service.ts";
 
-export { readPatch, SIGNS } from "../checkout/patch.ts";
+export { describeFile, readPatch, SIGNS, tagsOf } from "../checkout/patch.ts";
 
 export type HandOffAction = "comment" | "review" | "accept" | "commit";
 
@@ -80,13 +80,13 @@ export async function handOffIn(service: Service, log: RunLog): Promise<HandOff>
 	const title = oneLine(plan.title || prompt);
 
 	// What a run from before its project moved, or its store was cleared, has changed can no longer be shown.
-	const patch = await patchOf(service.workspace, execution).catch(() => undefined);
+	const files = await filesOf(service.workspace, execution).catch(() => undefined);
 	const isAtRest = isAllDone(execution) && (status === "done" || status === "needs_input");
-	const canCommit = isAtRest && checkout === "own" && patch;
+	const canCommit = isAtRest && checkout === "own" && files?.length;
 	const commitMessage = canCommit ? await commitMessageOf(service, execution, title) : undefined;
 	const actions: (HandOffAction | false)[] = [
 		isAtRest && "comment",
-		isAtRest && patch !== undefined && "review",
+		isAtRest && files !== undefined && "review",
 		isAtRest && doubts.length > 0 && "accept",
 		commitMessage !== undefined && "commit",
 	];
@@ -103,7 +103,7 @@ export async function handOffIn(service: Service, log: RunLog): Promise<HandOff>
 		],
 		problems: verification.broken,
 		review: reviewOf(execution),
-		files: patch === undefined ? null : readPatch(patch),
+		files: files ?? null,
 		commits: checkout === "private" ? await commitsOn(service, execution.output?.branch) : [],
 		handOffActions: actions.flatMap((action) => action || []),
 	};

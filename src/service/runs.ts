@@ -1,7 +1,7 @@
 // Looking at runs, starting a panel, and ending a run. Ids match by suffix.
-import { readFile } from "node:fs/promises";
 import type { RunRequest } from "../run/events.ts";
 import { type AuditEntry, isWorking, type Run, type RunSummary, type RunUpdate } from "../run/run.ts";
+import { patchOf } from "../run/run-patch.ts";
 import type { Page, PageRequest, RunLog } from "../run/store.ts";
 import { summaryOf } from "../run/view.ts";
 import { markProcess } from "../workspace/processes.ts";
@@ -35,10 +35,10 @@ export function auditRuns({ store, workspace }: Service, limit?: number, all = f
 	return store.audit(all ? undefined : workspace.id, limit);
 }
 
-/** What the run's execution has changed so far in its worktree, as a patch. */
+/** What the run's execution has changed so far, as a patch. */
 export async function patchOfRun(service: Service, id: string): Promise<string> {
-	const patch = (await openRun(service, id)).state.execution?.output?.patchPath;
-	return patch ? readFile(patch, "utf8") : "";
+	const { execution } = (await openRun(service, id)).state;
+	return (execution && (await patchOf(service.workspace, execution))) ?? "";
 }
 
 /** Waits until no process is at work on the run. */

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { bash, call, review, write } from "../../harness/model.ts";
 import { writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
-import { executing, FILE, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
+import { executing, FILE, held, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
 import { execute, WAYS } from "../ways.ts";
 import { addRemote, ghCall } from "../worker/remote.ts";
 
@@ -57,6 +57,19 @@ describe.each(WAYS)("%s", (way) => {
 		expect(done).toMatchObject({ status: "done", doubts: [], rounds: [{ comments: [{ text: "Say whom" }] }] });
 		expect([await run.read("hello.txt"), done.files[1].lines[1].text]).toEqual(["hello, you\n", "hello, you"]);
 	});
+});
+
+test("the diff names a file that the user edited between two of the agent's edits", async () => {
+	const again = held(bash("echo again >> hello.txt; echo bye > bye.txt"));
+	const run = await execute("in one session", [...STEP_1, again, STEP_2[1]]);
+	await until(() => run.model.requests.length === 3);
+	run.project.write({ "hello.txt": "hello\nmine\n" });
+	again.release();
+	await run.halted();
+
+	const { stdout } = await run.cli("handoff", run.id);
+	expect(stdout).toContain("=== bye.txt +1 −0 (added)");
+	expect(stdout).toContain("=== hello.txt +3 −0 (added, also edited outside the run)");
 });
 
 describe("a doubt", () => {

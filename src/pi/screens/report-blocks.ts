@@ -1,8 +1,8 @@
 // Blocks for finished work: the items of a report, and a diff by file.
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import type { DiffLine, FileDiff } from "../../checkout/patch.ts";
-import { SIGNS } from "../../service/handoff.ts";
-import { describeFile, type Item, type Section, TONE_MARKS } from "../../service/handoff-report.ts";
+import { describeFile, SIGNS } from "../../service/handoff.ts";
+import { type Item, type Section, TONE_MARKS } from "../../service/handoff-report.ts";
 import { oneLine } from "../../workspace/text.ts";
 import { GAP, headingBlock, joinBlocks, textBlock } from "./blocks.ts";
 import type { Block } from "./page.ts";

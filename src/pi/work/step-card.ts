@@ -1,7 +1,8 @@
 // The card of a finished step: its proof, its doubts, its report and its diff, until the user has decided.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { FileDiff } from "../../checkout/patch.ts";
-import { checkItem, describeFile, doubtItem, stepItem } from "../../service/handoff-report.ts";
+import { describeFile } from "../../service/handoff.ts";
+import { checkItem, doubtItem, stepItem } from "../../service/handoff-report.ts";
 import { acceptWork, askForChanges, type StepCard, stepCard } from "../../service/steps.ts";
 import { describeError } from "../../workspace/errors.ts";
 import { count, oneLine } from "../../workspace/text.ts";

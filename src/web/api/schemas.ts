@@ -115,6 +115,7 @@ const fileDiff = open({
 	added: int(),
 	removed: int(),
 	folded: opt(str()),
+	isMixed: opt(bool()),
 	lines: arr(diffLine),
 });
 

@@ -1,7 +1,7 @@
 // A diff, file by file. Each file has its own limit, so that a long one hides no other.
 import { html } from "hono/html";
 import type { DiffLine, FileDiff } from "../../checkout/patch.ts";
-import { readPatch, SIGNS } from "../../service/handoff.ts";
+import { readPatch, SIGNS, tagsOf } from "../../service/handoff.ts";
 import { revisionOf } from "../../service/review.ts";
 import { printable } from "../../workspace/text.ts";
 import type { Html } from "./parts.ts";
@@ -28,10 +28,10 @@ function row({ kind, text, line }: DiffLine): Html {
 const rows = (lines: DiffLine[]): Html => html`<div class="diff">${lines.map(row)}</div>`;
 
 function card(file: FileDiff, isOpen: boolean, { comments }: DiffOptions): Html {
-	const { path, from, status, added, removed, folded, lines } = file;
+	const { path, from, added, removed, folded, lines } = file;
 	// By its path, so that it stays folded or open when other files come and go.
 	const id = `file-${revisionOf({ text: path })}`;
-	const tags = [status !== "changed" && status, folded ?? (!isOpen && "long")].filter(Boolean).join(", ");
+	const tags = [...tagsOf(file), ...(isOpen || folded ? [] : ["long"])].join(", ");
 	const unfold = html`<p class="prose"><a href="?file=${encodeURIComponent(path)}#${id}">Show its ${lines.length} lines</a></p>`;
 	return html`<details id="${id}" class="card" data-path="${comments && path}" ${isOpen && "open"}>
 		<summary><code>${from && `${printable(from)} → `}${printable(path)}</code><span class="muted">${tags}</span>
