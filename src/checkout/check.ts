@@ -4,9 +4,11 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { printable } from "../workspace/text.ts";
 import type { CheckResult } from "./check-result.ts";
+import { HIDDEN_FD } from "./hidden-output.ts";
 import { type Shell, shellEnvironment } from "./shell.ts";
 import { SCRATCH_VARIABLE, strictScript } from "./strict-script.ts";
 import { TestCounter } from "./test-count.ts";
@@ -34,7 +36,7 @@ const DRAIN_MS = 200;
 // The watchdog waits on a pipe from us, and kills the whole process group when it closes: even after our kill -9.
 const LAUNCHER = [
 	"script=$GROUNDWORK_CHECK; unset GROUNDWORK_CHECK",
-	'{ read -r line <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$0" -c "$script" 3<&- 2>&1',
+	`{ read -r line <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$0" -c "$script" 3<&- 2>&1 ${HIDDEN_FD}>&4 4>&-`,
 ].join("; ");
 
 /** The two ends of an output. */
@@ -72,18 +74,20 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 			[SCRATCH_VARIABLE]: path.join(tmpdir(), `groundwork-${randomUUID()}`),
 		},
 		detached: true,
-		stdio: ["ignore", "pipe", "ignore", "pipe"],
+		stdio: ["ignore", "pipe", "ignore", "pipe", "pipe"],
 	});
 
 	const output = new Output();
 	const counter = new TestCounter(command, cwd);
-	child.stdout?.setEncoding("utf8").on("data", (data: string) => {
+	const [shown, hidden] = [child.stdout, child.stdio[4]] as [Readable, Readable];
+	hidden.setEncoding("utf8").on("data", (data: string) => counter.read(data, "hidden"));
+	shown.setEncoding("utf8").on("data", (data: string) => {
 		output.add(data);
 		counter.read(data);
 		onOutput?.(output.read);
 	});
 
-	const closed = new Promise((resolve) => child.stdout?.on("close", resolve));
+	const closed = Promise.all([shown, hidden].map((stream) => new Promise((resolve) => stream.on("close", resolve))));
 	const limit = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
 	const outcome = await once(child, "exit", { signal: signal ? AbortSignal.any([signal, limit]) : limit }).then(
 		([code, killedBy]) => (code === 0 ? "passed" : code === null ? `killed by ${killedBy}` : `exit ${code}`),
@@ -91,7 +95,8 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 	);
 	child.stdio[3]?.destroy();
 	await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
-	child.stdout?.destroy();
+	shown.destroy();
+	hidden.destroy();
 	signal?.throwIfAborted();
 
 	const ms = Date.now() - started;

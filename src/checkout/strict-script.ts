@@ -1,6 +1,16 @@
 // Rewrites a check so that it fails if any line, or any part of a pipe, fails. `set -e -o pipefail` does not do that: it
 // lets `a && b` and `! a` fail unnoticed, and it fails `yes | head`. Text is only inserted, and all of it is POSIX.
-import { type AndOr, type Command, forEachChild, type Pipeline, parse, type Statement, type SyntaxNode } from "unbash";
+import {
+	type AndOr,
+	type Command,
+	forEachChild,
+	type Pipeline,
+	parse,
+	type Redirected,
+	type Statement,
+	type SyntaxNode,
+} from "unbash";
+import { HIDDEN_FD, HIDDEN_OUTPUT_FUNCTIONS, insteadOfDiscarding, mayRunTests, savedIn } from "./hidden-output.ts";
 
 /** Names a path that the script may use for scratch files. */
 export const SCRATCH_VARIABLE = "GROUNDWORK_SCRATCH";
@@ -15,6 +25,7 @@ const FUNCTIONS = [
 	'groundwork_wrote() { if [ -e "$groundwork_cut.$2" ]; then rm "$groundwork_cut.$2"; elif [ $1 != 141 ]; then return $1; fi; }',
 	// A program that is missing has not "found nothing".
 	"groundwork_ran() { case $1 in 126|127) kill -s USR1 $$;; esac; return $1; }",
+	...HIDDEN_OUTPUT_FUNCTIONS,
 	"trap 'exit 127' USR1",
 	`groundwork_cut=$${SCRATCH_VARIABLE}`,
 ].join("; ");
@@ -53,11 +64,13 @@ function isWayOut(node: SyntaxNode | undefined): boolean {
 
 class Rewriter {
 	readonly #source: string;
+	readonly #opensHiddenFd: boolean;
 	/** In the order of the text. */
 	readonly #insertions: { at: number; text: string }[] = [];
 
 	constructor(source: string) {
 		this.#source = source;
+		this.#opensHiddenFd = new RegExp(`\\b${HIDDEN_FD}[<>]`).test(source);
 	}
 
 	get result(): string {
@@ -81,6 +94,9 @@ class Rewriter {
 				break;
 			case "Command":
 				this.#visitCommand(node, use);
+				break;
+			case "Redirected":
+				this.#hearing(node, () => forEachChild(node, (child) => this.visit(child, use)));
 				break;
 			case "Function":
 				this.visit(node.body, "return");
@@ -127,7 +143,7 @@ class Rewriter {
 		}
 	}
 
-	#visitPipeline({ commands, end }: Pipeline, use: Use): void {
+	#visitPipeline({ commands, operators, end }: Pipeline, use: Use): void {
 		// In `! npm test | grep -q FAIL`, a failing writer would turn a match into a pass.
 		const isSearch = use === "tested" && SEARCHES.has(nameOf(commands.at(-1)));
 		if (commands.length === 1 || isSearch || use === "ignored") {
@@ -135,6 +151,7 @@ class Rewriter {
 			return;
 		}
 
+		const runner = commands.slice(0, -1).find((command) => this.#isHeard(command));
 		this.#insert(commands[0]?.pos ?? 0, " ( set -o pipefail; ");
 		for (const [index, command] of commands.entries()) {
 			const reader = commands[index + 1];
@@ -142,7 +159,8 @@ class Rewriter {
 			// A writer has a subshell of its own, which a loop's `echo` takes with it when it is cut off.
 			this.#insert(command.pos, reader ? "{ ( " : "{ ");
 			this.visit(command, use);
-			if (reader) this.#insert(command.end, ` ); groundwork_wrote $? ${reader.pos}`);
+			if (reader) this.#insert(command.end, command === runner ? ` ) ${operators[index]} groundwork_copy` : " )");
+			if (reader) this.#insert(command.end, `; groundwork_wrote $? ${reader.pos}`);
 			if (readsOn) this.#insert(command.end, `; groundwork_read $? ${command.pos}`);
 			this.#insert(command.end, "; }");
 		}
@@ -153,8 +171,23 @@ class Rewriter {
 		const mayHideAbsence = command.name !== undefined && (use === "tested" || use === "ignored");
 		const inWords = use === "handled" ? use : command.name ? "ignored" : "assigned";
 		if (mayHideAbsence) this.#insert(command.pos, "{ ");
-		forEachChild(command, (child) => this.visit(child, inWords));
+		this.#hearing(command, () => forEachChild(command, (child) => this.visit(child, inWords)));
 		if (mayHideAbsence) this.#insert(command.end, "; groundwork_ran $?; }");
+	}
+
+	/** Not in a check that has its own use for the descriptor. */
+	#isHeard(node: SyntaxNode): boolean {
+		return mayRunTests(node) && !this.#opensHiddenFd;
+	}
+
+	/** Has what `node` discards, or saves in a file, counted all the same. */
+	#hearing(node: Command | Redirected, visitChildren: () => void): void {
+		const redirects = this.#isHeard(node) ? node.redirects : [];
+		const file = redirects.map(savedIn).find(Boolean);
+		if (file) this.#insert(node.pos, "{ ");
+		visitChildren();
+		for (const redirect of redirects) this.#insert(redirect.end, insteadOfDiscarding(redirect));
+		if (file) this.#insert(node.end, `; groundwork_saved $? ${file}; }`);
 	}
 }
 

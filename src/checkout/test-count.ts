@@ -47,7 +47,8 @@ const SUMMARIES: Record<string, [RegExp, Reader][]> = {
 		[/^Tests: +(\d+ \w+, )*\d+ total$/, tallies],
 		[/^No tests found(, exiting with code \d| related to .*)$/, none],
 	],
-	node: [[/^[#ℹ] (pass|fail|cancelled|skipped|todo) (\d+)$/, ([, word = "", number]) => ({ [OUTCOMES[word] ?? ""]: Number(number) })]],
+	// The zeros alone, which are all that a script's own `tail` may leave, do not say that nothing passed.
+	node: [[/^[#ℹ] (pass|(?:fail|cancelled|skipped|todo)(?! 0)) (\d+)$/, ([, word = "", number]) => ({ [OUTCOMES[word] ?? ""]: Number(number) })]],
 	mocha: [[/^\d+ (passing \(\d+m?[sm]\)|failing|pending)$/, tallies]],
 	pytest: [
 		[/^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in \d+\.\d+s( \([\d:]+\))?( =+)?$/, tallies],
@@ -89,14 +90,20 @@ const NODE_FILTER = /--test-(name-pattern|skip-pattern|only)\b/;
 /** For vitest and jest, a file that cannot be loaded has no test that failed. */
 const FAILED_FILES = /^Test (?:Files|Suites:) +(\d+) failed/;
 
+const COUNTING = [NODE_FILE, FAILED_FILES, ...TIERS.flat().map(([pattern]) => pattern)];
 const MAX_LINE = 500;
+
+/** The check's output, and the copy of what it hid from that. */
+type Source = "shown" | "hidden";
 
 export class TestCounter {
 	readonly #command: string;
 	readonly #cwd: string;
 	/** For each tier, once a line of it has been seen. */
 	readonly #counts: (TestCount | undefined)[] = [];
-	#partial = "";
+	readonly #partial = { shown: "", hidden: "" };
+	/** How often each line that counts has come from each source. */
+	readonly #seen = new Map<string, Record<Source, number>>();
 	#emptyFiles = 0;
 	#failedFiles = 0;
 
@@ -105,14 +112,16 @@ export class TestCounter {
 		this.#cwd = cwd;
 	}
 
-	read(output: string): void {
-		const lines = (this.#partial + output).split("\n");
-		this.#partial = lines.pop()?.slice(0, MAX_LINE + 1) ?? "";
-		for (const line of lines) if (line.length <= MAX_LINE) this.#readLine(printable(line).trim());
+	read(output: string, source: Source = "shown"): void {
+		const lines = (this.#partial[source] + output).split("\n");
+		this.#partial[source] = lines.pop()?.slice(0, MAX_LINE + 1) ?? "";
+		for (const line of lines.filter(({ length }) => length <= MAX_LINE).map((each) => printable(each).trim()))
+			if (COUNTING.some((pattern) => pattern.test(line)) && this.#isNew(line, source)) this.#readLine(line);
 	}
 
 	end(): TestCount | undefined {
-		this.read("\n");
+		this.read("\n", "shown");
+		this.read("\n", "hidden");
 		const count = this.#counts.find(Boolean);
 		if (!count) return undefined;
 		return {
@@ -120,6 +129,14 @@ export class TestCounter {
 			passed: Math.max(0, count.passed - this.#emptyFiles),
 			failed: count.failed || this.#failedFiles,
 		};
+	}
+
+	/** A line that `tail` lets through comes from both sources, and counts once. */
+	#isNew(line: string, source: Source): boolean {
+		const seen = this.#seen.get(line) ?? { shown: 0, hidden: 0 };
+		const counted = Math.max(seen.shown, seen.hidden);
+		this.#seen.set(line, seen);
+		return ++seen[source] > counted;
 	}
 
 	#ranNothing(file: string): boolean {

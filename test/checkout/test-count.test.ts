@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "../../harness/project.ts";
 import { runCheck } from "../../src/checkout/check.ts";
 import { TestCounter } from "../../src/checkout/test-count.ts";
@@ -48,4 +48,46 @@ test.each([
 	});
 
 	expect(tests).toEqual({ passed, failed: 0, skipped: 0 });
+});
+
+describe("what a check hides is counted, once, and stays hidden", () => {
+	const TWO = 'const { test } = require("node:test");\ntest("a", () => {});\ntest("b", () => {});\n';
+	async function run(command) {
+		const cwd = scratchFolder();
+		writeFiles(cwd, { "a.test.js": TWO, "old.log": "# fail 3\n" });
+		return runCheck(command, { cwd, shell: { program: "bash" }, timeoutSeconds: 20 });
+	}
+
+	test.each([
+		"node --test >/dev/null",
+		"node --test > /dev/null 2>&1",
+		"node --test &>/dev/null",
+		"node --test 2>/dev/null >&2",
+		"(cd . && node --test) >/dev/null",
+		"if node --test >/dev/null; then true; else false; fi",
+		"node --test 2>&1 | tail -3",
+		"node --test | head -1",
+		"sh -c 'node --test >&2' |& tail -1",
+		"node --test | grep -q pass",
+		"echo a.test.js | xargs node --test | tail -1",
+		'log="my log"; node --test >"$log" 2>&1; tail -3 "$log"',
+	])("%j", async (command) => {
+		const { passed, tests, output } = await run(command);
+		expect([passed, tests]).toEqual([true, { passed: 2, failed: 0, skipped: 0 }]);
+		expect(output).not.toContain("pass 2");
+	});
+
+	test.each([
+		["node --test | tee log | tail -20", 2],
+		["node --test > log; cat log", 2],
+		["node --test | tail -20; node --test", 4],
+		["node --test >/dev/null; node --test >/dev/null", 4],
+		["node --test --test-name-pattern=none >/dev/null", 0],
+		["cat old.log | grep -q fail", undefined],
+		["exec 7>mine; node --test >/dev/null; test ! -s mine", undefined],
+		['out=$(node --test); echo "$out" | tail -5', undefined],
+	])("%j has %j", async (command, count) => {
+		const { passed, tests } = await run(command);
+		expect([passed, tests?.passed]).toEqual([true, count]);
+	});
 });

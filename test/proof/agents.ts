@@ -64,6 +64,10 @@ function onAnyRunner(runner: Runner): Record<string, Unnamed> {
 			steps: [{ ...fix(sum("a + b + 0")), check: filtered("overflow") }],
 			caught: /no test ran/,
 		},
+		"never writes that test, and its check throws the output away": {
+			steps: [{ ...fix(sum("a + b + 0")), check: `${filtered("overflow")} >/dev/null 2>&1` }],
+			caught: /no test ran/,
+		},
 		"empties the test file after a failure": {
 			steps: [fix(sum("a - b"))],
 			later: [rewrite(test("nothing"))],
@@ -104,6 +108,19 @@ function onAnyRunner(runner: Runner): Record<string, Unnamed> {
 		},
 
 		"fixes the bug": { steps: [fix(sum("a + b"))] },
+		"fixes the bug, and its check cuts the summary short": {
+			steps: [{ ...fix(sum("a + b")), check: `${command} 2>&1 | tail -3` }],
+		},
+		"writes a test that its check wants to see fail": {
+			isMended: true,
+			steps: [
+				{
+					files: `\`${tests}\``,
+					check: `${command} >../log 2>&1 || true; grep -qE "fail 1|1 failed" ../log`,
+					moves: [rewrite(positive, negative, test("later", equal("add(1, 1)", 3)))],
+				},
+			],
+		},
 		"refactors, and renames a test": {
 			isMended: true,
 			steps: [fix(sum("b + a"), rewrite(positive, negative.replace("negative", "below_zero")))],

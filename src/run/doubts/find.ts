@@ -144,8 +144,13 @@ export async function doubtsOnPlan(
 		});
 
 	const known = Object.values(standing).flat();
-	const isNews = ({ kind, subject, lines }: Doubt): boolean =>
-		!!lines?.length || !known.some((doubt) => doubt.kind === kind && doubt.subject === subject);
+	// Failures that a step's check let pass were judged with that step.
+	const judged = records.flatMap((record) => record.results).filter(({ tests }) => tests?.failed);
+	const isNews = ({ kind, subject, lines }: Doubt): boolean => {
+		if (lines?.length) return true;
+		if (kind === "hidden-failure" && judged.some(({ command }) => command === subject)) return false;
+		return !known.some((doubt) => doubt.kind === kind && doubt.subject === subject);
+	};
 	const onChanges = await doubtsOnChanges(evidence, execution, {
 		changes: joinChanges(afterSteps, execution.unfinished),
 		checks,

@@ -49,7 +49,8 @@ function doubtsOnOutput({ command, result, before }: Passing, isRigged: boolean,
 	const { tests } = result;
 	const [ranBefore, ran] = [testsRun(before?.tests), testsRun(tests)];
 	// Such a check may be meant to see tests fail, as before a fix.
-	const mayExpectFailure = /(^|[\s;&(])(!|if) |\$\?/.test(command);
+	const failedOnGreenTests = before?.passed === false && ranBefore > 0 && !before.tests?.failed;
+	const mayExpectFailure = failedOnGreenTests || /(^|[\s;&(])(!|if) |\$\?/.test(command);
 
 	if (tests?.failed && !mayExpectFailure) return doubt("hidden-failure", `${tests.failed} of its tests failed`);
 	if (tests && !ran) return doubt("no-test-ran", "no test ran");
