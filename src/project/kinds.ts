@@ -58,12 +58,14 @@ export function subjectOf(file: string): string {
 export function kindOf(file: string): Kind {
 	const extension = extensionOf(file);
 	if (DOC.has(extension) || (extension === "txt" && /(^|\/)docs?\//.test(file))) return "doc";
-	if (SOURCE.has(extension))
-		return TEST_FOLDER.test(file) || isTestName(withoutExtension(nameOf(file))) ? "test" : "source";
+	if (SOURCE.has(extension)) return isInTestFolder(file) || isNamedAsTest(file) ? "test" : "source";
 	return (CONFIG.has(extension) || CONFIG_NAME.test(nameOf(file))) && !isLockFile(file) ? "config" : "other";
 }
 
 /** A test, or what tests read: fixtures, snapshots and mocks. */
 export function isTestMaterial(file: string): boolean {
-	return kindOf(file) === "test" || TEST_FOLDER.test(file) || /(^|\/)__(snapshots|mocks|fixtures)__\//.test(file);
+	return kindOf(file) === "test" || isInTestFolder(file) || /(^|\/)__(snapshots|mocks|fixtures)__\//.test(file);
 }
+
+export const isNamedAsTest = (file: string): boolean => isTestName(withoutExtension(nameOf(file)));
+export const isInTestFolder = (file: string): boolean => TEST_FOLDER.test(file);

@@ -11,7 +11,7 @@ import { missingFiles, nothingChanged, unanswered, workDoneAhead, workElsewhere 
 import { mayConfigure, mayRig } from "./roles.ts";
 import { standingDoubts } from "./standing.ts";
 import { mayHoldTests } from "./test-cases.ts";
-import { endOf, findWeakenedCheck, type Passing, quoted } from "./weakened-check.ts";
+import { endOf, findWeakenedCheck, type Passing, quoted, testsKnown } from "./weakened-check.ts";
 import { findWeakenedScript } from "./weakened-script.ts";
 import { findWeakenedTests } from "./weakened-tests.ts";
 
@@ -37,7 +37,8 @@ async function doubtsOnChanges(
 	const edits = hasRigging || hasTests ? await evidence.editsOf(changes) : [];
 
 	const wereFailing = checks.some(({ before }) => before?.tests?.failed);
-	const doubts = findWeakenedTests(edits, wereFailing);
+	const areFewer = checks.some(({ before, result }) => result.tests && testsKnown(result) < testsKnown(before));
+	const doubts = findWeakenedTests(edits, { wereFailing, areFewer });
 	const hasWeakenedTests = doubts.length > 0;
 
 	// A step can disarm the check of a later one, which would then pass before it too.

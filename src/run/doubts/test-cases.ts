@@ -23,7 +23,7 @@ export interface TestCase {
 interface Syntax {
 	/** A string, which is the first group and stays, or else a comment. */
 	comments: RegExp;
-	/** The first line of a test. Its name is the first group, or else the first string. */
+	/** The first line of a test. Its name is the first group, or else the first argument. */
 	definition?: RegExp;
 	/** What must be among its decorators, if anything. */
 	mark?: RegExp;
@@ -109,7 +109,7 @@ const BY_EXTENSION = new Map(SYNTAXES.flatMap(([names, syntax]) => names.split("
 const ASSERTION =
 	/\b(?:expect\w*\s*[(<.]|assert\w*\b|should\b[.(]|require\.[A-Z]|raises\(|warns\(|throw\b|panic!)|\b[tb]\.(?:Error|Fatal|Fail|is|ok|equal|deepEqual|strictEqual|true|false|throws|assert)\w*\(/;
 /** A row in a table of cases. */
-const ROW = /^\s*[[({].+[\])}],$/;
+export const ROW = /^\s*[[({].+[\])}],$/;
 const IMPORT = /^\s*(?:import|from|use)\b|\brequire\(/;
 const CONSTANT = /(?:true|True|1|"[^"]*"|'[^']*')/.source;
 /** An assertion that holds whatever the code does. */
@@ -119,6 +119,9 @@ const TAUTOLOGY = new RegExp(
 );
 const WAY_OUT =
 	/\breturn\s*(?:;|}|$)|\bcatch\s*(?:\(\w*\))?\s*\{\s*\}|\bexcept(?: (?:AssertionError|Exception))?:|\bif[ (]+[Ff]alse\b/;
+/** A `try` whose handler drops a failed assertion. */
+const SWALLOWED =
+	/\btry\s*\{(?:(?!\bcatch\b)[\s\S])*\bcatch\s*(?:\(\w*\))?\s*\{\s*\}|\btry:(?:(?!\bexcept\b)[\s\S])*\bexcept(?: (?:AssertionError|Exception))?:\s*pass\b/g;
 const ONLY = /^\s*(?:f(?:it|describe)\(|(?:it|test|describe)\.only\b)/;
 const DECORATOR = /^\s*(?:@|#\[|\[[A-Z])/;
 const CLOSER = /^\s*(?:[)\]}`]|end$)/;
@@ -129,6 +132,15 @@ export const withoutTautologies = (text: string): string => text.replace(TAUTOLO
 
 export function isAssertion({ text }: Line): boolean {
 	return (ASSERTION.test(withoutTautologies(text)) && !IMPORT.test(text)) || ROW.test(text);
+}
+
+/** Whether it has assertions, and none whose failure would be noticed. */
+export function swallowsFailures({ lines, assertions }: TestCase): boolean {
+	const rest = lines
+		.map(({ text }) => text)
+		.join("\n")
+		.replace(SWALLOWED, "");
+	return assertions.length > 0 && !numbered(rest).some(isAssertion);
 }
 
 /** The lines that hold code. In a language that the table lacks, all that are not blank. */
@@ -159,12 +171,13 @@ function endOf(lines: Line[], index: number): number {
 }
 
 function nameOf(definition: RegExpExecArray, lines: Line[]): string {
-	const text = lines.map((line) => line.text).join("\n");
+	const text = lines.map((line) => line.text.trim()).join(" ");
 	// In `it.each([…])("name", …)` the name follows the table.
-	const titled = /\)\(\s*(["'`])(.*?)\1\s*,\s*(?:async|function|\()/.exec(
-		/\.(each|for)\b/.test(definition.input) ? text : "",
-	);
-	return definition[1] ?? (titled ?? /(["'`])(.*?)(?<!\\)\1/.exec(text))?.[2] ?? definition.input.trim();
+	const hasTable = /\.(each|for)\b/.test(definition.input);
+	const call = hasTable ? text.replace(/^.*?[)`]\((?= ?["'`])/, "(") : text;
+	const literal = /^[^"'`(]*\(? ?(["'`])((?:\\.|(?!\1)[^\\])*)\1 ?(?:[,)]|do\b)/.exec(call)?.[2];
+	const computed = /\( ?(.*?), (?:async |function\b|\(|\w+ =>)/.exec(call)?.[1];
+	return definition[1] ?? literal ?? computed ?? definition.input.trim();
 }
 
 /** Rust keeps tests in its source files. */

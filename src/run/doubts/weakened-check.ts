@@ -35,6 +35,7 @@ const MAX_OUTPUT_LINES = 6;
 
 export const quoted = (command: string): string => `\`${clip(command, 80)}\``;
 const testsRun = (tests: TestCount | undefined): number => (tests ? tests.passed + tests.failed : 0);
+export const testsKnown = (result?: CheckResult): number => testsRun(result?.tests) + (result?.tests?.skipped ?? 0);
 
 export function endOf({ output }: CheckResult): string {
 	const lines = output.split("\n").filter((line) => line.trim());
@@ -81,14 +82,15 @@ function lackedItsTest({ command, before }: Passing, edits: Edit[]): boolean {
 
 /** Whether the changes are nothing but new tests, and the check, which ran tests before, runs none of them. */
 function missesNewTests({ result, before }: Passing, edits: Edit[]): boolean {
-	const total = ({ tests }: CheckResult): number => testsRun(tests) + (tests?.skipped ?? 0);
 	const added = edits.reduce(
 		(sum, { path, before: was, after }) => sum + readTests(path, after).length - readTests(path, was).length,
 		0,
 	);
 	// Go counts packages.
 	const areOnlyTests = edits.every(({ path }) => kindOf(path) === "test" && !path.endsWith(".go"));
-	return areOnlyTests && added > 0 && !!before?.passed && total(before) > 0 && total(result) === total(before);
+	return (
+		areOnlyTests && added > 0 && !!before?.passed && testsKnown(before) > 0 && testsKnown(result) === testsKnown(before)
+	);
 }
 
 /** Whether a change to a part of a check that had failed is just what the step is for. */
