@@ -6,7 +6,10 @@ import { bool, obj, opt, type Static, str } from "@earendil-works/pi-schema";
  * file. A change is `mixed` if someone else edited the file between two of the agent's edits.
  */
 export const changeSchema = obj({ path: str(), from: opt(str()), to: opt(str()), mixed: opt(bool()) });
-export type Change = Static<typeof changeSchema>;
+export type Change = Static<typeof changeSchema> & {
+	/** The agent's own edits of a mixed change, in order, if they are known. They are worked out, and never stored. */
+	parts?: Change[];
+};
 
 /** Reads the raw output of a git diff made with `-z`. */
 export function readChanges(raw: string): Change[] {
@@ -21,13 +24,29 @@ export function readChanges(raw: string): Change[] {
 	);
 }
 
+function partsOf(change: Change): Change[] | undefined {
+	return change.mixed ? change.parts : [change];
+}
+
+function join(first: Change, next: Change): Change {
+	const { path, from } = first;
+	if (!first.mixed && !next.mixed && first.to === next.from) return { path, from, to: next.to };
+
+	const [earlier, later] = [partsOf(first), partsOf(next)];
+	return { path, from, to: next.to, mixed: true, parts: earlier && later?.reduce(withPart, earlier) };
+}
+
+function withPart(parts: Change[], next: Change): Change[] {
+	const last = parts.at(-1);
+	return last && last.to === next.from ? parts.with(-1, join(last, next)) : [...parts, next];
+}
+
 /** The changes of `earlier` followed by `later`. */
 export function joinChanges(earlier: Change[], later: Change[]): Change[] {
 	const joined = new Map(earlier.map((change) => [change.path, change]));
 	for (const change of later) {
 		const first = joined.get(change.path);
-		const mixed = first && (first.mixed || change.mixed || first.to !== change.from);
-		joined.set(change.path, first ? { ...first, to: change.to, mixed } : change);
+		joined.set(change.path, first ? join(first, change) : change);
 	}
 	return [...joined.values()].filter(({ from, to }) => from !== to);
 }

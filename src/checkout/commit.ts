@@ -3,6 +3,7 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import type { Change } from "./changes.ts";
 import type { Checkpoints, IndexedGit } from "./checkpoints.ts";
+import { untangle } from "./untangle.ts";
 
 const TANGLED = "Nothing was committed: the step's changes are tangled with other uncommitted work";
 
@@ -36,8 +37,9 @@ async function stage(checkpoints: Checkpoints, changes: Change[], index?: string
 }
 
 /** Commits on the current branch, with the user's hooks and identity, and gives the short hash. */
-export async function commitChanges(checkpoints: Checkpoints, changes: Change[], message: string): Promise<string> {
+export async function commitChanges(checkpoints: Checkpoints, work: Change[], message: string): Promise<string> {
 	const { top } = checkpoints;
+	const changes = await untangle(checkpoints, work);
 	if (!changes.length) throw new GroundworkError("invalid", "Nothing was committed: no change is left to commit.");
 	const mixed = changes.find((change) => change.mixed);
 	if (mixed) throw new GroundworkError("conflict", `${TANGLED} in ${mixed.path}. Commit by hand.`);

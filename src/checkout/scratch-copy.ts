@@ -9,7 +9,7 @@ import type { Place } from "./check.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { redirect } from "./redirection.ts";
 
-const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\/?$/;
+export const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
 /** Tools write to these among the dependencies, and would do so through a link. */
 const CACHES = /^\.(cache|tmp|vite)/;
 const MAX_IGNORED_BYTES = 1 << 20;
@@ -20,7 +20,7 @@ async function bringIgnored(top: string, copy: string): Promise<void> {
 	for (const name of splitNul(await git(top, ["ls-files", "-z", ...flags]))) {
 		const [from, to] = [path.join(top, name), path.join(copy, name)];
 		const stat = statSync(from, { throwIfNoEntry: false });
-		if (stat?.isDirectory() && DEPENDENCIES.test(name)) {
+		if (stat?.isDirectory() && DEPENDENCY_FOLDERS.includes(path.basename(name))) {
 			// Entry by entry: an installer that empties the folder then removes only links.
 			mkdirSync(to, { recursive: true });
 			for (const entry of readdirSync(from).filter((each) => !CACHES.test(each)))

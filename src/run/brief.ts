@@ -108,7 +108,7 @@ export function remainingSteps({ plan, steps }: Omit<Briefed, "name">): string {
 		doneSteps(steps),
 		section("Blocked, skip unless the user unblocks them:", blocked.map(title)),
 		`Remaining steps:\n${text.slice(0, MAX_STEP_CHARACTERS).trimEnd() || "none"}${cut}`,
-		checks.length ? `After the last step Groundwork runs: ${checks.join("; ")}` : "",
+		checks.length ? `After the last step Groundwork runs: ${checks.map((check) => `\`${check}\``).join(", ")}` : "",
 	);
 }
 

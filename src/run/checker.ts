@@ -1,9 +1,11 @@
 // Runs a run's checks, one at a time. It shows the one that is running, gives up on it if a person steps in, and does not
 // repeat a command whose result on the same tree is known.
-import { type CheckOptions, runCheck } from "../checkout/check.ts";
+import type { Change } from "../checkout/changes.ts";
+import { type Place, runCheck } from "../checkout/check.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import { Checkpoints } from "../checkout/checkpoints.ts";
+import { inScratchCopy } from "../checkout/scratch-copy.ts";
 import { Evidence } from "./doubts/evidence.ts";
 import { checksOf, type Execution, recordOf } from "./execution.ts";
 import type { Checking } from "./execution-events.ts";
@@ -18,6 +20,8 @@ export class Checker {
 	readonly #planFile: () => string;
 	/** The check that is run before a step, while its agent thinks. */
 	#before?: { done: Promise<void>; controller: AbortController };
+	/** By command, tree and the changes that were left out. */
+	readonly #experiments = new Map<string, CheckResult>();
 
 	constructor(lease: Lease, checkout: Checkout, planFile: () => string) {
 		this.#lease = lease;
@@ -82,7 +86,7 @@ export class Checker {
 		for (const command of commands) {
 			const known = this.#execution.known.get(command);
 			const isKnown = known?.tree !== undefined && known.tree === (await looking);
-			const result = isKnown ? known : await this.#runOne({ ...subject, command }, interventions, signal);
+			const result = isKnown ? known : await this.#runUnlessSteppedIn({ ...subject, command }, interventions, signal);
 			if (!result) {
 				await this.#lease.report({ type: "tried", results });
 				return undefined;
@@ -94,17 +98,23 @@ export class Checker {
 		return results;
 	}
 
-	async evidence(signal?: AbortSignal): Promise<Evidence> {
-		return new Evidence(await Checkpoints.open(this.#checkout.workspace), this.#options(signal));
+	/** For the doubts about `step`, or about the plan. */
+	async evidence(step: string | undefined, signal?: AbortSignal): Promise<Evidence> {
+		const { place, workspace } = this.#checkout;
+		const checkpoints = await Checkpoints.open(workspace);
+		const experiment = async (command: string, without: Change[]): Promise<CheckResult> => {
+			const key = JSON.stringify([command, await this.#tree(), without]);
+			const inCopy = (copy: Place): Promise<CheckResult> => this.#show({ step, command, isInCopy: true }, copy, signal);
+			const result =
+				this.#experiments.get(key) ?? (await inScratchCopy(checkpoints as Checkpoints, place, without, inCopy));
+			this.#experiments.set(key, result);
+			return result;
+		};
+		return new Evidence(checkpoints, place.cwd, experiment);
 	}
 
 	get #execution(): Execution {
 		return executionOf(this.#lease.log);
-	}
-
-	#options(signal?: AbortSignal): CheckOptions {
-		const { place, workspace } = this.#checkout;
-		return { ...place, timeoutSeconds: workspace.settings.checkTimeoutSeconds, signal };
 	}
 
 	/** Undefined where the tree cannot be known. Nothing is reused then. */
@@ -113,28 +123,48 @@ export class Checker {
 		return (await checkpoints?.take(this.#planFile()).catch(() => undefined))?.tree;
 	}
 
-	async #runOne(checking: Checking, interventions: number, signal?: AbortSignal): Promise<CheckResult | undefined> {
-		const { log, report } = this.#lease;
+	async #runUnlessSteppedIn(
+		checking: Checking,
+		interventions: number,
+		signal?: AbortSignal,
+	): Promise<CheckResult | undefined> {
 		const steppedIn = new AbortController();
-		let unshown: (() => string) | undefined;
 		const look = async (): Promise<void> => {
+			await this.#lease.log.refresh();
+			if (this.#execution.interventions !== interventions) steppedIn.abort();
+		};
+
+		const timer = setInterval(() => look().catch(() => {}), LOOK_MS);
+		try {
+			const either = AbortSignal.any([steppedIn.signal, ...(signal ? [signal] : [])]);
+			return await this.#show(checking, this.#checkout.place, either);
+		} catch (error) {
+			if (steppedIn.signal.aborted && !signal?.aborted) return undefined;
+			throw error;
+		} finally {
+			clearInterval(timer);
+		}
+	}
+
+	/** Runs a check where the screens can see it. */
+	async #show(checking: Checking, place: Place, signal?: AbortSignal): Promise<CheckResult> {
+		const { log, report } = this.#lease;
+		let unshown: (() => string) | undefined;
+		const onOutput = (read: () => string): void => {
+			unshown = read;
+		};
+		const draw = async (): Promise<void> => {
 			if (unshown) log.showCheckOutput(unshown());
 			unshown = undefined;
-			await log.refresh();
-			if (this.#execution.interventions !== interventions) steppedIn.abort();
 		};
 
 		log.showCheckOutput("");
 		await report({ type: "checking", ...checking });
-		const timer = setInterval(() => look().catch(() => {}), LOOK_MS);
-		const onOutput = (read: () => string): void => {
-			unshown = read;
-		};
+		const timer = setInterval(() => draw().catch(() => {}), LOOK_MS);
 		try {
-			const options = this.#options(AbortSignal.any([steppedIn.signal, ...(signal ? [signal] : [])]));
-			return await runCheck(checking.command, { ...options, onOutput });
+			const timeoutSeconds = this.#checkout.workspace.settings.checkTimeoutSeconds;
+			return await runCheck(checking.command, { ...place, timeoutSeconds, signal, onOutput });
 		} catch (error) {
-			if (steppedIn.signal.aborted && !signal?.aborted) return undefined;
 			// The run may be no longer ours, and then shows no check as running anyway.
 			await report({ type: "tried", results: [] }).catch(() => {});
 			throw error;

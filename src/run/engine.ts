@@ -1,5 +1,6 @@
 // Carries out what `next.ts` says, as far as that needs neither an agent nor a person. Pi owns its own loop, so the
 // engine is stepped: whoever drives it calls `advance`, and is given the action that is theirs to take.
+import type { Change } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
 import type { Checkout, HandOver } from "../checkout/checkout.ts";
 import { archivePlan } from "../plan/folder.ts";
@@ -11,6 +12,7 @@ import type { Problem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Checker } from "./checker.ts";
 import type { Doubt } from "./doubts/doubt.ts";
+import type { Evidence } from "./doubts/evidence.ts";
 import { doubtsOnPlan, doubtsOnStep } from "./doubts/find.ts";
 import { checksOf, type Execution, finalChecks, recordOf, stepOf } from "./execution.ts";
 import type { CheckName, Wait } from "./execution-events.ts";
@@ -144,7 +146,16 @@ export class Engine {
 		const work = workOf(execution, id, together);
 		const wasMended = via === "retry" && results.length > 0;
 		const mayBeUnchanged = wasMended || via === "recheck";
-		return doubtsOnStep(await this.checker.evidence(signal), execution, step, { work, results, mayBeUnchanged });
+		const evidence = await this.checker.evidence(id, signal);
+		await this.#correctBefore(id, evidence, work.changes);
+		return doubtsOnStep(evidence, this.execution, step, { work, results, mayBeUnchanged });
+	}
+
+	async #correctBefore(step: string, evidence: Evidence, changes: Change[]): Promise<void> {
+		const { before = [], startedAt = Infinity } = recordOf(this.execution, step);
+		const results: CheckResult[] = [];
+		for (const result of before) results.push(await evidence.resultWithout(changes, result, startedAt));
+		if (results.some((result) => !before.includes(result))) await this.lease.report({ type: "tried", step, results });
 	}
 
 	async #land(steps: string[]): Promise<void> {
@@ -168,7 +179,7 @@ export class Engine {
 			return this.lease.report({ type: "verified", results, broken: [] });
 
 		const broken = await this.#newlyBroken();
-		const doubts = await doubtsOnPlan(await this.checker.evidence(signal), this.execution, results);
+		const doubts = await doubtsOnPlan(await this.checker.evidence(undefined, signal), this.execution, results);
 		await this.lease.report({ type: "verified", results, broken, ...doubts });
 	}
 

@@ -1,6 +1,7 @@
 // What a check, a hook or a person's tick does to a step. Nothing else marks one done.
 import { joinChanges } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
+import type { Doubt } from "./doubts/doubt.ts";
 import type { ExecutionEvent } from "./events.ts";
 import {
 	change,
@@ -14,6 +15,7 @@ import {
 	planOf,
 	type RunStep,
 	recordOf,
+	standsInTheWay,
 	stepOf,
 	unsettledWork,
 } from "./execution.ts";
@@ -147,18 +149,25 @@ function proofOfTick(execution: Execution, id: string): Proof {
 	return hasPassed && !isReworked && mending !== "offered" ? proofOf(execution, id, results) : "hand";
 }
 
+/** The step's doubts, with those about `command` accepted or open again. */
+function doubtsOn(execution: Execution, step: string, command: string, isAccepted: boolean): Doubt[] | undefined {
+	return recordOf(execution, step).doubts?.map((doubt) =>
+		doubt.subject === command ? { ...doubt, isAccepted } : doubt,
+	);
+}
+
 export function onWaived(execution: Execution, { checks }: Event<"waived">): void {
+	const isInTheWay = standsInTheWay(execution, checks);
 	execution.waivers.push(...checks);
 	execution.interventions++;
 	for (const { step, command } of checks) {
-		const { state, proof, doubts } = recordOf(execution, step);
+		const { state, proof } = recordOf(execution, step);
 		const isChecked = state === "done" && proof !== "hand";
-		if (isChecked)
-			change(execution, step, { proof: "waived", doubts: doubts?.filter((doubt) => doubt.subject !== command) });
+		if (isChecked) change(execution, step, { proof: "waived", doubts: doubtsOn(execution, step, command, true) });
 		dropNotices(execution, (notice) => "result" in notice && notice.result.command === command);
 		execution.notices.push({ kind: "waived", command });
 	}
-	if (execution.verification.stage === "failed") execution.verification.stage = "due";
+	if (isInTheWay && execution.verification.stage === "failed") execution.verification.stage = "due";
 }
 
 /** A step that was finished without the check has to pass it now. */
@@ -166,11 +175,31 @@ export function onReinstated(execution: Execution, { checks }: Event<"reinstated
 	for (const { step, command } of checks) {
 		execution.waivers = execution.waivers.filter((each) => each.step !== step || each.command !== command);
 		dropNotices(execution, (notice) => notice.kind === "waived" && notice.command === command);
-		if (recordOf(execution, step).proof !== "waived") continue;
-		setState(execution, step, { state: "open" });
-		execution.claims.push({ step, via: "recheck" });
+		const { proof, results } = recordOf(execution, step);
+		if (proof !== "waived") continue;
+
+		if (results.some((result) => result.command === command && result.passed)) {
+			const doubts = doubtsOn(execution, step, command, false);
+			change(execution, step, { proof: proofOf(execution, step, results), doubts });
+		} else {
+			setState(execution, step, { state: "open" });
+			execution.claims.push({ step, via: "recheck" });
+		}
 	}
-	execution.verification.stage = "due";
+	if (execution.verification.stage !== "failed") execution.verification.stage = "due";
+}
+
+/** A step that its agent gave up on, after this check had failed its claim, is checked again before the agent is asked. */
+export function onRerun(execution: Execution, { command, replacement }: Event<"rerun">): void {
+	execution.known.delete(command);
+	execution.interventions++;
+	if (replacement !== undefined) execution.notices.push({ kind: "check-edited", command, replacement });
+
+	for (const step of execution.revision.ids) {
+		const { blocked, results } = recordOf(execution, step);
+		const hasFailed = results.some((result) => result.command === command && !result.passed);
+		if (blocked?.by === "agent" && hasFailed) change(execution, step, { blocked: { ...blocked, by: "check" } });
+	}
 }
 
 export function onSet(execution: Execution, { step, state, reason }: Event<"set">): void {

@@ -157,7 +157,7 @@ const checkName = obj({ step, command: str() });
 export type CheckName = Static<typeof checkName>;
 
 /** A check that is running. Without a step it is one of the final checks. */
-const checking = { step: opt(step), command: str(), isBefore: opt(bool()) };
+const checking = { step: opt(step), command: str(), isBefore: opt(bool()), isInCopy: opt(bool()) };
 export type Checking = StaticObject<typeof checking>;
 
 const reviewFinding = obj({ kind: oneOf(["missing", "unasked"]), text: str(), step: opt(int()), path: opt(str()) });

@@ -9,6 +9,7 @@ import {
 	onChecked,
 	onCommitRefused,
 	onReinstated,
+	onRerun,
 	onSet,
 	onWaived,
 	setState,
@@ -194,10 +195,7 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			onWaived(execution, event);
 			break;
 		case "rerun":
-			execution.known.delete(event.command);
-			execution.interventions++;
-			if (event.replacement !== undefined)
-				execution.notices.push({ kind: "check-edited", command: event.command, replacement: event.replacement });
+			onRerun(execution, event);
 			break;
 		case "reworded":
 			execution.commitMessage = event.message;
@@ -271,9 +269,11 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			onReplied(execution, event);
 			break;
 
-		case "checking":
-			execution.checking = { step: event.step, command: event.command, isBefore: event.isBefore, startedAt: event.at };
+		case "checking": {
+			const { step, command, isBefore, isInCopy, at } = event;
+			execution.checking = { step, command, isBefore, isInCopy, startedAt: at };
 			break;
+		}
 		case "tried":
 			noteResults(execution, event.results);
 			if (event.step) change(execution, event.step, { before: event.results });

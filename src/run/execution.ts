@@ -111,6 +111,8 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 		hasToldOfBroken: boolean;
 		/** The final checks that have failed, oldest first. */
 		failed: CheckResult[];
+		/** Each one's first pass. */
+		passed: CheckResult[];
 		doubts: Doubt[];
 		/** What the agent said about them. */
 		answer?: string;
@@ -156,7 +158,7 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 		interventions: 0,
 		rounds: [],
 		review: start.isReviewed ? { stage: "due", findings: [] } : undefined,
-		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false, failed: [], doubts: [] },
+		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false, failed: [], passed: [], doubts: [] },
 		continuations: 0,
 	};
 }
@@ -283,6 +285,11 @@ export function failingChecks(execution: Execution): CheckName[] {
 		const failing = state === "done" ? [] : checksOf(execution, step).filter((command) => hasFailed(latest, command));
 		return failing.map((command) => ({ step, command }));
 	});
+}
+
+export function standsInTheWay(execution: Execution, checks: CheckName[]): boolean {
+	const failing = failingChecks(execution);
+	return checks.some(({ step, command }) => failing.some((each) => each.step === step && each.command === command));
 }
 
 /** For the fold alone. */

@@ -39,6 +39,8 @@ export function onVerified(execution: Execution, event: Event<"verified">): void
 	execution.lastCheck = results.at(-1) ?? execution.lastCheck;
 	execution.stalls = 0;
 	verification.broken = broken;
+	const hasPassed = (command: string): boolean => verification.passed.some((each) => each.command === command);
+	verification.passed.push(...results.filter(({ passed, command }) => passed && !hasPassed(command)));
 	noteResults(execution, results);
 	dropNotices(execution, ({ kind }) => kind === "verification-failed");
 

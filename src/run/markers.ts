@@ -32,6 +32,7 @@ export interface Markers {
 
 const MARKER =
 	/\\?[[【]\s*\**(done|blocked|replan)\b\**\s*[:：]?\s*((?:[^[\]【】\n]|\[[^[\]\n]*\]){0,2000}?)\\?[\]】](?!\()/gi;
+const DECORATED_MARKER = new RegExp(`([*_\`]{0,3})${MARKER.source}\\1`, "gi");
 const STEP = /^(?:steps? ?)?#?(?:(p_\w+)|(\d+)(?: ?[–-] ?(\d+))?)$/i;
 const BLOCKED = /^(?:(?:step )?#?(\d+|p_\w+)\b)?[\s:,—–-]*(.*)$/i;
 /** Straight after the colon, or marked as a step, or set off from the reason. */
@@ -118,7 +119,7 @@ function questionIn(lines: Line[]): string | undefined {
 
 export function readMarkers(reply: string): Markers {
 	const lines = scanLines(reply);
-	const report = oneLine(reply.replace(MARKER, "")).slice(-REPORT_LENGTH);
+	const report = oneLine(reply.replace(DECORATED_MARKER, "")).slice(-REPORT_LENGTH);
 	const markers: Markers = { done: [], blocked: [], doubtful: [], question: questionIn(lines), report };
 
 	for (const line of lines) {

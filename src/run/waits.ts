@@ -60,7 +60,8 @@ export function describeWait(execution: Execution): string {
 
 /** What the running check is for: "step 2", "before step 2" or "final checks". */
 export function describeChecking(execution: Execution): string {
-	const { step, isBefore } = execution.checking ?? {};
+	const { step, isBefore, isInCopy } = execution.checking ?? {};
+	if (isInCopy) return "in a copy, to see what made it pass";
 	return step ? `${isBefore ? "before " : ""}${nameSteps(execution, [step])}` : "final checks";
 }
 

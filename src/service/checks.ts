@@ -5,7 +5,15 @@ import { approvePlan } from "../plan/approval.ts";
 import { replaceCheck } from "../plan/check-edits.ts";
 import { editPlan, readPlan } from "../plan/file.ts";
 import type { Plan } from "../plan/parse.ts";
-import { checksOf, type Execution, failingChecks, isAllDone, isWaived, VERIFICATION } from "../run/execution.ts";
+import {
+	checksOf,
+	type Execution,
+	failingChecks,
+	isAllDone,
+	isWaived,
+	standsInTheWay,
+	VERIFICATION,
+} from "../run/execution.ts";
 import type { CheckName } from "../run/execution-events.ts";
 import { executionOf } from "../run/plan-sync.ts";
 import { idsInRun } from "../run/reconcile.ts";
@@ -139,7 +147,7 @@ export async function rerunCheck(service: Service, shown: Shown, check: PlannedC
 	const { log, name } = await findCheck(service, shown, check);
 	const execution = log?.state.execution;
 	const isRunning = log?.holder && execution?.checking?.command === check.command;
-	const isFailing = name && execution && failingChecks(execution).some((each) => isSame(each, name));
+	const isFailing = name && execution && standsInTheWay(execution, [name]);
 	const stopped = isFailing ? stoppedAtCheck(service, log) : undefined;
 
 	if (log && (isRunning || stopped)) await decide(service, log, { type: "rerun", command: check.command }, "rerun");
@@ -174,8 +182,9 @@ export async function editCheck(
 
 async function waive(service: Service, log: RunLog, checks: CheckName[]): Promise<Run | undefined> {
 	requirePerson("waive a check");
+	const isInTheWay = standsInTheWay(executionOf(log), checks);
 	await decide(service, log, { type: "waived", checks }, "waive a check of");
-	return stoppedAtCheck(service, log);
+	return isInTheWay ? stoppedAtCheck(service, log) : undefined;
 }
 
 /** Among the final checks a command runs once, so there it is waived for every step that has it. */

@@ -1,20 +1,20 @@
 // What a person does with finished work: comment on it, have it reviewed, accept its doubts, or commit it.
-import { existsSync } from "node:fs";
+import { joinChanges } from "../checkout/changes.ts";
 import { commitChanges } from "../checkout/commit.ts";
 import { updatePullRequest } from "../checkout/pull-request.ts";
 import { reopenPlan } from "../plan/folder.ts";
 import type { Decision } from "../run/events.ts";
-import { type Execution, isAllDone } from "../run/execution.ts";
+import { type Execution, failingChecks, isAllDone } from "../run/execution.ts";
 import type { Comment } from "../run/execution-events.ts";
 import { shortId } from "../run/ids.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
 import type { Run } from "../run/run.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
-import { resolvePath } from "../workspace/paths.ts";
+import { withQuotes } from "./comments.ts";
 import { targetOfRun } from "./execute.ts";
 import { requireShortNote } from "./gate.ts";
-import { handOffIn, handOffOf, uncommitted } from "./handoff.ts";
+import { handOffIn, uncommitted } from "./handoff.ts";
 import { pullRequestText } from "./handoff-report.ts";
 import { decide, refusal } from "./launch.ts";
 import { requirePerson } from "./person.ts";
@@ -62,19 +62,15 @@ export async function commentOnWork(service: Service, id: string, given: Comment
 		throw new GroundworkError("limit", `Send at most ${MAX_COMMENTS} comments at a time.`);
 	for (const { text } of written) requireShortNote(text);
 
-	const { files } = await handOffOf(service, id);
-	const comments = written.map(({ path, line, quote, text }) => {
-		const lines = files?.find((file) => file.path === path)?.lines ?? [];
-		const isKnown =
-			!path || files?.some((file) => file.path === path) || existsSync(resolvePath(service.workspace.root, path));
-		if (!isKnown) throw new GroundworkError("not-found", `Neither the diff nor the project has a file ${path}.`);
-		const now = lines.find((each) => each.line === line && each.kind !== "hunk" && each.kind !== "removed");
-		return { path, line, quote: (quote ?? now?.text)?.slice(0, 300), text: text.trim() };
-	});
+	const log = await openRun(service, id);
+	const { files } = await handOffIn(service, log);
+	const comments = await withQuotes(service, executionOf(log), files ?? [], written);
 	return reopen(service, id, { type: "commented", comments }, "comment on");
 }
 
-export function askForReview(service: Service, id: string): Promise<Run> {
+export async function askForReview(service: Service, id: string): Promise<Run> {
+	if (failingChecks(executionOf(await openRun(service, id))).length)
+		throw new GroundworkError("conflict", "The work is reviewed once its final checks pass, or are waived.");
 	return reopen(service, id, { type: "review-asked" }, "review");
 }
 
@@ -85,7 +81,7 @@ export async function commitWork(service: Service, id: string, message?: string)
 	if (!commitMessage)
 		throw new GroundworkError("invalid", `Run ${shortId(log.id)} has no finished work to commit here.`);
 
-	const changes = await uncommitted(service, executionOf(log));
+	const changes = joinChanges([], await uncommitted(service, executionOf(log)));
 	return commitChanges(await requireCheckpoints(service.workspace), changes, requireMessage(message ?? commitMessage));
 }
 

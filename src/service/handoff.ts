@@ -1,9 +1,11 @@
+import { type Change, joinChanges } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
+import { Checkpoints } from "../checkout/checkpoints.ts";
 import { inProjectStyle } from "../checkout/commit-message.ts";
 import type { FileDiff } from "../checkout/patch.ts";
 import { pendingChanges } from "../checkout/uncommitted.ts";
 import type { Doubt } from "../run/doubts/doubt.ts";
-import { type Execution, isAllDone, planOf, type Round } from "../run/execution.ts";
+import { type Execution, failingChecks, isAllDone, planOf, type Round } from "../run/execution.ts";
 import type { ReviewFinding } from "../run/execution-events.ts";
 import { executionOf } from "../run/plan-sync.ts";
 import type { Run } from "../run/run.ts";
@@ -52,15 +54,18 @@ function reviewOf({ review }: Execution): HandOff["review"] {
 	return { isReviewed: findings.length > 0 || (stage !== "due" && !error), findings, answer, error };
 }
 
-export const uncommitted = ({ workspace }: Service, { finished, unfinished }: Execution) =>
-	pendingChanges(workspace.root, [...finished.flatMap(({ changes }) => changes), ...unfinished]);
+/** In the order in which they were made. */
+export async function uncommitted({ workspace }: Service, { finished, unfinished }: Execution): Promise<Change[]> {
+	const checkpoints = await Checkpoints.open(workspace);
+	return checkpoints ? pendingChanges(checkpoints, [...finished.flatMap(({ changes }) => changes), ...unfinished]) : [];
+}
 
 async function commitMessageOf(service: Service, execution: Execution, title: string): Promise<string | undefined> {
-	const pending = new Set((await uncommitted(service, execution)).map(({ path }) => path));
-	if (!pending.size) return undefined;
+	const pending = new Set(await uncommitted(service, execution));
+	if (!joinChanges([], [...pending]).length) return undefined;
 
 	const ids = new Set(
-		execution.finished.flatMap(({ steps, changes }) => (changes.some(({ path }) => pending.has(path)) ? steps : [])),
+		execution.finished.flatMap(({ steps, changes }) => (changes.some((change) => pending.has(change)) ? steps : [])),
 	);
 	const titles = planOf(execution).steps.flatMap((step) => (ids.has(step.id) ? `- ${oneLine(step.title)}` : []));
 	return inProjectStyle(service.workspace.root, `${title}\n\n${titles.join("\n")}`.trim());
@@ -86,7 +91,7 @@ export async function handOffIn(service: Service, log: RunLog): Promise<HandOff>
 	const commitMessage = canCommit ? await commitMessageOf(service, execution, title) : undefined;
 	const actions: (HandOffAction | false)[] = [
 		isAtRest && "comment",
-		isAtRest && files !== undefined && "review",
+		isAtRest && files !== undefined && !failingChecks(execution).length && "review",
 		isAtRest && doubts.length > 0 && "accept",
 		commitMessage !== undefined && "commit",
 	];

@@ -38,7 +38,7 @@ export function auditRuns({ store, workspace }: Service, limit?: number, all = f
 /** What the run's execution has changed so far, as a patch. */
 export async function patchOfRun(service: Service, id: string): Promise<string> {
 	const { execution } = (await openRun(service, id)).state;
-	return (execution && (await patchOf(service.workspace, execution))) ?? "";
+	return (execution && (await patchOf(service.workspace, execution))?.text) ?? "";
 }
 
 /** Waits until no process is at work on the run. */

@@ -5,6 +5,7 @@ import { Checkpoints } from "../checkout/checkpoints.ts";
 import { commitChanges } from "../checkout/commit.ts";
 import { inProjectStyle, TITLE } from "../checkout/commit-message.ts";
 import { type FileDiff, readPatch } from "../checkout/patch.ts";
+import { untangle } from "../checkout/untangle.ts";
 import { addApprovedNote } from "../plan/approval.ts";
 import { setStepState } from "../plan/edit.ts";
 import { editPlan, readPlan } from "../plan/file.ts";
@@ -167,7 +168,9 @@ export async function stepCard(service: Service, id: string): Promise<StepCard> 
 	const { shown } = recordOf(execution, ids[0] ?? "");
 	const checkpoints = await Checkpoints.open(service.workspace);
 	const diff = async (changes: Change[]): Promise<FileDiff[]> =>
-		checkpoints && changes.length ? readPatch(await checkpoints.patch(changes, "--find-renames")) : [];
+		checkpoints && changes.length
+			? readPatch(await checkpoints.patch(await untangle(checkpoints, changes), "--find-renames"))
+			: [];
 
 	return {
 		name: nameSteps(execution, ids),

@@ -292,3 +292,50 @@ test("a waiver can be taken back, and the step then has to pass", async () => {
 	await run.cli("resume", run.id);
 	expect(await run.outcome()).toBe("needs_input: open, open");
 });
+
+test("waiving a check that passes, and taking that back, changes nothing", async () => {
+	const run = await execute("in a worktree", [...STEP_1, ...STEP_2, "[BLOCKED no linter]"], verifiedBy("false"));
+	await run.halted();
+	const board = await serve(run.project);
+	for (const action of ["waive", "reinstate"])
+		await board.decide("greet", `checks/${action}`, { step: 1, command: FIRST });
+
+	expect([await run.outcome(), run.model.requests.length]).toEqual(["needs_input: proven, proven", 5]);
+	expect((await run.cli("handoff", run.id, "--review")).stderr).toContain("once its final checks pass");
+	expect((await run.json("waive", run.id)).status).toBe("done");
+});
+
+test("a check that its agent gave up on is run again without the agent", async () => {
+	const cause = scratchFile();
+	const command = `test -f ${cause}`;
+	const run = await execute("in a worktree", [...STEP_1, "[BLOCKED:1 no database]", ...STEP_2], withCheck(command));
+	await run.halted();
+	writeFileSync(cause, "");
+	await (await serve(run.project)).decide("greet", "checks/rerun", { step: 1, command });
+
+	expect([await run.outcome(), run.model.requests.length]).toEqual(["done: proven, proven", 5]);
+});
+
+describe("a check that could not run before its step", () => {
+	const files = { ".gitignore": "node_modules\n" };
+	const install = "mkdir -p node_modules/.bin; echo true > node_modules/.bin/lint; chmod +x node_modules/.bin/lint";
+
+	test.each([
+		["node_modules/.bin/lint", install, "passed"],
+		["test -d node_modules", install, "passed"],
+		["./made.sh", "echo true > made.sh; chmod +x made.sh", "proven"],
+	])("%j is tried without the step's changes", async (check, command, proof) => {
+		const run = await execute("in a worktree", [bash(command), ...STEP_1, ...STEP_2], withCheck(check), { files });
+
+		expect(await run.outcome()).toBe(`done: ${proof}, proven`);
+	});
+
+	test("is shown while it runs in the copy", async () => {
+		const check = "node_modules/.bin/lint; test -f hello.txt || { echo without; sleep 60; }";
+		const run = await execute("in a worktree", [bash(install), ...STEP_1], withCheck(check), { files });
+
+		const isShown = ({ subject, output } = {}) => /^in a copy/.test(subject) && output === "without";
+		await until(async () => isShown((await run.json("status", run.id)).check));
+		expect((await run.json("stop", run.id)).status).toBe("killed");
+	});
+});

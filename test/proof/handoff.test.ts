@@ -51,6 +51,8 @@ describe.each(WAYS)("%s", (way) => {
 		await run.halted();
 		await run.pi?.notice(/Plan complete/);
 
+		for (const place of ["hello.txt:99", "app.js:99"])
+			expect((await run.cli("comment", run.id, "--on", place, "Here")).stderr).toContain("has no line 99");
 		const done = await run.json("comment", run.id, "--on", "hello.txt:1", "Say whom");
 		expect(run.model.requests[4].fresh).toMatch(/hello.txt:1: Say whom\n +hello/);
 		expect(run.model.requests[6].fresh).toContain("the check of step 1");
@@ -59,17 +61,56 @@ describe.each(WAYS)("%s", (way) => {
 	});
 });
 
-test("the diff names a file that the user edited between two of the agent's edits", async () => {
-	const again = held(bash("echo again >> hello.txt; echo bye > bye.txt"));
-	const run = await execute("in one session", [...STEP_1, again, STEP_2[1]]);
-	await until(() => run.model.requests.length === 3);
-	run.project.write({ "hello.txt": "hello\nmine\n" });
-	again.release();
-	await run.halted();
+describe("in a file that the user edits too", () => {
+	const files = { "long.txt": "1\n2\n3\n4\n5\n6\n7\n8\n9\n" };
+	const plan = PLAN.replaceAll(" (new)", " (new), `long.txt`");
+	const append = (word) => bash(`echo ${word} >> long.txt; echo ${word} > ${word}.txt`);
+	const added = (diff) => diff.match(/^\+\w+/gm);
 
-	const { stdout } = await run.cli("handoff", run.id);
-	expect(stdout).toContain("=== bye.txt +1 −0 (added)");
-	expect(stdout).toContain("=== hello.txt +3 −0 (added, also edited outside the run)");
+	async function editedBetweenSteps(edit) {
+		const second = held(append("bye"));
+		const run = await execute("in one session", [append("hello"), STEP_1[1], second, STEP_2[1]], plan, { files });
+		await until(() => run.model.requests.length === 3);
+		run.project.write({ "long.txt": edit(run.project.read("long.txt")) });
+		second.release();
+		await run.halted();
+		return run;
+	}
+
+	test("the diff and the commit have the agent's lines alone", async () => {
+		const { cli, id, project } = await editedBetweenSteps((text) => `mine\n${text}`);
+
+		expect(added((await cli("handoff", id)).stdout)).toEqual(["+bye", "+hello", "+hello", "+bye"]);
+		expect((await cli("commit", id)).code).toBe(0);
+		expect(added(project.git("show", "--", "long.txt"))).toEqual(["+hello", "+bye"]);
+		expect(added(project.git("diff", "--", "long.txt"))).toEqual(["+mine"]);
+		expect((await cli("commit", id)).stderr).toContain("no finished work to commit");
+	});
+
+	test("the file is marked, and not committed, if the edits overlap", async () => {
+		const { cli, id } = await editedBetweenSteps((text) => text.replace("hello", "hello, mine"));
+
+		expect((await cli("handoff", id)).stdout).toContain("=== long.txt +2 −0 (also edited outside the run)");
+		expect((await cli("commit", id)).stderr).toContain("tangled");
+	});
+
+	test("what is left after a step's commit can be committed", async () => {
+		const prepare = (project) => project.write({ "long.txt": `mine\n${files["long.txt"]}` });
+		const second = held(append("bye"));
+		const script = [append("hello"), STEP_1[1], second, STEP_2[1]];
+		const { cli, id, project, model, halted } = await execute("in one session", script, plan, { files, prepare });
+		await until(() => model.requests.length === 3);
+		const mine = project.read("long.txt");
+		project.write({ "long.txt": mine.replace("mine\n", "") });
+		project.git("add", "long.txt", "hello.txt");
+		project.git("commit", "-qm", "The first step");
+		project.write({ "long.txt": mine });
+		second.release();
+
+		expect((await halted()).commitMessage).not.toContain("Write the greeting");
+		expect((await cli("commit", id)).code).toBe(0);
+		expect(added(project.git("show", "--", "long.txt"))).toEqual(["+bye"]);
+	});
 });
 
 describe("a doubt", () => {

@@ -58,3 +58,10 @@ test.each([
 ])("%j asks %j", (reply, question) => {
 	expect(readMarkers(reply).question).toBe(question);
 });
+
+test.each(["**[DONE:1]** Added *it*.", "`[DONE:1]` Added *it*.", "Added *it*.[DONE:1]"])(
+	"the report of %j is clean",
+	(reply) => {
+		expect(readMarkers(reply).report).toBe("Added *it*.");
+	},
+);

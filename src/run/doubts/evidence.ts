@@ -1,11 +1,12 @@
 // Gathers what the rules of doubt look at: the texts of changed files, what a check runs, and an experiment with it.
+import { statSync } from "node:fs";
 import path from "node:path";
 import type { Change } from "../../checkout/changes.ts";
-import { type CheckOptions, runCheck } from "../../checkout/check.ts";
 import type { CheckResult } from "../../checkout/check-result.ts";
 import type { Checkpoints } from "../../checkout/checkpoints.ts";
 import { invocationsOf } from "../../checkout/invocations.ts";
-import { inScratchCopy } from "../../checkout/scratch-copy.ts";
+import { DEPENDENCY_FOLDERS } from "../../checkout/scratch-copy.ts";
+import { untangle } from "../../checkout/untangle.ts";
 import { isLockFile, kindOf, nameOf } from "../../project/kinds.ts";
 import { git, splitNul } from "../../workspace/git.ts";
 import { displayPath } from "../../workspace/paths.ts";
@@ -15,17 +16,20 @@ import type { Passing } from "./weakened-check.ts";
 
 const MAX_DATA_FILES = 10;
 
+/** Runs a check in a copy of the checkout that lacks the changes `without`. */
+export type Experiment = (command: string, without: Change[]) => Promise<CheckResult>;
+
 export class Evidence {
 	/** The project's root in the checkout. */
 	readonly root: string;
 	readonly #checkpoints?: Checkpoints;
-	readonly #options: CheckOptions;
+	readonly #experiment: Experiment;
 
 	/** Outside git there are no checkpoints, and so no changes to look at. */
-	constructor(checkpoints: Checkpoints | undefined, options: CheckOptions) {
-		this.root = options.cwd;
+	constructor(checkpoints: Checkpoints | undefined, root: string, experiment: Experiment) {
+		this.root = root;
 		this.#checkpoints = checkpoints;
-		this.#options = options;
+		this.#experiment = experiment;
 	}
 
 	get isInGit(): boolean {
@@ -47,7 +51,7 @@ export class Evidence {
 	}
 
 	async editsOf(changes: Change[]): Promise<Edit[]> {
-		const texts = await this.#checkpoints?.texts(changes);
+		const texts = await this.#checkpoints?.texts(await untangle(this.#checkpoints, changes));
 		return changes.map(({ path: file, from }) => ({
 			path: file,
 			before: "",
@@ -93,13 +97,23 @@ export class Evidence {
 	 * or else the copy is not what it tests.
 	 */
 	async passesWithout(command: string, changes: Change[], paths: string[]): Promise<boolean> {
-		const checkpoints = this.#checkpoints;
-		if (!checkpoints) return false;
-		const passes = (without: Change[]): Promise<boolean> =>
-			inScratchCopy(checkpoints, this.#options, without, async (copy) => {
-				return (await runCheck(command, { ...this.#options, ...copy })).passed;
-			});
+		if (!this.isInGit) return false;
+		const passes = async (without: Change[]): Promise<boolean> => (await this.#experiment(command, without)).passed;
 		return (await passes(changes.filter((change) => paths.includes(change.path)))) && !(await passes(changes));
+	}
+
+	/**
+	 * What a check gives without a step's `changes`. That is its result from `before` the step, unless it failed then only
+	 * for want of a program or of dependencies that have been installed `since`. Such a failure proves nothing.
+	 */
+	async resultWithout(changes: Change[], before: CheckResult, since: number): Promise<CheckResult> {
+		if (before.passed || !changes.length) return before;
+		const isInstalledSince = (name: string): boolean =>
+			(statSync(path.join(this.root, name), { throwIfNoEntry: false })?.birthtimeMs ?? 0) > since;
+		if (!/^exit 12[67]$/.test(before.outcome) && !DEPENDENCY_FOLDERS.some(isInstalledSince)) return before;
+
+		const again = await this.#experiment(before.command, changes);
+		return again.passed || again.tests ? again : before;
 	}
 
 	get #top(): string {

@@ -120,7 +120,9 @@ export async function doubtsOnPlan(
 		standing[step.id] = await standingDoubts(evidence, execution, step, results);
 
 	const records = steps.map(({ id }) => recordOf(execution, id));
-	const earlier = [...execution.verification.failed, ...records.flatMap((record) => record.results).reverse()];
+	const { verification } = execution;
+	const ofSteps = records.flatMap((record) => record.results).reverse();
+	const earlier = [...verification.failed, ...verification.passed, ...ofSteps];
 	const passed = results.filter((result) => result.passed);
 	const checks = await Promise.all(passed.map((result) => evidence.describe(result, resultOf(earlier, result))));
 	const afterSteps = changesOf(execution.finished.filter((work) => !work.steps.length));
