@@ -8,15 +8,16 @@ import {
 	lstatSync,
 	mkdirSync,
 	readdirSync,
+	readFileSync,
 	rmdirSync,
 	rmSync,
 	type Stats,
 	statSync,
-	writeFileSync,
 } from "node:fs";
 import path from "node:path";
 import { GroundworkError } from "../workspace/errors.ts";
 import { type GitOptions, git, splitNul } from "../workspace/git.ts";
+import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, readChanges } from "./changes.ts";
 import { type DiffLine, readPatch } from "./patch.ts";
@@ -58,8 +59,11 @@ export class Checkpoints {
 		this.#index = path.resolve(workspace.root, index);
 		this.#store = path.join(workspace.store, "checkpoints");
 		this.#env = { GIT_OBJECT_DIRECTORY: path.join(this.#store, "objects") };
-		mkdirSync(path.join(this.#store, "objects", "info"), { recursive: true, mode: 0o700 });
-		writeFileSync(path.join(this.#store, "objects", "info", "alternates"), `${this.#objects}\n`);
+
+		// Git may be reading this list at any moment, for another checkpoint.
+		const [alternates, list] = [path.join(this.#store, "objects", "info", "alternates"), `${this.#objects}\n`];
+		mkdirSync(path.dirname(alternates), { recursive: true, mode: 0o700 });
+		if (!existsSync(alternates) || readFileSync(alternates, "utf8") !== list) writeAtomic(alternates, list);
 	}
 
 	/** Undefined outside git. */

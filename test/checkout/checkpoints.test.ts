@@ -112,3 +112,13 @@ test("a repo with no commits and a linked worktree work alike", async () => {
 	await commitChanges(linked, await changesOf(linked, () => project.write({ "linked/second.txt": "2\n" })), "Second");
 	expect(project.git("ls-tree", "--name-only", "linked")).toBe("first.txt\nsecond.txt\n");
 });
+
+test("opening the checkpoints again never hides the repo's objects from a git that is at work", async () => {
+	const { project, open } = await setUp();
+	const alternates = `${(await project.workspace()).store}/checkpoints/objects/info/alternates`;
+	await open();
+	utimesSync(alternates, 1, 1);
+	await open();
+
+	expect(statSync(alternates).mtimeMs).toBe(1000);
+});

@@ -80,7 +80,7 @@ describe("claims", () => {
 
 	test("Esc ends a running check and pauses", async () => {
 		const { pi, project, model, marks } = await executing(["[DONE:1]"], { plan: withCheck("touch began; sleep 600") });
-		await until(() => project.has("began"));
+		await until(() => project.has("began") && model.requests.length === 1);
 		await pi.send({ type: "abort" });
 		await pi.notice(/paused: interrupted/);
 		expect(marks()).toBe("  ");
@@ -109,7 +109,7 @@ describe("going on and pausing", () => {
 		const { pi, model } = await executing(() => "waiting");
 		await pi.notice(/paused: no progress/);
 		expect(model.requests).toHaveLength(2);
-		expect(pi.widget()).toContain("Paused");
+		await until(() => pi.widget().includes("Paused"));
 	});
 
 	test("BLOCKED pauses at once, and the user's own order is never overridden", async () => {

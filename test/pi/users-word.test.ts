@@ -18,7 +18,7 @@ describe("a note", () => {
 
 		expect(model.requests[3].body.messages.map(({ role }) => role)).not.toContain("assistant");
 		expect(model.requests[3].text).toContain("add a @param line");
-		expect(model.requests[3].text).toContain("Wrote the greeting. Documented it.");
+		expect(model.requests[3].text).toContain("Wrote the greeting. Later: Documented it.");
 		expect(project.read(FILE)).toMatch(/## Review notes[\s\S]*add a @param line/);
 	});
 
