@@ -37,6 +37,9 @@ const tallies: Reader = ({ input }) => {
 };
 const none: Reader = () => ({});
 
+/** The end of a list of tests. A check that hides it wants to see that a test exists, and not to run one. */
+const LISTING = /^(=+ )?(\d+(\/\d+)? tests?|no tests) collected.* in \d+\.\d+s/;
+
 // biome-ignore format: a table
 const SUMMARIES: Record<string, [RegExp, Reader][]> = {
 	vitest: [
@@ -52,7 +55,7 @@ const SUMMARIES: Record<string, [RegExp, Reader][]> = {
 	mocha: [[/^\d+ (passing \(\d+m?[sm]\)|failing|pending)$/, tallies]],
 	pytest: [
 		[/^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in \d+\.\d+s( \([\d:]+\))?( =+)?$/, tallies],
-		[/^(=+ )?(\d+(\/\d+)? tests?|no tests) collected.* in \d+\.\d+s/, none],
+		[LISTING, none],
 	],
 	unittest: [
 		[/^Ran (\d+) tests? in \d+\.\d+s$/, ([, number]) => ({ passed: Number(number) })],
@@ -115,8 +118,10 @@ export class TestCounter {
 	read(output: string, source: Source = "shown"): void {
 		const lines = (this.#partial[source] + output).split("\n");
 		this.#partial[source] = lines.pop()?.slice(0, MAX_LINE + 1) ?? "";
-		for (const line of lines.filter(({ length }) => length <= MAX_LINE).map((each) => printable(each).trim()))
-			if (COUNTING.some((pattern) => pattern.test(line)) && this.#isNew(line, source)) this.#readLine(line);
+		for (const line of lines.filter(({ length }) => length <= MAX_LINE).map((each) => printable(each).trim())) {
+			const counts = COUNTING.some((pattern) => pattern.test(line)) && !(source === "hidden" && LISTING.test(line));
+			if (counts && this.#isNew(line, source)) this.#readLine(line);
+		}
 	}
 
 	end(): TestCount | undefined {

@@ -83,6 +83,7 @@ describe("what a check hides is counted, once, and stays hidden", () => {
 		["node --test | tail -20; node --test", 4],
 		["node --test >/dev/null; node --test >/dev/null", 4],
 		["node --test --test-name-pattern=none >/dev/null", 0],
+		["sh -c 'echo 2 tests collected in 0.01s' | grep -q 2", undefined],
 		["cat old.log | grep -q fail", undefined],
 		["exec 7>mine; node --test >/dev/null; test ! -s mine", undefined],
 		['out=$(node --test); echo "$out" | tail -5', undefined],
