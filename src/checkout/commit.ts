@@ -3,28 +3,27 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import type { Change } from "./changes.ts";
 import type { Checkpoints, IndexedGit } from "./checkpoints.ts";
-import { untangle } from "./untangle.ts";
+import { mergeOnto, untangle } from "./untangle.ts";
 
-const TANGLED = "Nothing was committed: the step's changes are tangled with other uncommitted work";
+function tangledIn({ path }: Change): GroundworkError {
+	const why = `the step's changes are tangled with other uncommitted work in ${path}`;
+	return new GroundworkError("conflict", `Nothing was committed: ${why}. Commit by hand.`);
+}
 
-/** Merges `changes` into a scratch index, and gives the entries that this alters. */
+/** The entries of a scratch index that merging `changes` into it would alter. */
 async function mergeInto(checkpoints: Checkpoints, run: IndexedGit, changes: Change[]): Promise<Change[]> {
-	const tree = async () => ({ tree: (await run(["write-tree"])).trim(), at: 0 });
-	const base = await tree();
-	const merged: Change[] = [];
 	const listed = await run(["ls-files", "-z", "--stage"]);
 	const current = new Map([...listed.matchAll(/(\d+ \w+) 0\t([^\0]+)\0/g)].map(([, entry, name]) => [name, entry]));
-	const missing = changes.filter((change) => current.get(change.path) !== change.to);
-	const shared = missing.filter((change) => current.get(change.path) !== change.from);
-	if (shared.length) {
-		const patch = await checkpoints.patch(shared, "--binary", "--full-index");
-		await run(["apply", "--cached", "--3way", "--whitespace=nowarn"], patch).catch(() => {
-			const names = shared.map((change) => change.path).join(", ");
-			throw new GroundworkError("conflict", `${TANGLED} in ${names}. Commit by hand.`);
-		});
-		merged.push(...(await checkpoints.between(base, await tree())));
+
+	const merged: Change[] = [];
+	for (const change of changes) {
+		const from = current.get(change.path);
+		if (from === change.to) continue;
+		const to = await mergeOnto(checkpoints, from, change);
+		if (!to && from !== change.from) throw tangledIn(change);
+		merged.push({ path: change.path, from, to });
 	}
-	return [...missing.filter((change) => !shared.includes(change)), ...merged];
+	return merged;
 }
 
 /** Copies the blobs from our object store into the repo's, and sets the entries in `index`, or in the user's own. */
@@ -42,7 +41,7 @@ export async function commitChanges(checkpoints: Checkpoints, work: Change[], me
 	const changes = await untangle(checkpoints, work);
 	if (!changes.length) throw new GroundworkError("invalid", "Nothing was committed: no change is left to commit.");
 	const mixed = changes.find((change) => change.mixed);
-	if (mixed) throw new GroundworkError("conflict", `${TANGLED} in ${mixed.path}. Commit by hand.`);
+	if (mixed) throw tangledIn(mixed);
 	const resolves = (ref: string) => git(top, ["rev-parse", "-q", "--verify", ref]).then(Boolean, () => false);
 	if (await resolves("MERGE_HEAD"))
 		throw new GroundworkError("conflict", "Nothing was committed: a merge is in progress.");

@@ -9,6 +9,7 @@ import {
 	type Execution,
 	isAttended,
 	isManual,
+	isSameCheck,
 	MAX_FAILURES,
 	type Notice,
 	nextOpenStep,
@@ -173,7 +174,7 @@ export function onWaived(execution: Execution, { checks }: Event<"waived">): voi
 /** A step that was finished without the check has to pass it now. */
 export function onReinstated(execution: Execution, { checks }: Event<"reinstated">): void {
 	for (const { step, command } of checks) {
-		execution.waivers = execution.waivers.filter((each) => each.step !== step || each.command !== command);
+		execution.waivers = execution.waivers.filter((each) => !isSameCheck(each, { step, command }));
 		dropNotices(execution, (notice) => notice.kind === "waived" && notice.command === command);
 		const { proof, results } = recordOf(execution, step);
 		if (proof !== "waived") continue;

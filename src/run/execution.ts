@@ -245,8 +245,8 @@ export function stepOf(execution: Execution, id: string | undefined): RunStep | 
 	return planOf(execution).steps[execution.revision.ids.indexOf(id ?? "")];
 }
 
-export function isWaived({ waivers }: Execution, { step, command }: CheckName): boolean {
-	return waivers.some((waiver) => waiver.step === step && waiver.command === command);
+export function isWaived({ waivers }: Execution, check: CheckName): boolean {
+	return waivers.some((each) => isSameCheck(each, check));
 }
 
 /** The checks of a step, or of `VERIFICATION`, that have not been waived. */
@@ -287,9 +287,11 @@ export function failingChecks(execution: Execution): CheckName[] {
 	});
 }
 
+export const isSameCheck = (a: CheckName, b: CheckName): boolean => a.step === b.step && a.command === b.command;
+
 export function standsInTheWay(execution: Execution, checks: CheckName[]): boolean {
 	const failing = failingChecks(execution);
-	return checks.some(({ step, command }) => failing.some((each) => each.step === step && each.command === command));
+	return checks.some((check) => failing.some((each) => isSameCheck(each, check)));
 }
 
 /** For the fold alone. */

@@ -31,7 +31,7 @@ const parameters = obj(
 );
 const validator = compile(parameters, { coerce: true });
 
-export const REVIEW_TOOL = { name: "report_review", description: "Give your findings. Call it once.", parameters };
+const REVIEW_TOOL = { name: "report_review", description: "Give your findings. Call it once.", parameters };
 
 const SYSTEM_PROMPT = `You review finished work against the plan that a person approved. You have the plan and the diff, and no access to the repository. The plan's checks have passed, so do not guess whether tests pass.
 Report two things only:

@@ -10,6 +10,7 @@ import {
 	type Execution,
 	failingChecks,
 	isAllDone,
+	isSameCheck,
 	isWaived,
 	standsInTheWay,
 	VERIFICATION,
@@ -52,8 +53,6 @@ export interface PlanChecks extends Shown {
 	checks: CheckView[];
 }
 
-const isSame = (a: CheckName, b: CheckName): boolean => a.step === b.step && a.command === b.command;
-
 /** Each check of the file, with its name in the run if that knows its step. */
 function namedChecks(plan: Plan, execution: Execution | undefined): (PlannedCheck & { name?: CheckName })[] {
 	const ids = execution && idsInRun(execution, plan);
@@ -92,7 +91,7 @@ export async function checksOfPlan(service: Service, file: string): Promise<Plan
 		const inTrial =
 			trial && !trial.result ? { startedAt: trial.startedAt, output: trial.output(), isTrial: true } : undefined;
 		const isSetAside = !!name && !!execution && isWaived(execution, name);
-		const isInTheWay = !!name && failing.some((each) => isSame(each, name));
+		const isInTheWay = !!name && failing.some((each) => isSameCheck(each, name));
 
 		const canTry = run?.status !== "executing" && run?.checkout !== "private";
 		const isOpen = run?.status !== "done";

@@ -128,7 +128,7 @@ export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean
 	return Object.entries(sections).flatMap(([heading, items]) => (items.length ? { heading, items } : []));
 }
 
-export function describeItem({ tone, text, notes = [], quote = [] }: Item): string[] {
+function describeItem({ tone, text, notes = [], quote = [] }: Item): string[] {
 	return [
 		`  ${TONE_MARKS[tone]} ${oneLine(text)}`,
 		...[...notes.map(oneLine), ...quote].map((line) => `      ${line}`.trimEnd()),

@@ -65,7 +65,7 @@ function moveToFile({ position }: Sitting, rows: Row[], direction: "next" | "pre
 	else if (direction === "previous") Object.assign(position, { scroll: 0, centers: false });
 }
 
-export class HandOffScreen {
+class HandOffScreen {
 	readonly #session: Session;
 
 	constructor(session: Session) {

@@ -130,7 +130,7 @@ const indentOf = ({ text }: Line): number => text.search(/\S/);
 
 export const withoutTautologies = (text: string): string => text.replace(TAUTOLOGY, "");
 
-export function isAssertion({ text }: Line): boolean {
+function isAssertion({ text }: Line): boolean {
 	return (ASSERTION.test(withoutTautologies(text)) && !IMPORT.test(text)) || ROW.test(text);
 }
 
