@@ -74,7 +74,8 @@ export function createProject(files: Record<string, string | Buffer> = {}, optio
 		write: (more: Record<string, string | Buffer>) => writeFiles(root, more),
 		read: (name: string) => fs.readFileSync(path.join(root, name), "utf8"),
 		has: (name: string) => fs.existsSync(path.join(root, name)),
-		git: (...args: string[]) => execFileSync("git", args, { cwd: root, env, encoding: "utf8", maxBuffer: 1 << 28 }),
+		git: (...args: string[]) =>
+			execFileSync("git", args, { cwd: root, env, encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" }),
 		commit(message = "Change") {
 			project.git("add", "-A");
 			project.git("commit", "-q", "--allow-empty", "-m", message);

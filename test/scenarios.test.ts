@@ -7,7 +7,7 @@ import { scratchFolder } from "../harness/project.ts";
 import { until } from "../harness/wait.ts";
 import { isAlive } from "../src/workspace/processes.ts";
 import { FILE, held, PLAN, STEP_1, STEP_2 } from "./pi/scene.ts";
-import { execute, WAYS } from "./ways.ts";
+import { execute, HOLDER, WAYS } from "./ways.ts";
 
 const withCheck = (check) => PLAN.replace("grep -q hello hello.txt", () => check);
 const WITH_IDS = PLAN.replace("greeting\n", "greeting <!-- id: p_1 -->\n").replace(
@@ -78,7 +78,7 @@ describe.each(WAYS)("%s", (way) => {
 
 	test("after kill -9 that tick is still only a claim, and no call is repeated", async () => {
 		const pid = path.join(scratchFolder(), "pid");
-		const hang = bash(`${TICK_1}; echo once >> half.txt; echo $PPID > ${pid}; sleep 20`);
+		const hang = bash(`${TICK_1}; echo once >> half.txt; echo ${HOLDER} > ${pid}; sleep 20`);
 		const run = await execute(way, [hang, ...STEP_1, ...STEP_2]);
 		const holder = { pid: Number(await until(() => existsSync(pid) && readFileSync(pid, "utf8"))) };
 		process.kill(holder.pid, "SIGKILL");

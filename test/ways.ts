@@ -57,3 +57,6 @@ export async function execute(
 		edit: (from: string, to: string) => project.write({ [FILE]: project.read(FILE).replace(from, () => to) }),
 	};
 }
+
+/** In a command of an agent: the process of its Pi or its worker. In a sandbox, that is one further up. */
+export const HOLDER = '$(if [ "$(ps -o comm= -p $PPID)" = bwrap ]; then ps -o ppid= -p $PPID; else echo $PPID; fi)';

@@ -12,7 +12,9 @@ export const checkResultSchema = obj({
 	ms: num(),
 	/** Present if the output held a test runner's summary. */
 	tests: opt(testCountSchema),
-	/** The git tree that it ran on. */
+	/** For a failure in a private copy: what the user's checkout has and the copy does not. */
+	lacks: opt(str()),
+	/** The snapshot of the files that it ran on. */
 	tree: opt(str()),
 	/** Whether it is an earlier run of the same command on that tree. */
 	isReused: opt(bool()),

@@ -6,7 +6,8 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { printable } from "../workspace/text.ts";
+import { secretsIn } from "../workspace/redact.ts";
+import { CheckOutput } from "./check-output.ts";
 import type { CheckResult } from "./check-result.ts";
 import { HIDDEN_FD } from "./hidden-output.ts";
 import { type Shell, shellEnvironment } from "./shell.ts";
@@ -17,8 +18,15 @@ import { TestCounter } from "./test-count.ts";
 export interface Place {
 	cwd: string;
 	shell: Shell;
-	/** In a copy of the project: what makes the project's own paths mean the copy. */
-	redirection?: { env: Record<string, string>; rewrite(command: string): string };
+	redirection?: Redirection;
+}
+
+/** In a copy of the project: what makes the project's own paths mean the copy. */
+export interface Redirection {
+	env?: Record<string, string>;
+	rewrite?(command: string): string;
+	/** The words that start the shell for `command` in a sandbox. */
+	launcher?(command: string): string[];
 }
 
 export interface CheckOptions extends Place {
@@ -28,8 +36,6 @@ export interface CheckOptions extends Place {
 	onOutput?(read: () => string): void;
 }
 
-const HEAD = 1500;
-const TAIL = 4500;
 const DRAIN_MS = 200;
 
 // The script travels in a variable, as Pi's do on Windows, where a long argument is cut short.
@@ -39,33 +45,14 @@ const LAUNCHER = [
 	`{ read -r line <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$0" -c "$script" 3<&- 2>&1 ${HIDDEN_FD}>&4 4>&-`,
 ].join("; ");
 
-/** The two ends of an output. */
-class Output {
-	#head = "";
-	#tail = "";
-	#cut = 0;
-
-	add(data: string): void {
-		const room = HEAD - this.#head.length;
-		this.#head += data.slice(0, room);
-		this.#tail += data.slice(room);
-		this.#cut += Math.max(0, this.#tail.length - TAIL);
-		this.#tail = this.#tail.slice(-TAIL);
-	}
-
-	readonly read = (): string => {
-		const gap = this.#cut ? `\n[… ${this.#cut} characters left out …]\n` : "";
-		return printable(this.#head + gap + this.#tail).trim();
-	};
-}
-
 /** Rejects only when `signal` aborts it. */
 export async function runCheck(command: string, options: CheckOptions): Promise<CheckResult> {
 	const { cwd, shell, redirection, timeoutSeconds, signal, onOutput } = options;
 	signal?.throwIfAborted();
 	const started = Date.now();
-	const script = strictScript(redirection?.rewrite(command) ?? command);
-	const child = spawn(shell.program, ["-c", LAUNCHER, shell.program], {
+	const script = strictScript(redirection?.rewrite?.(command) ?? command);
+	const [program = "", ...args] = [...(redirection?.launcher?.(command) ?? []), shell.program];
+	const child = spawn(program, [...args, "-c", LAUNCHER, shell.program], {
 		cwd,
 		env: {
 			...shellEnvironment(),
@@ -77,7 +64,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 		stdio: ["ignore", "pipe", "ignore", "pipe", "pipe"],
 	});
 
-	const output = new Output();
+	const output = new CheckOutput(secretsIn(cwd));
 	const counter = new TestCounter(command, cwd);
 	const [shown, hidden] = [child.stdout, child.stdio[4]] as [Readable, Readable];
 	hidden.setEncoding("utf8").on("data", (data: string) => counter.read(data, "hidden"));

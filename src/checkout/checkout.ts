@@ -2,7 +2,11 @@
 import type { Plan } from "../plan/parse.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Place } from "./check.ts";
+import type { Original } from "./copy/scratch-copy.ts";
+import type { Refusal, Stray } from "./outcomes.ts";
 import type { Shell } from "./shell.ts";
+import { Recorder } from "./snapshots/recorder.ts";
+import { Snapshots } from "./snapshots/store.ts";
 
 /** How finished work is put before its reviewers. */
 export interface HandOver {
@@ -12,23 +16,21 @@ export interface HandOver {
 	isDraft: boolean;
 }
 
-/** What a git hook said. `message` is given if it is the commit's message that it refuses. */
-export interface Refusal {
-	output: string;
-	message?: string;
-}
-
 export interface Checkout {
 	/** The project as the agent and the checks see it. */
 	workspace: Workspace;
 	place: Place;
-	/** Called before the agent's tools run. */
-	beforeTools(): void;
-	/**
-	 * Called after them, with the files that its file tools wrote. A private copy gives the files of the plan that have
-	 * changed meanwhile in the user's checkout.
-	 */
-	afterTools(written: string[]): string[];
+	/** Both are absent outside git. */
+	recorder?: Recorder;
+	original?: Original;
+	/** What an absolute path means to the agent. */
+	locate(file: string): string;
+	/** Where the user's checkout has a dependency's file that a private copy shows only to its commands. */
+	belowLayer(file: string): string | undefined;
+	/** Called before the agent's tools, or a check, run. What it gives is called after them, with their commands. */
+	watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>>;
+	/** What the user's checkout has and this one lacks, for a check that has failed with `output`. */
+	describeLacks(output: string): Promise<string | undefined>;
 	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
 	takePlanEdit(): Promise<string | undefined>;
 	/** Puts all that has changed on the run's branch. `pattern` is a person's wording of the message. */
@@ -38,12 +40,18 @@ export interface Checkout {
 }
 
 /** The user's own folder. The work is where it belongs already, and committing it is up to them. */
-export function ownCheckout(workspace: Workspace, shell: Shell): Checkout {
+export async function ownCheckout(workspace: Workspace, shell: Shell, runFolder: string): Promise<Checkout> {
+	const snapshots = await Snapshots.open(workspace, runFolder);
+	const place = { cwd: workspace.root, shell };
 	return {
 		workspace,
-		place: { cwd: workspace.root, shell },
-		beforeTools() {},
-		afterTools: () => [],
+		place,
+		recorder: snapshots && Recorder.of(snapshots),
+		original: snapshots && { project: snapshots.repository, place },
+		locate: (file) => file,
+		belowLayer: () => undefined,
+		watch: async () => async () => undefined,
+		describeLacks: async () => undefined,
 		takePlanEdit: async () => undefined,
 		land: async () => undefined,
 		handOver: async () => {},

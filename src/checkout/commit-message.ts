@@ -1,8 +1,5 @@
 // A step's title as a commit message that the project's hooks accept.
 
-import { execFile } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
-import { promisify } from "node:util";
 import { git, splitNul } from "../workspace/git.ts";
 
 /** In a pattern for commit messages, this stands for the usual message. */
@@ -21,24 +18,4 @@ export function asConventional(message: string): string {
 export async function inProjectStyle(top: string, message: string): Promise<string> {
 	const subjects = splitNul(await git(top, ["log", "-20", "-z", "--no-merges", "--format=%s"]).catch(() => ""));
 	return subjects.filter(isConventional).length * 2 > subjects.length ? asConventional(message) : message;
-}
-
-/** What the `commit-msg` hook says, if it is there and refuses this message. `scratch` is a file to give it the message in. */
-export async function objectionTo(
-	message: string,
-	top: string,
-	hook: string,
-	scratch: string,
-): Promise<string | undefined> {
-	writeFileSync(scratch, `${message}\n`);
-	try {
-		await promisify(execFile)(hook, [scratch], { cwd: top });
-		return undefined;
-	} catch (error) {
-		// One that could not be started has refused nothing.
-		const { code, stdout = "", stderr = "" } = error as { code?: unknown; stdout?: string; stderr?: string };
-		return typeof code === "number" ? (stdout + stderr).trim().slice(-1000) : undefined;
-	} finally {
-		rmSync(scratch);
-	}
 }

@@ -1,13 +1,14 @@
 // Pushes a worktree's branch and opens a pull request for it through `gh`.
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import path from "node:path";
 import { promisify } from "node:util";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 
 interface Branch {
-	/** The worktree, and the user's checkout. */
+	/** The user's checkout. */
 	top: string;
-	source: string;
 	branch: string;
 	baseBranch: string;
 }
@@ -24,17 +25,28 @@ export interface PullRequest {
 /** GitHub takes 65,536 characters, and Windows half as many on a command line. */
 const MAX_BODY = 30_000;
 
-/** Gives its address. */
-export async function openPullRequest(
-	{ top, source, branch, baseBranch }: Branch,
-	{ title, body, isDraft, url, signal }: PullRequest,
-): Promise<string> {
+async function remoteFor(top: string): Promise<string> {
 	const remotes = (await git(top, ["remote"])).split("\n").filter(Boolean);
 	const remote = remotes.includes("origin") ? "origin" : remotes[0];
-	if (!remote) throw new GroundworkError("invalid", "There is no git remote to open a pull request on.");
-	// The pre-push hook is to see this work, but a relative address holds only in the user's checkout.
-	const isRelative = (await git(top, ["remote", "get-url", remote])).startsWith(".");
-	await git(isRelative ? source : top, ["push", "--quiet", "--set-upstream", remote, branch], { signal });
+	if (remote) return remote;
+	throw new GroundworkError("invalid", "There is no git remote to open a pull request on. Add one, or do without.");
+}
+
+/** Throws if the work could be done and its pull request then not be opened, for want of a remote or of `gh`. */
+export async function requirePullRequests(top: string): Promise<void> {
+	await remoteFor(top);
+	const folders = process.env.PATH?.split(path.delimiter) ?? [];
+	if (folders.some((folder) => ["gh", "gh.exe"].some((name) => existsSync(path.join(folder, name))))) return;
+	throw new GroundworkError("invalid", "A pull request needs gh, which is not installed. Install it, or do without.");
+}
+
+/** Gives its address. */
+export async function openPullRequest(
+	{ top, branch, baseBranch }: Branch,
+	{ title, body, isDraft, url, signal }: PullRequest,
+): Promise<string> {
+	const remote = await remoteFor(top);
+	await git(top, ["push", "--quiet", "--set-upstream", remote, branch], { signal });
 	const isShared = baseBranch && (await git(top, ["branch", "--remotes", "--list", `${remote}/${baseBranch}`]));
 	const base = isShared ? ["--base", baseBranch] : [];
 	if (url) {

@@ -4,7 +4,17 @@ import type { Run } from "../run/run.ts";
 import type { HandOff } from "../service/handoff.ts";
 import { summarizeRun } from "../service/plans.ts";
 import { describeAudit, describeFindings, describePage, describeRun, nextCommands } from "../service/report.ts";
-import { auditRuns, discardRun, getRun, listRuns, openRun, settled, startPanel, stopRun } from "../service/runs.ts";
+import {
+	auditRuns,
+	discardRun,
+	getRun,
+	listRuns,
+	openRun,
+	settled,
+	startPanel,
+	stopRun,
+	underWay,
+} from "../service/runs.ts";
 import { type Service, serviceIn, serviceOfRun } from "../service/service.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { count } from "../workspace/text.ts";
@@ -102,7 +112,8 @@ export async function started(service: Service, run: Run, flags: Flags): Promise
 export async function plan(prompt: string, flags: Flags & { model?: string; seed?: string }): Promise<void> {
 	const service = await currentService();
 	const seedPlan = flags.seed && readFileSync(flags.seed, "utf8");
-	await started(service, await startPanel(service, { prompt, seedPlan, model: flags.model }), flags);
+	const run = await startPanel(service, { prompt, seedPlan, model: flags.model });
+	await started(service, flags.wait ? run : await underWay(service, run), flags);
 }
 
 export async function status(id: string | undefined, flags: Flags & { limit: number }): Promise<void> {

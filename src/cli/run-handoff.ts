@@ -1,6 +1,7 @@
 // What a person does with finished work, and with a plan's checks.
 import { requirePlan } from "../plan/folder.ts";
 import { checksOfPlan, trialsEnded, tryChecks } from "../service/checks.ts";
+import { describeCommit } from "../service/commits.ts";
 import { resumeRun } from "../service/execute.ts";
 import { handOffOf } from "../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../service/handoff-decisions.ts";
@@ -37,10 +38,14 @@ export async function accept(id: string, flags: Flags): Promise<void> {
 
 export async function commit(id: string, flags: Flags & { message?: string }): Promise<void> {
 	const service = await serviceOfRun(id, CLI);
-	const hash = await commitWork(service, id, flags.message);
+	const made = await commitWork(service, id, {
+		message: flags.message,
+		vouch: async (files) => (flags.all ? files : []),
+	});
 	for (const { message } of (await getRun(service, id)).doubts) warn(`! Still in doubt: ${message}`);
-	if (flags.json) printJson({ commit: hash });
-	else print(`Committed as ${hash}.`);
+	if (flags.json) printJson({ commit: made.hash, leftOut: made.leftOut });
+	else print(describeCommit(made));
+	if ((await handOffOf(service, id)).unsure.length) warn(`→ groundwork commit ${id} --all`);
 }
 
 export async function checks(plan: string, flags: Flags & { try?: boolean }): Promise<void> {

@@ -98,6 +98,7 @@ export function addRunCommands(program: Command): void {
 
 	command("commit <id>", "commit what a finished run changed in your checkout", 'commit 3f9a -m "Rate-limit login"')
 		.option("-m, --message <text>", "in place of the message that handoff shows")
+		.option("--all", "also the files that changed while a command of the agent ran, which may be yours")
 		.action(async (id, options) => (await handOffs()).commit(id, options));
 
 	command(
@@ -132,6 +133,10 @@ export function addRunCommands(program: Command): void {
 		.option("--baseline", "also score one plain planner")
 		.option("--model <name>", "the model to plan with")
 		.action(async (file, options) => (await import("./run-eval.ts")).evaluate(file, options));
+
+	command("prune", "free the snapshots and worktrees that no work depends on", "prune --dry-run", "prune")
+		.option("-n, --dry-run", "only show what is stored, and what would go")
+		.action(async (options) => (await import("./prune.ts")).pruneProject(options));
 
 	command("audit", "list the latest decisions on this project's runs", "audit 50")
 		.argument("[n]", "how many to list", wholeNumber, 20)

@@ -1,7 +1,7 @@
 // Looks at what Groundwork needs from this machine, and says what to do about anything that is missing.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { gitTop } from "../workspace/git.ts";
+import { gitTop, whyGitRefuses } from "../workspace/git.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { folderObjections } from "./plan-files.ts";
@@ -39,11 +39,15 @@ function versioned(
 }
 
 async function examineGit(root: string): Promise<Diagnosis> {
-	const advice = "Install git: checkpoints, undo and worktrees need it.";
+	const advice = "Install git: undo and worktrees need it.";
 	const diagnosis = versioned("git", await versionOf("git"), OLDEST_GIT, advice);
 	if (diagnosis.status !== "ok" || (await gitTop(root))) return diagnosis;
-	const detail = `${diagnosis.detail}, but this is not a repository. Run git init to get checkpoints, undo and worktrees.`;
-	return { ...diagnosis, status: "warning", detail };
+
+	const refusal = await whyGitRefuses(root);
+	const but = refusal
+		? `it will not open this repository, so there is no undo and no worktree. ${refusal}`
+		: "this is not a repository. Run git init to get undo and worktrees.";
+	return { ...diagnosis, status: "warning", detail: `${diagnosis.detail}, but ${but}` };
 }
 
 async function examineSandbox(): Promise<Diagnosis> {

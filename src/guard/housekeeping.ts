@@ -130,11 +130,13 @@ export function planHousekeeping(
 	}
 }
 
+export const removedFolder = ({ store }: Workspace): string => path.join(store, "removed");
+
 /** Copies files to a new folder in the project's store, at their paths in the project, and gives that folder. */
-export async function keepCopies({ root, store }: Workspace, files: string[]): Promise<string> {
-	const parent = path.join(store, "removed");
+export async function keepCopies(workspace: Workspace, files: string[]): Promise<string> {
+	const parent = removedFolder(workspace);
 	await mkdir(parent, { recursive: true, mode: 0o700 });
 	const folder = await mkdtemp(path.join(parent, `${new Date().toISOString().slice(0, 19).replaceAll(":", "")}-`));
-	for (const file of files) await cp(file, path.join(folder, displayPath(root, file)));
+	for (const file of files) await cp(file, path.join(folder, displayPath(workspace.root, file)));
 	return folder;
 }

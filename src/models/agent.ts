@@ -1,7 +1,7 @@
 // A real Pi agent for work that nobody watches. It has the project's context files and skills but no extensions, which
-// might wait for a person, and its file tools cannot write outside its checkout. Its conversation is a Pi session file,
+// might wait for a person, and its tools are confined to its checkout. Its conversation is a Pi session file,
 // from which a later process goes on.
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import {
 	type CreateAgentSessionOptions,
 	createAgentSession,
@@ -11,11 +11,13 @@ import {
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import type { Checkout } from "../checkout/checkout.ts";
 import { type Shell, shellOf } from "../checkout/shell.ts";
 import type { AgentTurns } from "../run/agent-turns.ts";
-import { readReply, writtenPath } from "../run/replies.ts";
+import { readReply } from "../run/replies.ts";
 import { REPORT_TOOL, type StepReport } from "../run/report-tool.ts";
-import { agentFolder, isInside, realPath, resolvePath } from "../workspace/paths.ts";
+import { agentFolder } from "../workspace/paths.ts";
+import { confine } from "./confine.ts";
 
 export interface Agent {
 	/** Its session file. */
@@ -28,9 +30,7 @@ export interface Agent {
 }
 
 export interface AgentOptions extends Pick<CreateAgentSessionOptions, "model" | "modelRuntime"> {
-	cwd: string;
-	/** The top of its checkout. */
-	top: string;
+	checkout: Checkout;
 	/** The step that it is for, if any, and where its turns are reported. */
 	step?: string;
 	turns: AgentTurns;
@@ -38,9 +38,6 @@ export interface AgentOptions extends Pick<CreateAgentSessionOptions, "model" | 
 	conversation: { file?: string; folder: string; project: string };
 	signal: AbortSignal;
 }
-
-/** Pi gives each command a process group of its own, which would outlive our kill -9. This ends it with us. */
-const WATCHDOG = `( (while kill -0 $$; do kill -0 ${process.pid} || kill -KILL 0; sleep 1; done) </dev/null >/dev/null 2>&1 & )`;
 
 const CUT_OFF = "This call was interrupted. It may have run in full, in part or not at all.";
 
@@ -63,21 +60,13 @@ function answerOpenCalls(manager: SessionManager): void {
 	}
 }
 
-function openConversation({ cwd, conversation: { file, folder, project } }: AgentOptions): SessionManager {
+function openConversation({ checkout, conversation: { file, folder, project } }: AgentOptions): SessionManager {
+	mkdirSync(folder, { recursive: true, mode: 0o700 });
 	// A worktree is removed in the end, and Pi opens a session only in a folder that exists.
 	if (!file || !existsSync(file)) return SessionManager.create(project, folder);
-	const manager = SessionManager.open(file, folder, cwd);
+	const manager = SessionManager.open(file, folder, checkout.place.cwd);
 	answerOpenCalls(manager);
 	return manager;
-}
-
-function confine(pi: ExtensionAPI, { cwd, top }: AgentOptions): void {
-	pi.on("tool_call", ({ toolName, input }) => {
-		if (toolName === "bash" && process.platform !== "win32") input.command = `${WATCHDOG}\n${input.command}`;
-		const written = writtenPath(toolName, input);
-		if (written === undefined || isInside(top, realPath(resolvePath(cwd, written)))) return undefined;
-		return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
-	});
 }
 
 /** Pi goes on after a handler has thrown, so `guarded` keeps the failure and ends the agent. */
@@ -125,7 +114,8 @@ export function agentShell(cwd: string): Shell {
 }
 
 export async function startAgent(options: AgentOptions): Promise<Agent> {
-	const { cwd, model, modelRuntime } = options;
+	const { checkout, model, modelRuntime } = options;
+	const { cwd } = checkout.place;
 	const failure = new AbortController();
 	const signal = AbortSignal.any([options.signal, failure.signal]);
 	const guarded = <T>(work: Promise<T>): Promise<T> =>
@@ -140,12 +130,14 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
 		cwd,
 		agentDir,
 		settingsManager,
-		extensionFactories: [(pi) => confine(pi, options), (pi) => reportTurns(pi, options, guarded)],
+		extensionFactories: [(pi) => reportTurns(pi, options, guarded), (pi) => confine(pi, checkout)],
 		noExtensions: true,
 		noPromptTemplates: true,
 		noThemes: true,
 	});
 	await resourceLoader.reload();
+	// It runs inside the sandbox instead, where the paths that it names are there.
+	settingsManager.applyOverrides({ shellCommandPrefix: "" });
 
 	const sessionManager = openConversation(options);
 	const isNew = !sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "user");
@@ -160,12 +152,15 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
 	const abort = (): void => void session.abort();
 	signal.addEventListener("abort", abort);
 
+	const file = sessionManager.getSessionFile() ?? "";
 	return {
-		file: sessionManager.getSessionFile() ?? "",
+		file,
 		isNew,
 		async prompt(message) {
 			signal.throwIfAborted();
 			await session.prompt(message, { expandPromptTemplates: false });
+			// Pi makes it readable by all, and only once there is a reply.
+			if (existsSync(file)) chmodSync(file, 0o600);
 			signal.throwIfAborted();
 		},
 		dispose() {

@@ -8,7 +8,7 @@ import { findImpact, type Related } from "../project/impact/impact.ts";
 import { nameOf } from "../project/kinds.ts";
 import { findReferences, type Match } from "../project/references.ts";
 import type { Job } from "../run/job.ts";
-import { writeAtomic } from "../workspace/records.ts";
+import { writePrivate } from "../workspace/records.ts";
 import { redactKeys } from "../workspace/redact.ts";
 import { matchingFiles, namedFiles } from "./relevance.ts";
 import type { Repo } from "./tools.ts";
@@ -97,6 +97,6 @@ export async function gatherEvidence({ workspace, log }: Job): Promise<{ repo: R
 	const repo = { workspace, files: await listFiles(workspace) };
 	const kept = path.join(log.folder, "evidence.txt");
 	const { prompt, seedPlan = "" } = log.state.request;
-	if (!existsSync(kept)) writeAtomic(kept, redactKeys(await collect(repo, `${prompt}\n${seedPlan}`)));
+	if (!existsSync(kept)) writePrivate(kept, redactKeys(await collect(repo, `${prompt}\n${seedPlan}`)));
 	return { repo, evidence: readFileSync(kept, "utf8") };
 }

@@ -71,6 +71,10 @@ const COMMANDS: Record<string, Command> = {
 		description: "Take back the last step's changes and untick it",
 		handler: async () => (await load(() => import("./work/undo.ts"))).undoCommand,
 	},
+	"plan:redo": {
+		description: "Bring back what the last undo took",
+		handler: async () => (await load(() => import("./work/undo.ts"))).redoCommand,
+	},
 };
 
 export function registerCommands(session: Session): void {

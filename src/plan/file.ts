@@ -1,5 +1,17 @@
 // Reading and changing a plan file. A change is atomic, and is made again if someone else wrote meanwhile.
-import { accessSync, chmodSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+	accessSync,
+	chmodSync,
+	closeSync,
+	constants,
+	fstatSync,
+	openSync,
+	readFileSync,
+	renameSync,
+	rmSync,
+	statSync,
+	writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
 import { storeName } from "../workspace/identity.ts";
@@ -42,20 +54,42 @@ export function readSteps(workspace: Workspace, file: string): Plan {
 	throw new GroundworkError("invalid", `No steps found in ${displayPath(workspace.root, file)}. ${EXPECTED_SHAPE}`);
 }
 
-/** Editors take no lock, so the last look at the file comes after the slow write, just before the rename. */
+/** An editor empties a file before it writes it, so an empty one is given a moment. */
+function readOnceSaved(descriptor: number): Buffer {
+	const pause = new Int32Array(new SharedArrayBuffer(4));
+	for (let waits = 0; waits < 20 && fstatSync(descriptor).size === 0; waits++) Atomics.wait(pause, 0, 0, 5);
+	return readFileSync(descriptor);
+}
+
+/**
+ * Editors take no lock, so the last look at the file comes after the slow write, just before the rename. The old file is
+ * held open across the rename, and a save that still reached it is put back.
+ */
 function replaceIfUnchanged(workspace: Workspace, file: string, expected: string, text: string): boolean {
 	const target = realPath(file);
 	accessSync(target, constants.W_OK);
 	// One name, used under the lock, so that what a killed process left goes with the next edit.
 	const temporary = path.join(path.dirname(target), `.${path.basename(target)}.groundwork-tmp`);
-	try {
+	const prepare = (content: string | Buffer): void => {
 		rmSync(temporary, { force: true });
-		writeFileSync(temporary, text, { mode: 0o600, flag: "wx", flush: true });
+		writeFileSync(temporary, content, { mode: 0o600, flag: "wx", flush: true });
 		chmodSync(temporary, statSync(target).mode);
-		if (readText(workspace, file) !== expected) return false;
+	};
+
+	const old = openSync(target, "r");
+	try {
+		prepare(text);
+		const isSameFile = (): boolean => statSync(target).ino === fstatSync(old).ino;
+		if (readText(workspace, file) !== expected || !isSameFile()) return false;
 		renameSync(temporary, target);
-		return true;
+
+		const saved = readOnceSaved(old);
+		if (saved.equals(Buffer.from(expected))) return true;
+		prepare(saved);
+		renameSync(temporary, target);
+		return false;
 	} finally {
+		closeSync(old);
 		rmSync(temporary, { force: true });
 	}
 }

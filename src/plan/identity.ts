@@ -103,7 +103,7 @@ export function notePlanMoved(workspace: Workspace, id: string, file: string): v
 	if (JSON.stringify(entry) === JSON.stringify(known)) return;
 
 	mkdirSync(workspace.store, { recursive: true, mode: 0o700 });
-	appendFileSync(listFile(workspace), `\n${JSON.stringify(entry)}`);
+	appendFileSync(listFile(workspace), `\n${JSON.stringify(entry)}`, { mode: 0o600 });
 }
 
 /** Gives the plan's id, and writes down how to know it again. Call this when storing something about it. */

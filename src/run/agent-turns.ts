@@ -3,10 +3,9 @@
 //   start → hear → (beforeTool → afterTool | report)* → endReply → hear → … → endReply, which stops the turn
 //
 // A claim ends its step's changes: it is checked before the tools that the same reply goes on to call.
-import { Tracker } from "../checkout/tracker.ts";
 import { findStep, type Plan } from "../plan/parse.ts";
-import { displayPath, realPath, resolvePath } from "../workspace/paths.ts";
-import { findDrift, names } from "./drift.ts";
+import { names } from "../plan/step-files.ts";
+import { displayPath } from "../workspace/paths.ts";
 import type { Engine } from "./engine.ts";
 import {
 	type Execution,
@@ -26,6 +25,7 @@ import { isFailure } from "./next.ts";
 import * as prompts from "./prompts.ts";
 import { type Reply, writtenPath } from "./replies.ts";
 import { REPORT_TOOL, type StepReport } from "./report-tool.ts";
+import { ToolBatch } from "./tool-batch.ts";
 import { describeWork } from "./waits.ts";
 
 /** What a tool call is answered with. With `terminate`, the agent's turn ends there. */
@@ -38,18 +38,16 @@ const CHANGE_NOTHING = ["read", "grep", "find", "ls", REPORT_TOOL.name];
 
 export class AgentTurns {
 	readonly #engine: Engine;
-	readonly tracker: Tracker;
+	readonly tools: ToolBatch;
 	/** The reply whose tools are running. `toldToStop` counts its calls that were answered with `terminate`. */
-	#reply: { calls: number; toldToStop: number; beforeCalls?: "check" | "ask" } = { calls: 0, toldToStop: 0 };
-	/** Set while tools that may change files run: what the file tools have written. */
-	#written?: string[];
+	#reply: { calls: Reply["calls"]; toldToStop: number; beforeCalls?: "check" | "ask" } = { calls: [], toldToStop: 0 };
 	/** The plan file as the agent last read or wrote it, if that is not the approved text. */
 	#seen?: Plan;
 	#hasTouchedPlan = false;
 
 	constructor(engine: Engine) {
 		this.#engine = engine;
-		this.tracker = new Tracker(engine.checkout.workspace, engine.planSync.file);
+		this.tools = new ToolBatch(engine);
 	}
 
 	/** The agent is about to be sent a request. Ticks that were made until now are a person's. */
@@ -68,7 +66,7 @@ export class AgentTurns {
 		const markers = readMarkers(text);
 		const claims = await this.#findClaims(markers);
 		const beforeCalls = this.#beforeCalls([...claims.keys()], calls);
-		this.#reply = { calls: calls.length, toldToStop: 0, beforeCalls };
+		this.#reply = { calls, toldToStop: 0, beforeCalls };
 
 		if (!calls.length) await this.#noteAnswer(markers.report);
 		if (beforeCalls !== "ask")
@@ -80,7 +78,7 @@ export class AgentTurns {
 
 	/** Gives the answer to a call that may not run. */
 	async beforeTool(tool: string, signal?: AbortSignal): Promise<ToolOutcome | undefined> {
-		if (CHANGE_NOTHING.includes(tool) || this.#written) return undefined;
+		if (CHANGE_NOTHING.includes(tool) || this.tools.isOpen) return undefined;
 		if (this.#reply.beforeCalls === "ask") return { text: prompts.CLAIM_OR_CALL, terminate: false };
 		if (this.#reply.beforeCalls === "check") await this.#engine.advance(signal);
 		this.#reply.beforeCalls = undefined;
@@ -91,24 +89,23 @@ export class AgentTurns {
 		if (execution.notices.some(({ kind }) => kind === "doubted"))
 			return { text: prompts.DOUBT_FIRST, terminate: false };
 
-		const { checker, checkout, lease, baseline } = this.#engine;
+		const { checker, baseline } = this.#engine;
 		await Promise.all([baseline, checker.ensureBefore(stepAtHand(execution), signal)]);
-		checkout.beforeTools();
-		await lease.report({ type: "tools-started", checkpoint: await this.tracker.start() });
-		this.#written = [];
+		if (execution.pause?.kind === "strayed") return this.#stopWith(prompts.STRAYED);
+		await this.tools.open(this.#reply.calls);
 		return undefined;
 	}
 
 	afterTool(tool: string, input: object, isError: boolean): void {
 		this.#hasTouchedPlan ||= JSON.stringify(input).includes(this.#engine.planName);
 		const written = isError ? undefined : writtenPath(tool, input);
-		if (written) this.#written?.push(this.#resolve(written));
+		if (written) this.tools.noteWritten(written);
 	}
 
 	/** The report tool. */
 	async report({ step: number, status, text }: StepReport, signal?: AbortSignal): Promise<ToolOutcome> {
 		const { lease } = this.#engine;
-		await this.#recordChanges();
+		await this.tools.close();
 		if (status === "question" || status === "replan") {
 			await lease.report(status === "question" ? { type: "asked", text } : { type: "replan", reason: text });
 			return this.#stopWith(prompts.PASSED_ON);
@@ -141,12 +138,12 @@ export class AgentTurns {
 	 * can. Otherwise gives what the agent must hear before it goes on.
 	 */
 	async endReply(signal?: AbortSignal): Promise<string> {
-		await this.#recordChanges();
+		await this.tools.close();
 		await this.#engine.advance(signal);
 		if (this.#hasTouchedPlan) this.#seen = this.#engine.planSync.plan;
 		this.#hasTouchedPlan = false;
 
-		const goesOn = this.#reply.toldToStop < this.#reply.calls;
+		const goesOn = this.#reply.toldToStop < this.#reply.calls.length;
 		if (goesOn) {
 			await this.#reportProgress();
 			return this.takeNotices();
@@ -161,7 +158,7 @@ export class AgentTurns {
 		if (outcome === "aborted" || outcome === "lost") this.#engine.checker.abortBefore();
 		// Esc may also fall on the verification, after the turn has ended.
 		if (!this.#execution.isAgentWorking && outcome !== "aborted") return;
-		await this.#recordChanges();
+		await this.tools.close();
 		await this.#engine.planSync.sync();
 		await this.#engine.lease.report({ type: "agent-stopped", outcome });
 	}
@@ -193,10 +190,6 @@ export class AgentTurns {
 
 	get #execution(): Execution {
 		return this.#engine.execution;
-	}
-
-	#resolve(file: string): string {
-		return realPath(resolvePath(this.#engine.checkout.workspace.root, file));
 	}
 
 	#stopWith(text: string): ToolOutcome {
@@ -298,7 +291,7 @@ export class AgentTurns {
 	#ownerOfCalls(claimed: string[], calls: Reply["calls"]): "claimed" | "later" | "unknown" {
 		const execution = this.#execution;
 		const { root } = this.#engine.checkout.workspace;
-		const files = calls.flatMap((call) => (call.path ? [displayPath(root, this.#resolve(call.path))] : []));
+		const files = calls.flatMap((call) => (call.path ? [displayPath(root, this.tools.resolve(call.path))] : []));
 		const open = planOf(execution).steps.filter(({ id }) => recordOf(execution, id).state !== "done");
 		const isOf = (file: string, isClaimed: boolean): boolean =>
 			open.some((step) => claimed.includes(step.id) === isClaimed && names(step, file));
@@ -306,25 +299,6 @@ export class AgentTurns {
 		if (files.some((file) => isOf(file, false) && !isOf(file, true))) return "later";
 		const areOnlyItsFiles = files.length > 0 && files.every((file) => isOf(file, true) && !isOf(file, false));
 		return areOnlyItsFiles || !execution.hasChanged ? "claimed" : "unknown";
-	}
-
-	async #recordChanges(): Promise<void> {
-		const written = this.#written;
-		if (!written) return;
-		this.#written = undefined;
-
-		// First, so that a plan which the agent moved or edited is back in its place, and is not taken for its work.
-		await this.#engine.planSync.sync();
-		const files = this.#engine.checkout.afterTools(written);
-		if (files.length) await this.#engine.lease.report({ type: "strayed", files });
-		const { changes, names: changed } = await this.tracker.stop(written);
-		if (!changed.length) return this.#engine.lease.report({ type: "tools-ended" });
-
-		const execution = this.#execution;
-		const unnamed = findDrift(planOf(execution), changed);
-		const known = new Set(execution.drift);
-		const drift = unnamed.filter((name) => !known.has(name));
-		await this.#engine.lease.report({ type: "changed", changes, drift, isOnPlan: unnamed.length < changed.length });
 	}
 
 	async #outcomeOf(step: string): Promise<ToolOutcome> {

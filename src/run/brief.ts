@@ -149,6 +149,6 @@ export function unattended(checkout: "own" | "private"): string {
 	const place =
 		checkout === "own"
 			? "You are in the user's own checkout. Do not commit, push or switch branches."
-			: "You are in a git worktree of your own. Change nothing outside it. Do not commit, push or switch branches: Groundwork commits each step. If dependencies are missing, install them as the project does.";
+			: "You are in a git worktree of your own, and the project's usual path means this copy too. Change nothing outside it. Do not commit, stash, push or switch branches: Groundwork commits each step. The project's installed dependencies are here; if one is missing, install it as the project does.";
 	return `${place} Nobody is watching, and a question stops the run until it is answered, so decide small things yourself.`;
 }

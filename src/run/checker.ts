@@ -4,8 +4,7 @@ import type { Change } from "../checkout/changes.ts";
 import { type Place, runCheck } from "../checkout/check.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
 import type { Checkout } from "../checkout/checkout.ts";
-import { Checkpoints } from "../checkout/checkpoints.ts";
-import { inScratchCopy } from "../checkout/scratch-copy.ts";
+import { asItIs, inScratchCopy } from "../checkout/copy/scratch-copy.ts";
 import { Evidence } from "./doubts/evidence.ts";
 import { checksOf, type Execution, recordOf } from "./execution.ts";
 import type { Checking } from "./execution-events.ts";
@@ -99,18 +98,18 @@ export class Checker {
 	}
 
 	/** For the doubts about `step`, or about the plan. */
-	async evidence(step: string | undefined, signal?: AbortSignal): Promise<Evidence> {
-		const { place, workspace } = this.#checkout;
-		const checkpoints = await Checkpoints.open(workspace);
-		const experiment = async (command: string, without: Change[]): Promise<CheckResult> => {
-			const key = JSON.stringify([command, await this.#tree(), without]);
+	evidence(step: string | undefined, signal?: AbortSignal): Evidence {
+		const { place, recorder, original } = this.#checkout;
+		const experiment = async (command: string, changes: Change[]): Promise<CheckResult> => {
+			if (!recorder || !original) throw new Error("Outside git there is no copy to try a check in.");
+			const key = JSON.stringify([command, await this.#tree(), changes]);
 			const inCopy = (copy: Place): Promise<CheckResult> => this.#show({ step, command, isInCopy: true }, copy, signal);
-			const result =
-				this.#experiments.get(key) ?? (await inScratchCopy(checkpoints as Checkpoints, place, without, inCopy));
+			const without = asItIs({ snapshots: recorder.snapshots, changes });
+			const result = this.#experiments.get(key) ?? (await inScratchCopy(original, without, inCopy));
 			this.#experiments.set(key, result);
 			return result;
 		};
-		return new Evidence(checkpoints, place.cwd, experiment);
+		return new Evidence(recorder, place.cwd, experiment);
 	}
 
 	get #execution(): Execution {
@@ -119,8 +118,7 @@ export class Checker {
 
 	/** Undefined where the tree cannot be known. Nothing is reused then. */
 	async #tree(): Promise<string | undefined> {
-		const checkpoints = await Checkpoints.open(this.#checkout.workspace).catch(() => undefined);
-		return (await checkpoints?.take(this.#planFile()).catch(() => undefined))?.tree;
+		return this.#checkout.recorder?.tree(this.#planFile()).catch(() => undefined);
 	}
 
 	async #runUnlessSteppedIn(
@@ -137,13 +135,25 @@ export class Checker {
 		const timer = setInterval(() => look().catch(() => {}), LOOK_MS);
 		try {
 			const either = AbortSignal.any([steppedIn.signal, ...(signal ? [signal] : [])]);
-			return await this.#show(checking, this.#checkout.place, either);
+			return await this.#runInCheckout(checking, either);
 		} catch (error) {
 			if (steppedIn.signal.aborted && !signal?.aborted) return undefined;
 			throw error;
 		} finally {
 			clearInterval(timer);
 		}
+	}
+
+	async #runInCheckout(checking: Checking, signal: AbortSignal): Promise<CheckResult> {
+		const checkout = this.#checkout;
+		const endWatch = await checkout.watch("check");
+		const result = await this.#show(checking, checkout.place, signal).finally(async () => {
+			const stray = await endWatch([checking.command]);
+			if (stray) await this.#lease.report({ type: "strayed", stray });
+		});
+		return result.passed
+			? result
+			: { ...result, lacks: await checkout.describeLacks(`${result.command}\n${result.output}`) };
 	}
 
 	/** Runs a check where the screens can see it. */

@@ -16,6 +16,7 @@ import type { Evidence } from "./doubts/evidence.ts";
 import { doubtsOnPlan, doubtsOnStep } from "./doubts/find.ts";
 import { checksOf, type Execution, finalChecks, recordOf, stepOf } from "./execution.ts";
 import type { CheckName, Wait } from "./execution-events.ts";
+import { thinOutSnapshots } from "./expiry.ts";
 import type { Lease } from "./lease.ts";
 import { type Action, nextAction } from "./next.ts";
 import { executionOf, PlanSync } from "./plan-sync.ts";
@@ -72,7 +73,7 @@ export class Engine {
 	static async open(options: EngineOptions): Promise<Engine> {
 		const engine = new Engine(options);
 		await engine.planSync.sync();
-		await recoverChanges(options.lease.log, options.checkout.workspace, engine.planSync.file);
+		await recoverChanges(options.lease.log, options.checkout, engine.planSync.file);
 		if (engine.execution.isAgentWorking) await options.lease.report({ type: "agent-stopped", outcome: "lost" });
 		return engine;
 	}
@@ -116,6 +117,7 @@ export class Engine {
 			this.planSync.file = archivePlan(this.#workspace, this.planSync.file);
 			await this.lease.log.append({ type: "saved", by: "groundwork", planFile: this.planSync.file });
 		}
+		if (this.checkout.recorder) thinOutSnapshots(this.checkout.recorder.snapshots, this.execution);
 		await this.lease.report({ type: "done" });
 	}
 
@@ -146,7 +148,7 @@ export class Engine {
 		const work = workOf(execution, id, together);
 		const wasMended = via === "retry" && results.length > 0;
 		const mayBeUnchanged = wasMended || via === "recheck";
-		const evidence = await this.checker.evidence(id, signal);
+		const evidence = this.checker.evidence(id, signal);
 		await this.#correctBefore(id, evidence, work.changes);
 		return doubtsOnStep(evidence, this.execution, step, { work, results, mayBeUnchanged });
 	}
@@ -179,7 +181,7 @@ export class Engine {
 			return this.lease.report({ type: "verified", results, broken: [] });
 
 		const broken = await this.#newlyBroken();
-		const doubts = await doubtsOnPlan(await this.checker.evidence(undefined, signal), this.execution, results);
+		const doubts = await doubtsOnPlan(this.checker.evidence(undefined, signal), this.execution, results);
 		await this.lease.report({ type: "verified", results, broken, ...doubts });
 	}
 
@@ -196,7 +198,7 @@ export class Engine {
 		const { execution } = this;
 		await this.lease.report({ type: "progress", detail: "reviewing the work" });
 		try {
-			const files = await filesOf(this.#workspace, execution);
+			const files = await filesOf(this.#workspace, this.lease.log);
 			if (!files) throw new Error("outside git there is no diff to read");
 
 			const subject = { plan: execution.revision.text, notes: reviewNotes(execution), files };

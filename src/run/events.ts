@@ -1,7 +1,7 @@
 // The lines of a run's log. A line is only a proposal: `state.ts` decides, from the lines before it, whether it counts.
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { arr, bool, int, map, num, obj, oneOf, opt, type Static, str, union, unsafe } from "@earendil-works/pi-schema";
-import { outputSchema } from "../checkout/private-copy.ts";
+import { outputSchema } from "../checkout/outcomes.ts";
 import {
 	EXECUTION_DECISIONS,
 	EXECUTION_REPORTS,

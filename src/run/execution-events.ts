@@ -19,6 +19,7 @@ import {
 } from "@earendil-works/pi-schema";
 import { changeSchema } from "../checkout/changes.ts";
 import { checkResultSchema } from "../checkout/check-result.ts";
+import { straySchema } from "../checkout/outcomes.ts";
 import { doubtSchema } from "./doubts/doubt.ts";
 
 /** An event's schema. It is open, since each line also says when, by whom and under which lease. */
@@ -81,6 +82,8 @@ export const waitSchema = union([
 	kind("doubt", {}),
 	/** A git hook refuses this message, which is not the agent's to mend. */
 	kind("commit-message", { message: str(), output: str() }),
+	/** With no sandbox, the commands of a private copy may have changed the user's checkout. */
+	kind("strayed", { stray: straySchema }),
 	kind("stalled", {}),
 	kind("user-spoke", {}),
 	kind("interrupted", {}),
@@ -121,7 +124,6 @@ const stepRecord = obj({
 	before: opt(results),
 	/** Whether a tool that may change files has run for it. */
 	hasBegun: opt(bool()),
-	strayed: opt(arr(str())),
 	/** The latest result that failed a claim. */
 	failed: opt(checkResultSchema),
 	doubts: opt(doubts),
@@ -210,8 +212,14 @@ export const EXECUTION_DECISIONS = [
 	/** Each of these two takes up a run that was done. */
 	event("commented", { comments: arr(comment) }),
 	event("review-asked", {}),
-	/** The unfinished changes were taken back, and so many entries of finished work. */
-	event("undone", { count: int({ minimum: 0 }) }),
+	/**
+	 * The unfinished changes were taken back, and so many entries of finished work. `moves` is what that did to the files,
+	 * and `swap` is the key by which `undo.ts` finds the line.
+	 */
+	event("undone", { count: int({ minimum: 0 }), moves: opt(arr(changeSchema)), swap: opt(str()) }),
+	event("redone", { swap: str() }),
+	/** What the user's hooks did to the files of the last finished work, as it was committed. */
+	event("reformatted", { changes: arr(changeSchema) }),
 	/** What tools had changed when their process died. */
 	event("recovered", { changes: arr(changeSchema) }),
 	event("conversation", { of: str(), conversation }),
@@ -226,13 +234,12 @@ export const EXECUTION_REPORTS = [
 	event("agent-started", { step: opt(step) }),
 	/** An agent is `lost` with its process. */
 	event("agent-stopped", { outcome: oneOf(["completed", "aborted", "error", "lost"]) }),
-	/** Outside git there is no checkpoint. */
-	event("tools-started", { checkpoint: opt(obj({ tree: str(), at: num() })) }),
+	/** Outside git there is no snapshot. */
+	event("tools-started", { before: opt(obj({ id: str(), at: num(), named: arr(str()) })) }),
 	/** They end with `changed` or, having changed nothing, with this. */
 	event("tools-ended", {}),
 	event("changed", { changes: arr(changeSchema), drift: arr(str()), isOnPlan: bool() }),
-	/** While the tools of a private copy ran, these changed in the user's checkout. */
-	event("strayed", { files: arr(str()) }),
+	event("strayed", { stray: straySchema }),
 	event("claimed", claim),
 	/** Without a step, it is the final checks that the agent cannot make pass. */
 	event("blocked", { step: opt(step), reason: str() }),

@@ -4,7 +4,6 @@ import {
 	dropNotices,
 	dropStaleEvidence,
 	type Event,
-	NO_EVIDENCE,
 	noteResults,
 	onChecked,
 	onCommitRefused,
@@ -24,7 +23,6 @@ import {
 	nextOpenStep,
 	planOf,
 	recordOf,
-	stepAtHand,
 	stepsToReview,
 	unsettledWork,
 } from "./execution.ts";
@@ -39,7 +37,8 @@ import {
 	onVerified,
 } from "./final-fold.ts";
 import { onAgentStarted, onAgentStopped, onBlocked, onClaimed, onTools } from "./turn-fold.ts";
-import { addChanges, settleAll, takeUp } from "./work-fold.ts";
+import { onRedone, onUndone } from "./undo-fold.ts";
+import { addChanges, addToLastWork, settleAll } from "./work-fold.ts";
 
 function onUserSpoke(execution: Execution, isContinue: boolean): void {
 	const isAnswer = execution.pause?.kind === "question";
@@ -61,26 +60,6 @@ function onUserSpoke(execution: Execution, isContinue: boolean): void {
 /** A person may have mended their cause outside the tree, as by starting a database. */
 function forgetFailures({ known }: Execution): void {
 	for (const [command, { passed }] of known) if (!passed) known.delete(command);
-}
-
-function onUndone(execution: Execution, count: number): void {
-	const undone = execution.finished.splice(execution.finished.length - count);
-	const { unfinishedStep: current = execution.current, unfinished } = execution;
-	const begun = current && unfinished.length && recordOf(execution, current).state !== "done" ? [current] : [];
-	for (const step of [...undone.flatMap((work) => work.steps), ...begun])
-		setState(execution, step, { state: "open", ...NO_EVIDENCE, wasUndone: true });
-	execution.verification.stage = "due";
-	execution.review = undefined;
-
-	execution.unfinished = [];
-	execution.hasChanged = false;
-	// What was set aside is the next thing to undo.
-	takeUp(
-		execution,
-		execution.revision.ids.findLast((id) => recordOf(execution, id).setAside),
-	);
-	const kept = execution.finished.flatMap((work) => work.changes.map((each) => `/${each.path}`));
-	execution.drift = execution.drift.filter((name) => kept.some((file) => file.endsWith(`/${name}`)));
 }
 
 function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised">): void {
@@ -133,6 +112,7 @@ export function restart(execution: Execution, start: Start): void {
 		settleAll(execution);
 		execution.unfinished = [];
 		execution.beforeTools = undefined;
+		execution.undone = [];
 		for (const record of Object.values(execution.steps)) record.setAside = undefined;
 		execution.baseline = undefined;
 		execution.earlierWork = execution.finished.length;
@@ -215,7 +195,13 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			fileUnfinished(execution);
 			break;
 		case "undone":
-			onUndone(execution, event.count);
+			onUndone(execution, event);
+			break;
+		case "redone":
+			onRedone(execution, event);
+			break;
+		case "reformatted":
+			addToLastWork(execution, event.changes);
 			break;
 
 		case "agent-started":
@@ -226,7 +212,7 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			break;
 		case "tools-started":
 			onTools(execution);
-			execution.beforeTools = event.checkpoint;
+			execution.beforeTools = event.before;
 			break;
 		case "tools-ended":
 			execution.beforeTools = undefined;
@@ -241,11 +227,9 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			execution.drift = execution.drift.concat(event.drift);
 			if (execution.hold) execution.hold.hasWorked ||= event.isOnPlan;
 			break;
-		case "strayed": {
-			const step = stepAtHand(execution);
-			if (step) change(execution, step, { strayed: [...(recordOf(execution, step).strayed ?? []), ...event.files] });
+		case "strayed":
+			execution.pause = { kind: "strayed", stray: event.stray };
 			break;
-		}
 		case "claimed":
 			onClaimed(execution, event);
 			break;

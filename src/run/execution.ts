@@ -1,8 +1,8 @@
 // The state of an execution. `execution-fold.ts` changes it, and `next.ts` says what follows from it.
 import { type Change, joinChanges } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
-import type { Checkpoint } from "../checkout/checkpoints.ts";
-import type { Output } from "../checkout/private-copy.ts";
+import type { Output } from "../checkout/outcomes.ts";
+import type { BeforeTools } from "../checkout/snapshots/tracker.ts";
 import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
 import type { Problem } from "../workspace/settings.ts";
 import type { Doubt } from "./doubts/doubt.ts";
@@ -61,6 +61,14 @@ export interface Hold {
 	hasStepEnded: boolean;
 }
 
+/** What an undo did to the files, and all that it took out of the state. */
+interface UndoneWork extends Pick<Progress, "unfinished" | "drift"> {
+	moves: Change[];
+	work: Work[];
+	unfinishedStep?: string;
+	steps: { id: string; step?: RunStep; record: StepRecord }[];
+}
+
 export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	/** How the plan file stands to `revision`, which is the only text whose checks may run. */
 	approval: "none" | "approved" | "changed";
@@ -69,7 +77,10 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	/** The step that the unfinished changes were made for. */
 	unfinishedStep?: string;
 	/** The checkout before the tools that are running, or that were when the process died. */
-	beforeTools?: Checkpoint;
+	beforeTools?: BeforeTools;
+	/** What undo has taken back and redo has not, oldest first, and the key of the latest of either. */
+	undone: UndoneWork[];
+	lastSwap?: string;
 	notices: Notice[];
 	/** What the agent's last turn ended on that needs a person. */
 	pause?: Wait;
@@ -148,6 +159,7 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 		...noProgress(),
 		approval: isApproved ? "approved" : "none",
 		notices: [],
+		undone: [],
 		stalls: 0,
 		hasClaimed: false,
 		hasChanged: false,
@@ -190,6 +202,11 @@ export function changesOf(work: Work[]): Change[] {
 		[],
 		work.flatMap(({ changes }) => changes),
 	);
+}
+
+/** The finished work and the unfinished, as one change for each path. */
+export function allChanges({ finished, unfinished }: Execution): Change[] {
+	return joinChanges(changesOf(finished), unfinished);
 }
 
 /** Finished work that has yet to land, or to be accepted. */

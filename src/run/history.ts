@@ -7,7 +7,7 @@ import { describeWait } from "./waits.ts";
 /** Events that change what a screen shows of a run whose status stays the same. */
 const SHOWN = new Set([
 	...["progress", "task", "task-ended", "checking", "tried", "checked", "landed", "verified", "reviewed"],
-	...["set", "revised", "undone", "waived", "reinstated", "doubts-accepted"],
+	...["set", "revised", "undone", "redone", "waived", "reinstated", "doubts-accepted"],
 ]);
 
 type Unnumbered<Update = RunUpdate> = Update extends RunUpdate ? Omit<Update, "seq" | "sessionId"> : never;
@@ -65,6 +65,7 @@ function audited({ run, execution }: RunState, event: RunEvent, before: Status):
 		case "accepted":
 		case "doubts-accepted":
 		case "undone":
+		case "redone":
 		case "discarded":
 			return [`${subject}.${event.type}`, run.error];
 		default:

@@ -39,12 +39,7 @@ export function runsAsWritten(execution: Execution, plan: Plan): boolean {
 }
 
 /** Makes the boxes of `steps`, or of all, say what the run knows. */
-export async function writeTicks(
-	workspace: Workspace,
-	file: string,
-	execution: Execution,
-	steps?: string[],
-): Promise<Plan> {
+async function writeTicks(workspace: Workspace, file: string, execution: Execution, steps?: string[]): Promise<Plan> {
 	const splices = (plan: Plan) => {
 		const ids = idsInRun(execution, plan);
 		return plan.steps.flatMap((step) => {
@@ -58,6 +53,18 @@ export async function writeTicks(
 	};
 	const plan = readPlan(workspace, file);
 	return splices(plan).length ? editPlan(workspace, file, splices) : plan;
+}
+
+/** Makes the file show what a person has just done to `steps`. */
+export async function showTicks(
+	workspace: Workspace,
+	log: RunLog,
+	{ file, steps, by }: { file: string; steps: string[]; by: string },
+): Promise<void> {
+	const execution = executionOf(log);
+	await writeTicks(workspace, file, execution, steps);
+	const boxes = Object.fromEntries(steps.map((step) => [step, recordOf(execution, step).state]));
+	await log.append({ type: "boxes", boxes, by });
 }
 
 export class PlanSync {

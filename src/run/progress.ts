@@ -1,4 +1,5 @@
 // How far each step has got, for screens and briefs.
+import { isWork } from "../checkout/changes.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import { type Execution, isAllDone, planOf, recordOf } from "./execution.ts";
 import type { Proof } from "./execution-events.ts";
@@ -48,7 +49,9 @@ function asRecorded(execution: Execution, step: Step, id: string, changed: strin
 }
 
 function changedFiles({ finished }: Execution): Map<string, string[]> {
-	return new Map(finished.flatMap(({ steps, changes }) => steps.map((id) => [id, changes.map(({ path }) => path)])));
+	return new Map(
+		finished.flatMap(({ steps, changes }) => steps.map((id) => [id, changes.filter(isWork).map(({ path }) => path)])),
+	);
 }
 
 /** The steps of the text that runs. */

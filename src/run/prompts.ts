@@ -1,6 +1,8 @@
 // What an agent is told while it works. `brief.ts` has what it is told before.
+
 import type { CheckResult } from "../checkout/check-result.ts";
 import { formatProblem } from "../workspace/settings.ts";
+import { listSome } from "../workspace/text.ts";
 import { doneSteps, fullStep, remainingSteps } from "./brief.ts";
 import { type Doubt, evidenceOf } from "./doubts/doubt.ts";
 import {
@@ -83,8 +85,11 @@ export function stepDone(execution: Execution, step: string, next: string | unde
 	return `Step ${numberOf(execution, step)} is done.${proof}\n${then}`;
 }
 
-function failure({ command, outcome, output }: CheckResult): string {
-	return `$ ${command}\n(${outcome})\n<output>\n${output}\n</output>`;
+function failure({ command, outcome, output, lacks }: CheckResult): string {
+	const note = lacks
+		? `\n${lacks} If that is why it fails, report the step as blocked and say so; do not make up such a file.`
+		: "";
+	return `$ ${command}\n(${outcome})\n<output>\n${output}\n</output>${note}`;
 }
 
 function afterFailure(claim: string, triesLeft: number | undefined): string {
@@ -191,6 +196,15 @@ export function describeNotices(execution: Execution): string {
 	return [...new Set(execution.notices.map((notice) => describe(execution, notice)))].filter(Boolean).join("\n\n");
 }
 
-export function workUndone(what: string): string {
-	return `The user undid ${what}: those files are as they were before, and that work is open again.`;
+/** `left` are the files that undo did not touch. */
+export function workUndone(what: string, left: string[]): string {
+	const but = left.length ? ` (but for ${listSome(left)})` : "";
+	return `The user undid ${what}: those files${but} are as they were before, and that work is open again.`;
 }
+
+export function workRedone(what: string): string {
+	return `The user took back the undo of ${what}: the files and the plan are as they were before it.`;
+}
+
+export const STRAYED =
+	"Not run: the user's own checkout changed while your commands ran, so the run waits for them. Stop.";

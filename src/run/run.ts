@@ -2,7 +2,7 @@
 // is kept: `sessionId` is the run's id.
 import { arr, bool, int, map, num, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
 import type { CheckResult } from "../checkout/check-result.ts";
-import type { Output } from "../checkout/private-copy.ts";
+import type { Output } from "../checkout/outcomes.ts";
 import type { StepState } from "../plan/parse.ts";
 import type { Doubt } from "./doubts/doubt.ts";
 import type { Proof, Start, Wait, Way } from "./execution-events.ts";

@@ -146,8 +146,9 @@ function changeStatus(state: RunState, event: RunEvent): void {
 			else halt(state, "needs_input");
 			return;
 		case "undone":
+		case "redone":
 			if (!execution || run.status === "killed") return;
-			execution.wait = { kind: "undone" };
+			execution.wait = { kind: event.type === "undone" ? "undone" : "paused" };
 			run.status = "needs_input";
 			return;
 		case "commented":

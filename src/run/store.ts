@@ -57,6 +57,8 @@ export interface RunStore {
 	unfinished(project: string): Promise<RunLog[]>;
 	/** Newest first. */
 	ofPlan(project: string, plan: string): Promise<RunLog[]>;
+	/** The runs of all projects whose folder holds `name`, unchanged since the time `before`. */
+	idleWith(name: string, before: number): Promise<RunLog[]>;
 	/** The latest decisions, oldest first. */
 	audit(project?: string, limit?: number): Promise<AuditEntry[]>;
 	/** The latest runs that were rejected with a note, newest first. */

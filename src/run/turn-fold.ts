@@ -1,4 +1,5 @@
 // What an agent's turn does to the state: it starts, runs tools, claims a step or gives up, and stops.
+import { isDeliberate } from "../checkout/changes.ts";
 import { type Event, setState } from "./evidence-fold.ts";
 import { change, type Execution, recordOf, stepAtHand } from "./execution.ts";
 
@@ -67,7 +68,7 @@ export function onAgentStopped(execution: Execution, outcome: Event<"agent-stopp
 	execution.isHeldForDoubt = false;
 
 	// What was changed after its check is part of the step, so the check runs again.
-	if (rework && unfinished.length && recordOf(execution, rework).state === "done") {
+	if (rework && unfinished.some(isDeliberate) && recordOf(execution, rework).state === "done") {
 		setState(execution, rework, { state: "open" });
 		execution.claims.push({ step: rework, via: "marker" });
 	}

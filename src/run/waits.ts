@@ -1,5 +1,6 @@
 // What a run is doing or waits for, in words for the user.
-import { clip, count, oneLine } from "../workspace/text.ts";
+import type { CheckResult } from "../checkout/check-result.ts";
+import { clip, count, listSome, oneLine } from "../workspace/text.ts";
 import type { Doubt } from "./doubts/doubt.ts";
 import { type Execution, MAX_FAILURES, recordOf, stepOf } from "./execution.ts";
 import { MAX_STALLS } from "./next.ts";
@@ -14,6 +15,12 @@ function describeDoubts(doubts: Doubt[]): string {
 	return `${count(doubts.length, "doubt")}: ${clip(doubts.map(({ message }) => message).join(" "), 1000)}`;
 }
 
+/** A check may fail only because a private copy lacks something. */
+function withLacks(text: string, results: CheckResult[]): string {
+	const lacks = results.find((result) => result.lacks)?.lacks;
+	return lacks ? `${text.replace(/\.$/, "")}. ${lacks.replace(/\.$/, "")}` : text;
+}
+
 export function describeWait(execution: Execution): string {
 	const { wait = { kind: "paused" } } = execution;
 	switch (wait.kind) {
@@ -23,8 +30,9 @@ export function describeWait(execution: Execution): string {
 			return `the agent asks for a revised plan: ${clip(wait.reason, 1000)}`;
 		case "blocked": {
 			if (!wait.step) return "the steps that are left are blocked";
-			const reason = oneLine(recordOf(execution, wait.step).blocked?.reason ?? "no reason given");
-			return `${nameSteps(execution, [wait.step])} is blocked: ${reason}`;
+			const { blocked, results, before = [] } = recordOf(execution, wait.step);
+			const reason = oneLine(blocked?.reason ?? "no reason given");
+			return withLacks(`${nameSteps(execution, [wait.step])} is blocked: ${reason}`, results.length ? results : before);
 		}
 		case "approval":
 			return "the plan needs your approval";
@@ -37,9 +45,16 @@ export function describeWait(execution: Execution): string {
 			return `the checks pass, with ${describeDoubts(execution.verification.doubts)}`;
 		case "verification": {
 			const { lastCheck } = execution;
-			if (wait.reason) return `the agent cannot go on with the last checks: ${clip(wait.reason, 1000)}`;
+			const results = execution.verificationResults;
+			if (wait.reason)
+				return withLacks(`the agent cannot go on with the last checks: ${clip(wait.reason, 1000)}`, results);
 			const cause = lastCheck && !lastCheck.passed ? oneLine(lastCheck.command) : "a git hook refused the commit";
-			return `the verification failed ${MAX_FAILURES} times: ${cause}`;
+			return withLacks(`the verification failed ${MAX_FAILURES} times: ${cause}`, results);
+		}
+		case "strayed": {
+			const { files, keptIn } = wait.stray;
+			const kept = keptIn ? ` What was there before is in ${keptIn}.` : "";
+			return `${listSome(files, 10)} changed in your own checkout while the run's commands ran, which have no sandbox here.${kept} If you changed that yourself, resume the run`;
 		}
 		case "commit-message":
 			return `a git hook refuses the commit message "${clip(wait.message, 200)}": ${clip(wait.output, 500)}`;

@@ -1,5 +1,5 @@
 // Which step each change belongs to. Undo, cards and step commits rest on this part of the fold.
-import { type Change, joinChanges } from "../checkout/changes.ts";
+import { type Change, isDeliberate, isWork, joinChanges } from "../checkout/changes.ts";
 import { change, changesOf, type Execution, isManual, isWatched, recordOf, unsettledWork } from "./execution.ts";
 import type { Work } from "./execution-events.ts";
 
@@ -8,7 +8,7 @@ export function settleAll(execution: Execution): void {
 }
 
 /** Keeps the unfinished changes with the step that they were made for, while another is worked on. */
-function setAside(execution: Execution): void {
+export function setAside(execution: Execution): void {
 	const { unfinished, unfinishedStep } = execution;
 	if (!unfinishedStep || !unfinished.length) return;
 	change(execution, unfinishedStep, { setAside: unfinished });
@@ -32,8 +32,14 @@ export function addChanges(execution: Execution, changes: Change[]): void {
 
 	takeUp(execution, current);
 	execution.unfinished = joinChanges(execution.unfinished, changes);
+	if (changes.length && !changes.some(isDeliberate)) return;
 	execution.hasChanged = true;
 	Object.assign(execution.rounds.at(-1) ?? {}, { hasChanged: true });
+}
+
+export function addToLastWork({ finished }: Execution, changes: Change[]): void {
+	const last = finished.at(-1);
+	if (last) last.changes = joinChanges(last.changes, changes);
 }
 
 /**
@@ -60,12 +66,12 @@ export function finishStep(execution: Execution, id: string, together: boolean, 
 	execution.hasRunTools = false;
 }
 
-/** All the work that the step would have, were it finished now. One that was reopened has some on file already. */
+/** All that a commit could hold of the work that the step would have, were it finished now. One that was reopened has some on file already. */
 export function workOf(execution: Execution, id: string, together: boolean): Work {
 	const trial = { ...execution, steps: { ...execution.steps }, finished: [...execution.finished] };
 	finishStep(trial, id, together);
 	const own = trial.finished.filter(({ steps }) => steps.includes(id));
-	return { ...(own.at(-1) as Work), changes: changesOf(own) };
+	return { ...(own.at(-1) as Work), changes: changesOf(own).filter(isWork) };
 }
 
 /** A person who ticks the step that the agent was changing files for has seen that work, and it is that step's. */

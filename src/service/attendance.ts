@@ -153,7 +153,7 @@ export class Attendance {
 			const engine = await Engine.open({
 				lease: { log, report },
 				workspace,
-				checkout: ownCheckout(workspace, service.shell),
+				checkout: await ownCheckout(workspace, service.shell, log.folder),
 				reviewer,
 			});
 			return new Attendance(service, engine, held);

@@ -1,4 +1,5 @@
 // Starting and resuming executions. Whichever screen asks, a plan's execution goes into the run that the plan has.
+import { requirePullRequests } from "../checkout/pull-request.ts";
 import { approvalObstacle, approvePlan, isApproved } from "../plan/approval.ts";
 import { readPlan, readSteps } from "../plan/file.ts";
 import { archivedPlans, planTitle } from "../plan/folder.ts";
@@ -8,6 +9,7 @@ import { approvalTerms } from "../plan/terms.ts";
 import type { RunRequest } from "../run/events.ts";
 import { stepsToReview } from "../run/execution.ts";
 import type { Start } from "../run/execution-events.ts";
+import { expireSnapshots } from "../run/expiry.ts";
 import { shortId } from "../run/ids.ts";
 import { planFileOf, runsAsWritten } from "../run/plan-sync.ts";
 import { revisedEvent, revisionOf } from "../run/reconcile.ts";
@@ -56,6 +58,8 @@ export async function takeRun(service: Service, target: Target, how: How, reques
 	const { store, workspace, by } = service;
 	const { file, plan, log } = target;
 	const before = log?.state.execution;
+	if (!before) await expireSnapshots(store).catch(() => {});
+
 	const start: Start = {
 		plan: file ? rememberPlan(workspace, file) : log?.state.plan,
 		revision: revisionOf(plan, before),
@@ -90,7 +94,7 @@ export async function requireExecutable(service: Service, target: Target, checko
 	const { file, plan, log } = target;
 	const { verification } = log?.state.run ?? {};
 	const verdict = file ? await verdictOn(service, file, plan) : verification && verdictIn(verification);
-	const subject = { plan, log, verdict };
+	const subject = { plan, file, log, verdict };
 	const obstacle =
 		(await executionObstacle(service, subject)) ??
 		(checkout === "private" && (await worktreeObstacle(service, subject)));
@@ -108,7 +112,13 @@ async function inWorker(service: Service, find: () => Promise<Target>, how: How)
 	await find();
 	const begin = async (): Promise<RunLog> => {
 		const target = await find();
-		await requireExecutable(service, target, how.checkout).catch(async (error: unknown) => {
+		const opensPullRequest =
+			how.checkout === "private" && (how.openPullRequest ?? target.log?.state.execution?.openPullRequest);
+		const check = async (): Promise<void> => {
+			await requireExecutable(service, target, how.checkout);
+			if (opensPullRequest) await requirePullRequests(service.workspace.root);
+		};
+		await check().catch(async (error: unknown) => {
 			await target.log?.append({ type: "refused", by: service.by, reason: describeError(error) });
 			throw error;
 		});

@@ -12,7 +12,7 @@ import type { Run } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { resolvePath } from "../workspace/paths.ts";
-import { writeAtomic } from "../workspace/records.ts";
+import { writePrivate } from "../workspace/records.ts";
 import { redactLikelyKeys } from "../workspace/redact.ts";
 import { decide } from "./launch.ts";
 import { viewRun } from "./plans.ts";
@@ -50,7 +50,7 @@ async function exportPlan({ by }: Service, log: RunLog, file: string): Promise<v
 	const folder = resolvePath(process.cwd(), readConfig().exportFolder);
 	const exportFile = path.join(folder, `${planName(file)}-${shortId(log.id)}.md`);
 	try {
-		writeAtomic(exportFile, log.state.run.plan?.text ?? "");
+		writePrivate(exportFile, log.state.run.plan?.text ?? "");
 		await log.append({ type: "saved", by, exportFile });
 	} catch (error) {
 		await log.append({

@@ -1,6 +1,6 @@
 // What a person does with finished work: comment on it, have it reviewed, accept its doubts, or commit it.
 import { joinChanges } from "../checkout/changes.ts";
-import { commitChanges } from "../checkout/commit.ts";
+import { requireFreeBranch } from "../checkout/copy/worktree.ts";
 import { updatePullRequest } from "../checkout/pull-request.ts";
 import { reopenPlan } from "../plan/folder.ts";
 import type { Decision } from "../run/events.ts";
@@ -9,9 +9,11 @@ import type { Comment } from "../run/execution-events.ts";
 import { shortId } from "../run/ids.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
 import type { Run } from "../run/run.ts";
+import { filesOf } from "../run/run-patch.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import { withQuotes } from "./comments.ts";
+import { type Commit, commitInCheckout, type Vouch } from "./commits.ts";
 import { targetOfRun } from "./execute.ts";
 import { requireShortNote } from "./gate.ts";
 import { handOffIn, uncommitted } from "./handoff.ts";
@@ -21,21 +23,15 @@ import { requirePerson } from "./person.ts";
 import { viewRun } from "./plans.ts";
 import { openRun } from "./runs.ts";
 import type { Service } from "./service.ts";
-import { requireCheckpoints, requireMessage } from "./steps.ts";
 
 const MAX_COMMENTS = 200;
 
 /** More work goes on the same branch, so that must still be there, and be free. */
 async function requireBranch({ workspace }: Service, { output }: Execution): Promise<void> {
-	const { branch = "", worktree = "" } = output ?? {};
-	const listed = await git(workspace.root, ["branch", "--list", "--format=-%(worktreepath)", branch]);
-	const checkedOutIn = listed.trim().slice(1);
-	if (!listed) throw new GroundworkError("conflict", `The branch ${branch} is gone, so no more work can go on it.`);
-	if (checkedOutIn && checkedOutIn !== worktree)
-		throw new GroundworkError(
-			"conflict",
-			`${branch} is checked out in ${checkedOutIn}. Switch to another branch there first.`,
-		);
+	const { branch = "", worktree } = output ?? {};
+	if (!(await git(workspace.root, ["branch", "--list", branch])))
+		throw new GroundworkError("conflict", `The branch ${branch} is gone, so no more work can go on it.`);
+	await requireFreeBranch(workspace.root, branch, worktree);
 }
 
 /** Makes a finished run wait again, with more to do. The caller has it go on. */
@@ -74,15 +70,21 @@ export async function askForReview(service: Service, id: string): Promise<Run> {
 	return reopen(service, id, { type: "review-asked" }, "review");
 }
 
-/** Commits what the run changed in the user's checkout, and nothing else. Gives the short hash. */
-export async function commitWork(service: Service, id: string, message?: string): Promise<string> {
+/** Commits what the run changed in the user's checkout, and nothing else. */
+export async function commitWork(
+	service: Service,
+	id: string,
+	{ message, vouch }: { message?: string; vouch: Vouch },
+): Promise<Commit> {
 	const log = await openRun(service, id);
-	const { commitMessage } = await handOffIn(service, log);
+	const { commitMessage, files } = await handOffIn(service, log);
+	// This says why there is no diff.
+	if (!files) await filesOf(service.workspace, log);
 	if (!commitMessage)
 		throw new GroundworkError("invalid", `Run ${shortId(log.id)} has no finished work to commit here.`);
 
-	const changes = joinChanges([], await uncommitted(service, executionOf(log)));
-	return commitChanges(await requireCheckpoints(service.workspace), changes, requireMessage(message ?? commitMessage));
+	const changes = joinChanges([], await uncommitted(service, log));
+	return commitInCheckout(service, log, changes, { message: message ?? commitMessage, vouch });
 }
 
 export async function acceptDoubts(service: Service, id: string): Promise<Run> {

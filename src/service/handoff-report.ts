@@ -6,7 +6,7 @@ import type { Proof } from "../run/execution-events.ts";
 import { describeFinding } from "../run/prompts.ts";
 import type { StepProgress } from "../run/run.ts";
 import { formatProblem } from "../workspace/settings.ts";
-import { count, oneLine, printable } from "../workspace/text.ts";
+import { count, listSome, oneLine, printable } from "../workspace/text.ts";
 import type { HandOff } from "./handoff.ts";
 import { describeCost, describeResultOfCheck } from "./report.ts";
 
@@ -89,6 +89,10 @@ export function headlineOf(work: Pick<HandOff, "steps" | "doubts"> & Partial<Han
 	return `${sentences.filter(Boolean).join(". ")}.`;
 }
 
+export function describeUnsure(files: string[]): string {
+	return `${listSome(files, 12)} changed while a command of the agent ran, and may be yours.`;
+}
+
 /** What a person must decide comes first. `withFiles` lists them, for a screen that does not show the diff. */
 export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean }): Section[] {
 	const { steps, doubts, files, rounds, doubtAnswer, commitMessage } = handOff;
@@ -100,7 +104,11 @@ export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean
 	];
 	const listed = withFiles ? (files ?? []).slice(0, MAX_LISTED_FILES).map(describeFile) : [];
 	const unlisted = withFiles ? (files?.length ?? 0) - listed.length : 0;
-	const noFiles = files ? "No file changed." : "There is no diff, as outside git. Changes to tests cannot be seen.";
+	const noFiles = files
+		? "No file changed."
+		: "There is no diff, as outside git or once the snapshots have expired. Changes to tests cannot be seen.";
+
+	const unsure = handOff.unsure.length ? [warning(describeUnsure(handOff.unsure))] : [];
 
 	const sections: Record<string, Item[]> = {
 		Doubts: [
@@ -123,7 +131,9 @@ export function sectionsOf(handOff: HandOff, { withFiles }: { withFiles: boolean
 		]),
 		Files: files?.length ? [...listed, ...(unlisted ? [`and ${unlisted} more`] : [])].map(plain) : [plain(noFiles)],
 		Commits: handOff.commits.map(plain),
-		"Not committed yet": commitMessage ? [{ ...plain("The message would be:"), quote: commitMessage.split("\n") }] : [],
+		"Not committed yet": commitMessage
+			? [{ ...plain("The message would be:"), quote: commitMessage.split("\n") }, ...unsure]
+			: [],
 	};
 	return Object.entries(sections).flatMap(([heading, items]) => (items.length ? { heading, items } : []));
 }

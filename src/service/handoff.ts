@@ -1,8 +1,8 @@
-import { type Change, joinChanges } from "../checkout/changes.ts";
+import { type Change, joinChanges, unsureFiles } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
-import { Checkpoints } from "../checkout/checkpoints.ts";
 import { inProjectStyle } from "../checkout/commit-message.ts";
 import type { FileDiff } from "../checkout/patch.ts";
+import { Snapshots } from "../checkout/snapshots/store.ts";
 import { pendingChanges } from "../checkout/uncommitted.ts";
 import type { Doubt } from "../run/doubts/doubt.ts";
 import { type Execution, failingChecks, isAllDone, planOf, type Round } from "../run/execution.ts";
@@ -40,12 +40,14 @@ export interface HandOff extends Pick<Run, "steps" | "doubts" | "cost"> {
 	rounds: Round[];
 	/** What the agent said to the doubts about what followed the last step. */
 	doubtAnswer?: string;
-	/** Null outside git. */
+	/** Null outside git, and once the snapshots have expired. */
 	files: FileDiff[] | null;
 	/** On a branch: the subjects of its commits. */
 	commits: string[];
 	/** In the user's checkout: a message for the work that is not committed yet. */
 	commitMessage?: string;
+	/** The files of that work which the user may have saved while a command of the agent ran. */
+	unsure: string[];
 	handOffActions: HandOffAction[];
 }
 
@@ -55,13 +57,18 @@ function reviewOf({ review }: Execution): HandOff["review"] {
 }
 
 /** In the order in which they were made. */
-export async function uncommitted({ workspace }: Service, { finished, unfinished }: Execution): Promise<Change[]> {
-	const checkpoints = await Checkpoints.open(workspace);
-	return checkpoints ? pendingChanges(checkpoints, [...finished.flatMap(({ changes }) => changes), ...unfinished]) : [];
+export async function uncommitted({ workspace }: Service, log: RunLog): Promise<Change[]> {
+	const { finished, unfinished } = executionOf(log);
+	const snapshots = await Snapshots.open(workspace, log.folder);
+	return snapshots ? pendingChanges(snapshots, [...finished.flatMap(({ changes }) => changes), ...unfinished]) : [];
 }
 
-async function commitMessageOf(service: Service, execution: Execution, title: string): Promise<string | undefined> {
-	const pending = new Set(await uncommitted(service, execution));
+async function commitMessageOf(
+	service: Service,
+	execution: Execution,
+	title: string,
+	pending: Set<Change>,
+): Promise<string | undefined> {
 	if (!joinChanges([], [...pending]).length) return undefined;
 
 	const ids = new Set(
@@ -84,11 +91,12 @@ export async function handOffIn(service: Service, log: RunLog): Promise<HandOff>
 	const plan = planOf(execution);
 	const title = oneLine(plan.title || prompt);
 
-	// What a run from before its project moved, or its store was cleared, has changed can no longer be shown.
-	const files = await filesOf(service.workspace, execution).catch(() => undefined);
+	// Once its snapshots have expired, what a run has changed can no longer be shown.
+	const files = await filesOf(service.workspace, log).catch(() => undefined);
 	const isAtRest = isAllDone(execution) && (status === "done" || status === "needs_input");
 	const canCommit = isAtRest && checkout === "own" && files?.length;
-	const commitMessage = canCommit ? await commitMessageOf(service, execution, title) : undefined;
+	const pending = canCommit ? await uncommitted(service, log) : [];
+	const commitMessage = await commitMessageOf(service, execution, title, new Set(pending));
 	const actions: (HandOffAction | false)[] = [
 		isAtRest && "comment",
 		isAtRest && files !== undefined && !failingChecks(execution).length && "review",
@@ -109,6 +117,7 @@ export async function handOffIn(service: Service, log: RunLog): Promise<HandOff>
 		problems: verification.broken,
 		review: reviewOf(execution),
 		files: files ?? null,
+		unsure: unsureFiles(joinChanges([], pending)),
 		commits: checkout === "private" ? await commitsOn(service, execution.output?.branch) : [],
 		handOffActions: actions.flatMap((action) => action || []),
 	};

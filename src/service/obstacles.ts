@@ -1,7 +1,7 @@
 // Why a plan cannot be executed now. Review shows these, and starting an execution enforces the same.
 import { joinChanges } from "../checkout/changes.ts";
-import { findUncommitted } from "../checkout/uncommitted.ts";
-import { startingCommit } from "../checkout/worktree.ts";
+import { startingCommit } from "../checkout/copy/worktree.ts";
+import { findUncommitted, uncommittedBasis } from "../checkout/uncommitted.ts";
 import { approvalObstacle } from "../plan/approval.ts";
 import type { Plan } from "../plan/parse.ts";
 import { shortId } from "../run/ids.ts";
@@ -9,12 +9,14 @@ import { progressOfFile } from "../run/progress.ts";
 import type { RunLog } from "../run/store.ts";
 import { describeError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
+import { listSome } from "../workspace/text.ts";
 import { requireFree } from "./plans.ts";
 import type { Service } from "./service.ts";
 import { type Verdict, verdictObstacle } from "./verdict.ts";
 
 export interface Subject {
 	plan: Plan;
+	file?: string;
 	/** The plan's run. */
 	log?: RunLog;
 	verdict?: Verdict;
@@ -72,11 +74,22 @@ async function uncommittedSteps({ workspace }: Service, { plan, log }: Subject):
 	return `Steps of this plan were done in your checkout, and a worktree would lack ${file}. ${advice}`;
 }
 
+async function uncommittedWork({ workspace }: Service, { plan, file }: Subject): Promise<string | undefined> {
+	const files = await uncommittedBasis(workspace, plan, file);
+	if (!files.length) return undefined;
+	const advice = "Commit that or stash it, or execute the plan in Pi.";
+	return `This plan builds on uncommitted work in ${listSome(files)}, which a worktree would lack. ${advice}`;
+}
+
 /** What stands in the way of a worktree besides. */
 export async function worktreeObstacle(service: Service, subject: Subject): Promise<string | undefined> {
 	const { log } = subject;
 	if (log?.state.execution?.checkout === "private") return undefined;
 	if (isAllDone(subject)) return "This plan has no step left to do.";
 	if (log?.holder) return `Run ${shortId(log.id)} has this plan in Pi. Stop it first.`;
-	return (await messageOf(() => startingCommit(service.workspace.root))) ?? uncommittedSteps(service, subject);
+	return (
+		(await messageOf(() => startingCommit(service.workspace.root))) ??
+		(await uncommittedSteps(service, subject)) ??
+		uncommittedWork(service, subject)
+	);
 }

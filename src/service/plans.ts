@@ -9,6 +9,7 @@ import { progressOfFile } from "../run/progress.ts";
 import { idsInRun } from "../run/reconcile.ts";
 import type { Run, RunSummary, StepProgress } from "../run/run.ts";
 import type { RunLog, RunSnapshot } from "../run/store.ts";
+import { settleUndo } from "../run/undo.ts";
 import { upgradePlan } from "../run/upgrade/project-v1.ts";
 import { summaryOf, viewOf } from "../run/view.ts";
 import { GroundworkError } from "../workspace/errors.ts";
@@ -58,7 +59,10 @@ export async function runOfPlan(service: Service, file: string, plan?: Plan): Pr
 	const runs = await runsOfPlan(service, file);
 	const text = runs.length ? (plan ?? readPlan(service.workspace, file)) : undefined;
 	const own = runs.filter((log) => text && isAbout(log, text));
-	return own.find(({ state }) => state.execution) ?? own[0];
+	const log = own.find(({ state }) => state.execution) ?? own[0];
+	// Everything that looks at a plan comes by here, so a half-done undo is never seen.
+	if (log) await settleUndo(service.workspace, log);
+	return log;
 }
 
 /** Throws if a process other than this one holds the run. */

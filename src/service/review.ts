@@ -156,7 +156,7 @@ export async function reviewPlan(service: Service, file: string): Promise<Review
 		obstacles: {
 			approve: approvalObstacle(plan),
 			execute,
-			worktree: execute ?? (await worktreeObstacle(service, { plan, log })),
+			worktree: execute ?? (await worktreeObstacle(service, { plan, file, log })),
 		},
 	};
 }

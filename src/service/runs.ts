@@ -4,11 +4,12 @@ import { type AuditEntry, isWorking, type Run, type RunSummary, type RunUpdate }
 import { patchOf } from "../run/run-patch.ts";
 import type { Page, PageRequest, RunLog } from "../run/store.ts";
 import { summaryOf } from "../run/view.ts";
+import { GroundworkError } from "../workspace/errors.ts";
 import { markProcess } from "../workspace/processes.ts";
 import { redactKeys } from "../workspace/redact.ts";
 import { decide, launch } from "./launch.ts";
 import { requireFree, summarizeRun, viewRun } from "./plans.ts";
-import { type StartOptions, workerRequest } from "./request.ts";
+import { type StartOptions, usesEndpoint, workerRequest } from "./request.ts";
 import type { Service } from "./service.ts";
 
 export { shortId } from "../run/ids.ts";
@@ -37,8 +38,8 @@ export function auditRuns({ store, workspace }: Service, limit?: number, all = f
 
 /** What the run's execution has changed so far, as a patch. */
 export async function patchOfRun(service: Service, id: string): Promise<string> {
-	const { execution } = (await openRun(service, id)).state;
-	return (execution && (await patchOf(service.workspace, execution))?.text) ?? "";
+	const log = await openRun(service, id);
+	return (log.state.execution && (await patchOf(service.workspace, log))?.text) ?? "";
 }
 
 /** Waits until no process is at work on the run. */
@@ -81,6 +82,19 @@ export async function startPanel(service: Service, options: StartOptions): Promi
 
 	const create = () => store.create(workspace.id, { type: "started", by, process: markProcess(), request });
 	return viewRun(service, await launch(service, create, isTwin));
+}
+
+/** Pi's models are known only inside Pi. This waits until the run's worker has found its own, and throws if it has none. */
+export async function underWay(service: Service, run: Run): Promise<Run> {
+	if (usesEndpoint()) return run;
+
+	const begun = new AbortController();
+	const hear = ({ type }: RunUpdate): void => (type === "progress" ? begun.abort() : undefined);
+	const halted = await settled(service, run.sessionId, hear, begun.signal).catch((error: unknown) => {
+		if (!begun.signal.aborted) throw error;
+	});
+	if (halted?.error) throw new GroundworkError("invalid", halted.error);
+	return run;
 }
 
 export async function stopRun(service: Service, id: string): Promise<Run> {

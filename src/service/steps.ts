@@ -1,23 +1,19 @@
-// What a person does to the steps of a plan: set a state, answer or retry, look at finished work, accept it or undo it.
+// What a person does to the steps of a plan: set a state, answer or retry, look at finished work, or accept it.
 import path from "node:path";
-import { type Change, joinChanges } from "../checkout/changes.ts";
-import { Checkpoints } from "../checkout/checkpoints.ts";
-import { commitChanges } from "../checkout/commit.ts";
+import { type Change, isWork, joinChanges, reversed } from "../checkout/changes.ts";
 import { inProjectStyle, TITLE } from "../checkout/commit-message.ts";
 import { type FileDiff, readPatch } from "../checkout/patch.ts";
-import { untangle } from "../checkout/untangle.ts";
+import { Snapshots } from "../checkout/snapshots/store.ts";
+import { untangle } from "../checkout/snapshots/untangle.ts";
 import { addApprovedNote } from "../plan/approval.ts";
 import { setStepState } from "../plan/edit.ts";
 import { editPlan, readPlan } from "../plan/file.ts";
-import { reopenPlan } from "../plan/folder.ts";
 import { mintIds } from "../plan/ids.ts";
 import type { Step, StepState } from "../plan/parse.ts";
-import { changesOf, type Execution, isAllDone, recordOf, stepOf, unsettledWork } from "../run/execution.ts";
-import { executionOf, planFileOf, writeTicks } from "../run/plan-sync.ts";
+import { changesOf, type Execution, recordOf, stepOf, unsettledWork } from "../run/execution.ts";
+import { executionOf, planFileOf, showTicks } from "../run/plan-sync.ts";
 import { progressOf } from "../run/progress.ts";
-import { workUndone } from "../run/prompts.ts";
 import { idsInRun } from "../run/reconcile.ts";
-import { recoverChanges } from "../run/recovery.ts";
 import type { Run, StepProgress } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
 import { nameSteps } from "../run/waits.ts";
@@ -25,10 +21,11 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { withLock } from "../workspace/lock.ts";
 import { clip, oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type Commit, commitInCheckout, requireMessage, type Vouch } from "./commits.ts";
 import { planToApprove, resumeRun } from "./execute.ts";
 import { requireShortNote } from "./gate.ts";
 import { decide, refusal } from "./launch.ts";
-import { requireFree, runOfPlan, viewRun } from "./plans.ts";
+import { runOfPlan, viewRun } from "./plans.ts";
 import { openRun } from "./runs.ts";
 import type { Service } from "./service.ts";
 
@@ -39,14 +36,6 @@ export async function withId(workspace: Workspace, file: string, step: Step): Pr
 	const found = (await editPlan(workspace, file, (plan) => mintIds(plan, plan.steps.filter(isIt)))).steps.find(isIt);
 	if (found?.id) return { ...found, id: found.id };
 	throw new GroundworkError("conflict", `Step ${step.number} is no longer in the plan. Look at the plan again.`);
-}
-
-/** Makes the file show what a person has just done to `steps`. */
-async function showInFile(service: Service, log: RunLog, file: string, steps: string[]): Promise<void> {
-	const execution = executionOf(log);
-	await writeTicks(service.workspace, file, execution, steps);
-	const boxes = Object.fromEntries(steps.map((step) => [step, recordOf(execution, step).state]));
-	await log.append({ type: "boxes", boxes, by: service.by });
 }
 
 /** A person's tick needs no check, even while an agent works. */
@@ -70,7 +59,7 @@ export async function setStep(
 	const ids = idsInRun(log.state.execution, readPlan(workspace, file));
 	const inRun = [...ids].find(([each]) => each.id === id)?.[1] ?? id;
 	await decide(service, log, { type: "set", step: inRun, state, reason }, "change");
-	await showInFile(service, log, file, [inRun]);
+	await showTicks(service.workspace, log, { file, steps: [inRun], by: service.by });
 }
 
 /** What the user tells one agent holds for the later ones too, so it is written into the plan. */
@@ -118,7 +107,7 @@ export async function retryRun(service: Service, id: string, number?: number): P
 	if (step && recordOf(execution, step).blocked?.by === "person") {
 		await decide(service, log, { type: "set", step, state: "open" }, "retry");
 		const file = planFileOf(service.workspace, log.state);
-		if (file) await showInFile(service, log, file, [step]);
+		if (file) await showTicks(service.workspace, log, { file, steps: [step], by: service.by });
 	}
 	return resumeRun(service, id);
 }
@@ -152,8 +141,7 @@ export interface StepCard {
 
 /** What has happened to the files since they were as `shown` left them. */
 function changesSince(shown: Change[], now: Change[]): Change[] {
-	const undone = shown.map(({ path: name, from, to }) => ({ path: name, from: to, to: from }));
-	return joinChanges(undone, now);
+	return joinChanges(shown.map(reversed), now);
 }
 
 function commitMessageOf({ root }: Workspace, execution: Execution): Promise<string> {
@@ -162,35 +150,25 @@ function commitMessageOf({ root }: Workspace, execution: Execution): Promise<str
 }
 
 export async function stepCard(service: Service, id: string): Promise<StepCard> {
-	const execution = executionOf(await openRun(service, id));
+	const log = await openRun(service, id);
+	const execution = executionOf(log);
 	const work = unsettledWork(execution);
 	const ids = work.flatMap(({ steps }) => steps);
 	const { shown } = recordOf(execution, ids[0] ?? "");
-	const checkpoints = await Checkpoints.open(service.workspace);
+	const snapshots = await Snapshots.open(service.workspace, log.folder);
 	const diff = async (changes: Change[]): Promise<FileDiff[]> =>
-		checkpoints && changes.length
-			? readPatch(await checkpoints.patch(await untangle(checkpoints, changes), "--find-renames"))
+		snapshots && changes.some(isWork)
+			? readPatch(await snapshots.patch(await untangle(snapshots, changes.filter(isWork)), "--find-renames"))
 			: [];
 
 	return {
 		name: nameSteps(execution, ids),
 		steps: progressOf(execution).filter((step) => ids.includes(step.id ?? "")),
-		files: checkpoints && (await diff(changesOf(work))),
+		files: snapshots && (await diff(changesOf(work))),
 		sinceAsked: await diff(shown ? changesSince(shown, changesOf(work)) : []),
 		later: await diff(execution.unfinished),
 		commitMessage: await commitMessageOf(service.workspace, execution),
 	};
-}
-
-export function requireMessage(message: string): string {
-	if (message.trim()) return message.trim();
-	throw new GroundworkError("invalid", "Nothing was committed: the message is empty.");
-}
-
-export async function requireCheckpoints(workspace: Workspace): Promise<Checkpoints> {
-	const checkpoints = await Checkpoints.open(workspace);
-	if (checkpoints) return checkpoints;
-	throw new GroundworkError("invalid", "Undo and step commits are off: this folder is not in a git repository.");
 }
 
 async function underReview(service: Service, id: string): Promise<RunLog> {
@@ -200,15 +178,16 @@ async function underReview(service: Service, id: string): Promise<RunLog> {
 	throw new GroundworkError("conflict", "No finished step waits for your review.");
 }
 
-/** That accepts its doubts too. With a `commitMessage` it is committed, and the short hash is given. */
-export async function acceptWork(service: Service, id: string, commitMessage?: string): Promise<string | undefined> {
+/** That accepts its doubts too. With a `commit`, it is committed first. */
+export async function acceptWork(
+	service: Service,
+	id: string,
+	commit?: { message: string; vouch: Vouch },
+): Promise<Commit | undefined> {
 	const log = await underReview(service, id);
-	const changes = changesOf(unsettledWork(executionOf(log)));
-
-	const message = commitMessage === undefined ? undefined : requireMessage(commitMessage);
-	const hash = message && (await commitChanges(await requireCheckpoints(service.workspace), changes, message));
+	const made = commit && (await commitInCheckout(service, log, changesOf(unsettledWork(executionOf(log))), commit));
 	await decide(service, log, { type: "accepted" }, "accept");
-	return hash;
+	return made;
 }
 
 /** Accepts the finished work and, if a Pi is there to be watched, has it go on. */
@@ -225,52 +204,4 @@ export async function askForChanges(service: Service, id: string, changes: strin
 
 	await keepNote(service, log, `On "${clip(stepOf(executionOf(log), step)?.title ?? "", 80)}": ${text}`);
 	await decide(service, log, { type: "changes-asked", text }, "change");
-}
-
-/** How many entries of finished work an undo takes back, besides the unfinished changes. */
-function entriesToUndo(execution: Execution, scope: "last" | "card"): number {
-	if (scope === "card") return unsettledWork(execution).length;
-	const last = execution.finished.at(-1);
-	const isBeingReworked = last?.steps.some((step) => recordOf(execution, step).state !== "done");
-	return last && (isBeingReworked || !execution.unfinished.length) ? 1 : 0;
-}
-
-export interface Undone {
-	/** Such as "step 2", or "the changes of the unfinished step". */
-	name: string;
-	/** What to tell the agent. */
-	message: string;
-	/** The plan file, which has left the archive if it was there. */
-	file: string;
-}
-
-/** Takes back the step in progress if it has changed anything, else the last finished one; or all that a card shows. */
-export async function undoWork(service: Service, planFile: string, scope: "last" | "card" = "last"): Promise<Undone> {
-	const { workspace } = service;
-	const checkpoints = await requireCheckpoints(workspace);
-	const log = await runOfPlan(service, planFile);
-	const execution = log?.state.execution;
-	requireFree(service, log);
-	if (execution?.checkout === "private")
-		throw new GroundworkError(
-			"invalid",
-			`This plan's work is on ${execution.output?.branch}, and not in your checkout.`,
-		);
-
-	if (log && execution && !log.holder) await recoverChanges(log, workspace, planFile);
-	const count = execution ? entriesToUndo(execution, scope) : 0;
-	if (!log || !execution || !(count || execution.unfinished.length))
-		throw new GroundworkError("not-found", "There is no step to undo.");
-
-	const work = execution.finished.slice(execution.finished.length - count);
-	const steps = work.flatMap((each) => each.steps);
-	await checkpoints.revert(joinChanges(changesOf(work), execution.unfinished));
-	await decide(service, log, { type: "undone", count }, "undo");
-
-	const file = reopenPlan(workspace, planFile);
-	await log.append({ type: "saved", by: service.by, planFile: file });
-	await showInFile(service, log, file, steps);
-	const rest = isAllDone(execution) ? "what was changed after the last step" : "the changes of the unfinished step";
-	const name = steps.length ? nameSteps(execution, steps) : rest;
-	return { name, message: workUndone(name), file };
 }

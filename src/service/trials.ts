@@ -1,10 +1,9 @@
 // Checks that a person has asked to try. A trial proves nothing, so its result is kept only in this process.
 import { type Place, runCheck } from "../checkout/check.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
-import { Checkpoints } from "../checkout/checkpoints.ts";
-import { inScratchCopy } from "../checkout/scratch-copy.ts";
+import { asItIs, inScratchCopy } from "../checkout/copy/scratch-copy.ts";
+import { findRepository } from "../checkout/repository.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
-import { redactKeys } from "../workspace/redact.ts";
 import type { Service } from "./service.ts";
 
 export interface Trial {
@@ -42,7 +41,7 @@ export function startTrials(service: Service, file: string, commands: string[], 
 
 	const left = [...new Set(commands)];
 	const begin = (command: string): Trial => {
-		const trial = { startedAt: Date.now(), output: () => "" };
+		const trial: Trial = { startedAt: Date.now(), output: () => "" };
 		entry.trials.set(command, trial);
 		return trial;
 	};
@@ -50,18 +49,17 @@ export function startTrials(service: Service, file: string, commands: string[], 
 		for (const command of [...left]) {
 			const trial = begin(command);
 			const onOutput = (read: () => string): void => {
-				trial.output = () => redactKeys(read());
+				trial.output = read;
 			};
 			const timeoutSeconds = workspace.settings.checkTimeoutSeconds;
-			const result = await runCheck(command, { ...place, timeoutSeconds, signal: running.signal, onOutput });
-			trial.result = { ...result, output: trial.output() };
+			trial.result = await runCheck(command, { ...place, timeoutSeconds, signal: running.signal, onOutput });
 			left.shift();
 		}
 	};
 	const run = async (): Promise<void> => {
 		const place = { cwd: workspace.root, shell };
-		const checkpoints = inCopy ? await Checkpoints.open(workspace) : undefined;
-		await (checkpoints ? inScratchCopy(checkpoints, place, [], tryAll) : tryAll(place));
+		const project = inCopy ? await findRepository(workspace.root) : undefined;
+		await (project ? inScratchCopy({ project, place }, asItIs(), tryAll) : tryAll(place));
 	};
 
 	for (const command of left) entry.trials.delete(command);

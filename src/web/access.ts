@@ -1,9 +1,9 @@
 // Who may talk to the server. A page of another site can reach loopback too, so Host and Origin are checked as well.
 import { createHmac, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
-import { getCookie, setCookie } from "hono/cookie";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
+import { entryPage } from "./pages/layout.ts";
 
 /** Any port, so that the board works through a forwarded one. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
@@ -28,22 +28,23 @@ export const sameOrigin: MiddlewareHandler = (c, next) => {
 	return next();
 };
 
-/** Takes the token as a bearer, or in a link that is then traded for a cookie. The cookie does not reveal it. */
+/**
+ * Takes the token as a bearer. Its link gives a browser a key in exchange, which the board's scripts keep and send
+ * themselves. It is no cookie, since browsers send those to every port of a host.
+ */
 export function requireToken(token: string): MiddlewareHandler {
 	const digest = (text: string): Buffer => createHmac("sha256", token).update(text).digest();
 	const matches = (given: string | undefined, wanted: string): boolean =>
 		given !== undefined && timingSafeEqual(digest(given), digest(wanted));
-	const cookie = digest("cookie").toString("base64url");
+	const key = digest("browser").toString("base64url");
+
 	return async (c, next) => {
-		// Browsers share cookies between ports, and each project's board has its own.
-		const url = new URL(c.req.url);
-		const name = `groundwork-${url.port}`;
-		if (c.req.method === "GET" && url.pathname === "/" && matches(c.req.query("token"), token)) {
-			setCookie(c, name, cookie, { httpOnly: true, sameSite: "Strict" });
-			return c.redirect("/");
-		}
+		const isGet = c.req.method === "GET";
+		if (isGet && c.req.path === "/" && matches(c.req.query("token"), token)) return c.html(entryPage({ key }));
+
 		const bearer = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-		if (matches(bearer, token) || matches(getCookie(c, name), cookie)) return next();
+		// A stream of events can send no header.
+		if (matches(bearer, token) || matches(bearer, key) || (isGet && matches(c.req.query("key"), key))) return next();
 		c.header("WWW-Authenticate", "Bearer");
 		throw new HTTPException(401, {
 			message: "Open the link that `groundwork serve` or `/plan:board` printed, or send its token as a bearer.",

@@ -18,7 +18,7 @@ import { healthRoute, runRoutes } from "./api/run-routes.ts";
 import { streamRoutes } from "./api/streams.ts";
 import { workRoutes } from "./api/work-routes.ts";
 import { errorPage } from "./pages/layout.ts";
-import { addPages } from "./pages/pages.ts";
+import { addAssets, addPages } from "./pages/pages.ts";
 
 export interface ServerOptions {
 	/** Default: any free one. */
@@ -55,6 +55,7 @@ function createApp(service: Service, token: string): Hono {
 	app.notFound((c) => fail(new GroundworkError("not-found", `There is nothing at ${c.req.path}.`), c));
 	app.use(headers, sameOrigin);
 	mount(app, [healthRoute]);
+	addAssets(app);
 	app.use(requireToken(token));
 	app.use(
 		methodNotAllowed({

@@ -1,7 +1,7 @@
 // Drives the engine with nobody watching: an agent for each step, until the plan is complete or a person is needed.
 import path from "node:path";
 import { type HandOver, ownCheckout } from "../checkout/checkout.ts";
-import { PrivateCopy } from "../checkout/private-copy.ts";
+import { PrivateCopy } from "../checkout/copy/private-copy.ts";
 import type { Shell } from "../checkout/shell.ts";
 import { type Agent, agentShell, startAgent } from "../models/agent.ts";
 import { agentModel } from "../models/agent-model.ts";
@@ -10,7 +10,7 @@ import { slugify } from "../plan/folder.ts";
 import { AgentTurns } from "../run/agent-turns.ts";
 import { focusedStep, rules, stepBrief, unattended } from "../run/brief.ts";
 import { Engine } from "../run/engine.ts";
-import { planOf, stepOf, VERIFICATION } from "../run/execution.ts";
+import { allChanges, planOf, stepOf, VERIFICATION } from "../run/execution.ts";
 import { shortId } from "../run/ids.ts";
 import type { Job } from "../run/job.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
@@ -20,7 +20,6 @@ import type { ReviewerModel } from "../run/reviewer.ts";
 import { handOffIn } from "../service/handoff.ts";
 import { pullRequestText } from "../service/handoff-report.ts";
 import { openService } from "../service/service.ts";
-import { gitTop } from "../workspace/git.ts";
 
 function openPrivateCopy({ log, workspace, signal, report }: Job, shell: Shell): Promise<PrivateCopy> {
 	const execution = executionOf(log);
@@ -35,6 +34,7 @@ function openPrivateCopy({ log, workspace, signal, report }: Job, shell: Shell):
 		openPullRequest: execution.openPullRequest,
 		earlier: execution.output,
 		signal,
+		changes: () => allChanges(execution),
 		onProgress: (detail) => report({ type: "progress", detail }),
 		onOutput: (output) => report({ type: "output", output }),
 	});
@@ -75,11 +75,9 @@ export async function execute(job: Job, caller: Caller): Promise<void> {
 
 	const shell = agentShell(workspace.root);
 	const copy = executionOf(log).checkout === "private" ? await openPrivateCopy(job, shell) : undefined;
-	const checkout = copy ?? ownCheckout(workspace, shell);
+	const checkout = copy ?? (await ownCheckout(workspace, shell, log.folder));
 	const engine = await Engine.open({ lease: job, workspace, checkout, reviewer: () => reviewerOf(caller) });
 	const turns = new AgentTurns(engine);
-	const cwd = engine.checkout.workspace.root;
-	const top = copy?.top ?? (await gitTop(cwd)) ?? cwd;
 
 	/** A step's agent goes on with the conversation that it has had, in whichever process. */
 	async function agentFor(step: string | undefined): Promise<Agent> {
@@ -88,7 +86,7 @@ export async function execute(job: Job, caller: Caller): Promise<void> {
 		const folder = path.join(log.folder, "conversations");
 		const conversation = { file: known?.isUnattended ? known.file : undefined, folder, project: workspace.root };
 
-		const agent = await startAgent({ ...models, cwd, top, step, turns, conversation, signal });
+		const agent = await startAgent({ ...models, checkout, step, turns, conversation, signal });
 		await log.append({
 			type: "conversation",
 			by: "groundwork",

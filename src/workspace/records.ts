@@ -11,9 +11,16 @@ export interface RecordFormat<T> {
 	schema: Schema<T>;
 }
 
-export function writeAtomic(file: string, text: string): void {
+/** For a file of the project. */
+export function writeAtomic(file: string, content: string | Buffer): void {
 	mkdirSync(path.dirname(file), { recursive: true });
-	writeFileAtomic.sync(file, text);
+	writeFileAtomic.sync(file, content);
+}
+
+/** For all that Groundwork stores: only its owner can read it. */
+export function writePrivate(file: string, content: string | Buffer): void {
+	mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+	writeFileAtomic.sync(file, content, { mode: 0o600 });
 }
 
 /** Undefined if there is none. A damaged or newer record is an error, so that it is never written over. */
@@ -43,5 +50,5 @@ function newerVersion(file: string): GroundworkError {
 }
 
 export function writeRecord<T extends { version: number }>(file: string, record: T): void {
-	writeAtomic(file, JSON.stringify(record));
+	writePrivate(file, JSON.stringify(record));
 }

@@ -52,6 +52,7 @@ export const settingsSchema = obj(
 		runTimeoutMinutes: opt(num({ exclusiveMinimum: 0, maximum: 1440, description: "Time limit of a run's pipeline." })),
 		maxConcurrentRuns: opt(int({ minimum: 1, maximum: 64, description: userOnly("Runs at work at once.") })),
 		worktreeSetup: opt(str({ description: userOnly("A shell command that prepares a new worktree.") })),
+		writablePaths: words(userOnly("More folders that the commands of a worktree may write, besides tool caches.")),
 	},
 	{ title: "Groundwork settings" },
 );

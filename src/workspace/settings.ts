@@ -35,6 +35,7 @@ export const DEFAULTS = {
 	ultraplanModels: {},
 	runTimeoutMinutes: 30,
 	maxConcurrentRuns: 8,
+	writablePaths: [],
 } satisfies SettingsFile;
 
 const USER_ONLY = "may be set only in your own settings, not in a project's";
@@ -60,6 +61,7 @@ function projectObjection(root: string, key: keyof SettingsFile, project: Settin
 		case "readOnlyCommands":
 		case "maxConcurrentRuns":
 		case "worktreeSetup":
+		case "writablePaths":
 			return USER_ONLY;
 		default:
 			return undefined;

@@ -20,3 +20,13 @@ export function clip(text: string, length: number): string {
 	const line = [...oneLine(text.slice(0, length * 8))];
 	return line.length > length ? `${line.slice(0, length - 1).join("")}…` : line.join("");
 }
+
+export function escapeRegExp(text: string): string {
+	return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+/** "a, b, c and 2 more". */
+export function listSome(names: string[], most = 5): string {
+	const shown = names.slice(0, most).map(oneLine).join(", ");
+	return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}

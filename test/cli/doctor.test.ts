@@ -13,6 +13,11 @@ describe.skipIf(lacks("bwrap"))("groundwork doctor", () => {
 		expect(code).toBe(0);
 	});
 
+	it("passes on git's advice where git will not open the repository", async () => {
+		const { stdout } = await groundwork(createProject(), ["doctor"], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" } });
+		expect([stdout.includes("safe.directory"), stdout.includes("git init")]).toEqual([true, false]);
+	});
+
 	it("says what to install, and where the settings are wrong", async () => {
 		const project = createProject({ ".pi/groundwork.json": '{\n"readOnlyCommands": ["make"]\n}' });
 		const { code, stdout } = await groundwork(project, ["doctor"], { env: { PATH: project.home } });

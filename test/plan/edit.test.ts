@@ -1,6 +1,7 @@
-import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import fs, { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { runNode } from "../../harness/cli.ts";
 import { createProject } from "../../harness/project.ts";
 import { answerQuestion, applySplices, dropStep, setStepState } from "../../src/plan/edit.ts";
@@ -201,4 +202,21 @@ test("processes that tick at once lose no tick", async () => {
 	);
 	expect(results.map(({ stderr }) => stderr)).toEqual(["", "", ""]);
 	expect(project.read("plan.md")).toBe("- [x] Step\n".repeat(45));
+});
+
+test("a save that comes between the last look and the rename is kept", async () => {
+	const project = createProject({ "plan.md": "1. [ ] One\n" }, { git: false });
+	const file = project.path("plan.md");
+	const rename = fs.renameSync;
+	const spy = vi.spyOn(fs, "renameSync").mockImplementationOnce((from, to) => {
+		fs.writeFileSync(file, "1. [ ] One\n2. [ ] Mine\n");
+		rename(from, to);
+	});
+	const workspace = await project.workspace();
+	syncBuiltinESMExports();
+	await editPlan(workspace, file, ({ text }) => text.replace("[ ] One", "[x] One"));
+	spy.mockRestore();
+	syncBuiltinESMExports();
+
+	expect(project.read("plan.md")).toBe("1. [x] One\n2. [ ] Mine\n");
 });

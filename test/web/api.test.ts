@@ -19,7 +19,7 @@ function expectDocumented(document, method, path, body) {
 }
 
 describe("access", () => {
-	it("wants the token on every route but /health, and trades the link for a cookie", async () => {
+	it("wants the token on every route but /health, and trades the link for a key", async () => {
 		const server = await serve(createProject({ [FILE]: PLAN }), { GROUNDWORK_TOKEN: "s3cret+&" });
 		const { origin } = server;
 		expect(server.token).toBe("s3cret+&");
@@ -35,12 +35,10 @@ describe("access", () => {
 			expect([path, response.status, await response.json()]).toEqual([path, 401, { error: expect.any(String) }]);
 		}
 
-		const traded = await fetch(server.link, { redirect: "manual" });
-		const cookie = traded.headers.get("set-cookie");
-		expect([traded.status, traded.headers.get("location")]).toEqual([302, "/"]);
-		expect(cookie).toMatch(/HttpOnly; SameSite=Strict/);
-		expect(cookie).not.toContain("s3cret");
-		const page = await fetch(origin, { headers: { cookie: cookie.split(";")[0] } });
+		const traded = await fetch(server.link);
+		const key = /data-key="([^"]+)"/.exec(await traded.text())[1];
+		expect([traded.headers.get("set-cookie"), key.includes("s3cret")]).toEqual([null, false]);
+		const page = await fetch(origin, { headers: { authorization: `Bearer ${key}` } });
 		expect(page.headers.get("content-security-policy")).toMatch(/default-src 'none'.*script-src 'self';/);
 		expect(page.headers.get("cache-control")).toBe("no-store");
 		expect(await page.text()).toContain("Greet");

@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { onCleanUp } from "../../harness/cleanup.ts";
 import { lacks } from "../../harness/programs.ts";
 import { createProject } from "../../harness/project.ts";
 import { against, DRAFT, executor, lensOf, setUp } from "../panel/panel-model.ts";
@@ -22,6 +25,28 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		await page.waitForURL(/plans\/greet/);
 		return { project, server, page };
 	}
+
+	it("gives another port nothing that opens the board, and keeps working in a new tab and after a reload", async () => {
+		const { server, page } = await openPlan();
+		const received = [];
+		const other = createServer(({ headers }, response) => {
+			received.push(headers.cookie, headers.authorization, headers.referer);
+			response.writeHead(200, { "content-type": "text/html" }).end("<p>Dev server");
+		});
+		onCleanUp(() => other.close());
+		await once(other.listen(0, "127.0.0.1"), "listening");
+
+		const address = page.url();
+		await page.goto(`http://127.0.0.1:${other.address().port}/`);
+		expect([received.filter(Boolean), await page.evaluate("localStorage.length")]).toEqual([[], 0]);
+		expect(await page.context().cookies()).toEqual([]);
+
+		const tab = await page.context().newPage();
+		await tab.goto(address);
+		await tab.reload();
+		expect([await tab.title(), tab.url().includes(server.token)]).toEqual(["Greet · Groundwork", false]);
+		await (await openPage(browser, address)).shows("This board needs its link");
+	});
 
 	it("starts a run, watches it, approves it, and stops and resumes its execution", async () => {
 		const [slow, work] = [held(DRAFT), held(undefined)];

@@ -9,7 +9,7 @@ import { until } from "../../harness/wait.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
 import { DRAFT, setUp } from "../panel/panel-model.ts";
 import { FILE, held, STEP_1, STEP_2 } from "../pi/scene.ts";
-import { execute } from "../ways.ts";
+import { execute, HOLDER } from "../ways.ts";
 import { serve } from "../web/served.ts";
 
 const report = (status, text = "Did it.") => call("report_step", { status, text });
@@ -54,7 +54,7 @@ describe.each(["with a session for each step", "in a worktree"] as const)("the r
 
 test("a worker that is killed between two calls goes on in the same conversation, which can be read", async () => {
 	const pid = path.join(scratchFolder(), "pid");
-	const edit = call("bash", { command: `echo hello >> hello.txt; echo $PPID > ${pid}` });
+	const edit = call("bash", { command: `echo hello >> hello.txt; echo ${HOLDER} > ${pid}` });
 	const run = await inWorktree([edit, held(""), "[DONE:1]", ...STEP_2]);
 	await until(() => run.model.requests.length === 2);
 	const worker = { pid: Number(readFileSync(pid, "utf8")) };

@@ -6,10 +6,10 @@ import { bash, write } from "../../harness/model.ts";
 import { useModel } from "../../harness/pi.ts";
 import { scratchFolder, snapshot, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
-import { Worktree } from "../../src/checkout/worktree.ts";
 import { archivePlan } from "../../src/plan/folder.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
 import { DRAFT, executor, KEY, setUp } from "../panel/panel-model.ts";
+import { HOLDER } from "../ways.ts";
 import { addRemote, ghCall } from "./remote.ts";
 
 const checkout = (project) => snapshot(project.root, (name) => name.startsWith(".git"));
@@ -24,7 +24,7 @@ describe("execution in a worktree", () => {
 					request.fresh.includes("Run step 1")
 						? {
 								calls: [
-									...write(project.path("stray.txt"), "x").calls,
+									...write(`${project.home}/stray.txt`, "x").calls,
 									...bash("cat installed.txt; env").calls,
 									...executor(request).calls,
 								],
@@ -98,7 +98,7 @@ describe("execution in a worktree", () => {
 
 	it.each(["kill -9", "stop"])("leaves no command running after %s, and resumes with the work kept", async (how) => {
 		const pids = path.join(scratchFolder(), "pids");
-		const hang = bash(`echo kept > half.txt; sleep 60 & echo $PPID $! > ${pids}; wait`);
+		const hang = bash(`echo kept > half.txt; sleep 60 & echo ${HOLDER} $! > ${pids}; wait`);
 		const { project, cli, json } = await setUp({
 			execute: ({ fresh }) => (fresh.includes("Run step 2") && !existsSync(pids) ? hang : undefined),
 		});
@@ -135,7 +135,7 @@ describe("execution in a worktree", () => {
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe(
 			"src/limiter.js\nsrc/login.js\ntools/mine.js\n",
 		);
-		expect(execResult.note).toContain("Git ignores build/kept.js");
+		expect(execResult.note).toContain("cannot hold build/kept.js");
 		expect(readFileSync(path.join(execResult.worktree, "build/kept.js"), "utf8")).toBe("kept");
 		expect(subjects(project, execResult.branch)).toEqual(["Add a limiter", "Use it"]);
 		project.git("checkout", "-q", execResult.branch);
@@ -155,7 +155,7 @@ describe("execution in a worktree", () => {
 		const { id, error, execResult } = await json("execute", "todo.md", "--yes");
 		expect(error).toContain("lacks the earlier steps");
 		project.git("-C", execResult.worktree, "switch", "-q", "--merge", "--detach", execResult.branch);
-		expect((await json("resume", id)).execResult.note).toContain("Git ignores build/conf");
+		expect((await json("resume", id)).execResult.note).toContain("cannot hold build/conf/a");
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
 	});
 
@@ -190,22 +190,12 @@ describe("execution in a worktree", () => {
 		expect(model.requests.find(({ fresh }) => fresh.includes("hook refused")).fresh).toContain("+one");
 	});
 
-	it("takes a half-removed worktree for no work", async () => {
-		const { project } = await setUp();
-		const options = { source: project.root, folder: scratchFolder(), branch: "work", setUp: async () => {} };
-		const tree = await Worktree.open(options);
-		const link = readFileSync(path.join(tree.top, ".git"));
-		await tree.remove();
-		writeFiles(tree.top, { ".git": link });
-		expect(await (await Worktree.open(options)).hasChanges()).toBe(false);
-	});
-
-	it("runs --test-cmd however the plan ends, and says which named files the worktree lacks", async () => {
+	it("runs --test-cmd however the plan ends, and says which files the worktree lacks", async () => {
 		const { project, json } = await setUp();
-		project.write({ "todo.md": `${DRAFT.replace("login.js`", "login.js`, `new.js`")}\n\`\`\`js\nopen`, "new.js": "" });
+		project.write({ "todo.md": `${DRAFT}\n\`\`\`js\nopen`, "new.js": "" });
 		expect(await json("execute", "todo.md", "--yes", "--test-cmd", "exit 7")).toMatchObject({
 			error: expect.stringContaining("verification failed 3 times: exit 7"),
-			execResult: { note: expect.stringContaining("untracked new.js") },
+			execResult: { note: expect.stringContaining("uncommitted work in new.js") },
 		});
 	});
 

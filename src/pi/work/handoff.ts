@@ -2,6 +2,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Comment } from "../../run/execution-events.ts";
 import type { Run } from "../../run/run.ts";
+import { describeCommit } from "../../service/commits.ts";
 import { handOffOf, SIGNS } from "../../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../../service/handoff-decisions.ts";
 import { runOfPlan } from "../../service/plans.ts";
@@ -17,6 +18,7 @@ import { serviceOf } from "../service.ts";
 import type { Session } from "../session.ts";
 import { goOnWith } from "./go-on.ts";
 import { handOffPage, nameOfRow, type PageAction, type Row, type Shown } from "./handoff-page.ts";
+import { askWhose } from "./vouch.ts";
 
 /** What the user has typed and not yet sent. */
 interface Draft {
@@ -123,7 +125,8 @@ class HandOffScreen {
 			const message = await ctx.ui.editor("Commit message", draft.commitMessage ?? sitting.handOff.commitMessage);
 			if (message === undefined) return undefined;
 			draft.commitMessage = message || undefined;
-			await this.#session.tell(ctx, `Committed as ${await commitWork(service, id, message)}.`);
+			const made = await commitWork(service, id, { message, vouch: askWhose(ctx, "Commit") });
+			await this.#session.tell(ctx, describeCommit(made));
 			draft.commitMessage = undefined;
 		} else {
 			return undefined;

@@ -1,6 +1,7 @@
 // The card of a finished step: its proof, its doubts, its report and its diff, until the user has decided.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { FileDiff } from "../../checkout/patch.ts";
+import { describeCommit } from "../../service/commits.ts";
 import { describeFile } from "../../service/handoff.ts";
 import { checkItem, doubtItem, stepItem } from "../../service/handoff-report.ts";
 import { acceptWork, askForChanges, type StepCard, stepCard } from "../../service/steps.ts";
@@ -13,6 +14,7 @@ import { diffBlocks, isFolded, itemBlock } from "../screens/report-blocks.ts";
 import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 import { undo } from "./undo.ts";
+import { askWhose } from "./vouch.ts";
 
 type CardAction = "accept" | "commit" | "change" | "undo" | "more";
 
@@ -87,8 +89,8 @@ export async function showStepCard(
 				continue;
 			}
 			if (action === "undo") {
-				await undo(session, ctx, current, "card");
-				return "undone";
+				if (await undo(session, ctx, current, { scope: "card" })) return "undone";
+				continue;
 			}
 			if (action === "change") {
 				const changes = (await ctx.ui.editor(`Ask for changes to ${card.name}. Later steps are told too.`))?.trim();
@@ -100,8 +102,9 @@ export async function showStepCard(
 			const message = action === "commit" ? await ctx.ui.editor("Commit message", commitMessage) : undefined;
 			if (action === "commit" && message === undefined) continue;
 			commitMessage = message || commitMessage;
-			const hash = await acceptWork(service, run, message);
-			if (hash) await session.tell(ctx, `Committed ${card.name} as ${hash}.`);
+			const commit = message === undefined ? undefined : { message, vouch: askWhose(ctx, "Commit") };
+			const made = await acceptWork(service, run, commit);
+			if (made) await session.tell(ctx, describeCommit(made, card.name));
 			return "go-on";
 		} catch (error) {
 			failure = describeError(error);

@@ -198,7 +198,7 @@ export class Work {
 			throw error;
 		}
 
-		const { off } = attendance.turns.tracker;
+		const { off } = attendance.turns.tools.tracker;
 		if (off && !this.#hasToldUndoIsOff) await this.#session.tell(ctx, `Undo is off: ${off}.`, "warning");
 		this.#hasToldUndoIsOff ||= off !== undefined;
 

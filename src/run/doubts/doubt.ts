@@ -1,5 +1,6 @@
 // A doubt is a measured reason not to trust a finished step or plan. None rests on what the agent says.
 import { arr, bool, int, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
+import { listSome } from "../../workspace/text.ts";
 
 const lineSchema = obj({ path: str(), line: int(), sign: oneOf(["+", "-"]), text: str() });
 export type DoubtedLine = Static<typeof lineSchema>;
@@ -8,7 +9,6 @@ export const doubtSchema = obj({
 	kind: oneOf([
 		"nothing-changed",
 		"missing-file",
-		"work-elsewhere",
 		/** None, or fewer than should have. */
 		"no-test-ran",
 		/** The check exits 0 although tests failed. */
@@ -49,9 +49,7 @@ export function firstLines(lines: DoubtedLine[]): DoubtedLine[] {
 
 /** "a, b, c and 2 more". */
 export function someOf(names: string[]): string {
-	const distinct = [...new Set(names)];
-	const more = distinct.length - MAX_NAMES;
-	return distinct.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+	return listSome([...new Set(names)], MAX_NAMES);
 }
 
 /** The lines of `lines` that `others` lacks, wherever they stand and however they are indented. */

@@ -1,13 +1,14 @@
 // Gathers what the rules of doubt look at: the texts of changed files, what a check runs, and an experiment with it.
 import { statSync } from "node:fs";
 import path from "node:path";
-import type { Change } from "../../checkout/changes.ts";
+import { type Change, isWork } from "../../checkout/changes.ts";
 import type { CheckResult } from "../../checkout/check-result.ts";
-import type { Checkpoints } from "../../checkout/checkpoints.ts";
 import { invocationsOf } from "../../checkout/invocations.ts";
-import { DEPENDENCY_FOLDERS } from "../../checkout/scratch-copy.ts";
-import { untangle } from "../../checkout/untangle.ts";
+import type { Recorder } from "../../checkout/snapshots/recorder.ts";
+import { untangle } from "../../checkout/snapshots/untangle.ts";
+import { toolFolderAt } from "../../checkout/tool-folders.ts";
 import { isLockFile, kindOf, nameOf } from "../../project/kinds.ts";
+import { listFolder } from "../../workspace/folders.ts";
 import { git, splitNul } from "../../workspace/git.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import type { Edit } from "./doubt.ts";
@@ -22,18 +23,18 @@ export type Experiment = (command: string, without: Change[]) => Promise<CheckRe
 export class Evidence {
 	/** The project's root in the checkout. */
 	readonly root: string;
-	readonly #checkpoints?: Checkpoints;
+	readonly #recorder?: Recorder;
 	readonly #experiment: Experiment;
 
-	/** Outside git there are no checkpoints, and so no changes to look at. */
-	constructor(checkpoints: Checkpoints | undefined, root: string, experiment: Experiment) {
+	/** Outside git there are no snapshots, and so no changes to look at. */
+	constructor(recorder: Recorder | undefined, root: string, experiment: Experiment) {
 		this.root = root;
-		this.#checkpoints = checkpoints;
+		this.#recorder = recorder;
 		this.#experiment = experiment;
 	}
 
 	get isInGit(): boolean {
-		return this.#checkpoints !== undefined;
+		return this.#recorder !== undefined;
 	}
 
 	/** A changed file as the plan would name it. */
@@ -51,7 +52,8 @@ export class Evidence {
 	}
 
 	async editsOf(changes: Change[]): Promise<Edit[]> {
-		const texts = await this.#checkpoints?.texts(await untangle(this.#checkpoints, changes));
+		const snapshots = this.#recorder?.snapshots;
+		const texts = await snapshots?.texts(await untangle(snapshots, changes));
 		return changes.map(({ path: file, from }) => ({
 			path: file,
 			before: "",
@@ -88,7 +90,9 @@ export class Evidence {
 	async describe(result: CheckResult, before: CheckResult | undefined, failed?: CheckResult): Promise<Passing> {
 		const { command } = result;
 		const [from, to] = [failed?.command === command && failed.tree, result.tree];
-		const since = from && to ? await this.#checkpoints?.between({ tree: from, at: 0 }, { tree: to, at: 0 }) : undefined;
+		// The snapshots of a run that was finished once have been thinned out.
+		const compared = from && to ? this.#recorder?.between({ id: from, at: 0 }, { id: to, at: 0 }) : undefined;
+		const since = (await compared?.catch(() => undefined))?.filter(isWork);
 		return { ...this.describeCommand(command), result, before, sinceFailure: since?.map((change) => change.path) };
 	}
 
@@ -109,14 +113,15 @@ export class Evidence {
 	async resultWithout(changes: Change[], before: CheckResult, since: number): Promise<CheckResult> {
 		if (before.passed || !changes.length) return before;
 		const isInstalledSince = (name: string): boolean =>
-			(statSync(path.join(this.root, name), { throwIfNoEntry: false })?.birthtimeMs ?? 0) > since;
-		if (!/^exit 12[67]$/.test(before.outcome) && !DEPENDENCY_FOLDERS.some(isInstalledSince)) return before;
+			(statSync(path.join(this.root, name), { throwIfNoEntry: false })?.birthtimeMs ?? 0) > since &&
+			toolFolderAt(path.join(this.root, name)) === "dependencies";
+		if (!/^exit 12[67]$/.test(before.outcome) && !listFolder(this.root).some(isInstalledSince)) return before;
 
 		const again = await this.#experiment(before.command, changes);
 		return again.passed || again.tests ? again : before;
 	}
 
 	get #top(): string {
-		return this.#checkpoints?.top ?? this.root;
+		return this.#recorder?.snapshots.top ?? this.root;
 	}
 }

@@ -1,13 +1,13 @@
 // The doubts about a step whose checks pass, and about a plan whose final checks do.
-import { type Change, joinChanges } from "../../checkout/changes.ts";
+import { type Change, isWork, joinChanges } from "../../checkout/changes.ts";
 import type { CheckResult } from "../../checkout/check-result.ts";
+import { names } from "../../plan/step-files.ts";
 import { isTestMaterial, kindOf } from "../../project/kinds.ts";
-import { names } from "../drift.ts";
 import { changesOf, type Execution, finalChecks, planOf, type RunStep, recordOf } from "../execution.ts";
 import type { Work } from "../execution-events.ts";
 import type { Doubt } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
-import { missingFiles, nothingChanged, unanswered, workDoneAhead, workElsewhere } from "./missing-work.ts";
+import { missingFiles, nothingChanged, unanswered, workDoneAhead } from "./missing-work.ts";
 import { mayConfigure, mayRig } from "./roles.ts";
 import { standingDoubts } from "./standing.ts";
 import { mayHoldTests } from "./test-cases.ts";
@@ -85,17 +85,16 @@ export async function doubtsOnStep(
 		(early) => !early.steps.some((id) => work.steps.includes(id)),
 	);
 	const before = record.before?.filter(({ passed }) => !passed || !ahead.length);
-	const changes = changesOf([...ahead, work]);
+	const changes = changesOf([...ahead, work]).filter(isWork);
 	const checks = await Promise.all(
 		results.map((result) => evidence.describe(result, resultOf(before, result), failed)),
 	);
 	const earlier = execution.finished.filter(({ steps }) => !steps.includes(step.id)).flatMap(({ changes }) => changes);
-	const followsSource = earlier.some((change) => isSource(change.path));
+	const followsSource = earlier.some((change) => isWork(change) && isSource(change.path));
 
 	const doubts = [
 		...(mayBeUnchanged ? [] : await nothingChanged(evidence, execution, step, work)),
 		...missingFiles(evidence, step),
-		...workElsewhere(execution, step),
 		...(await doubtsOnChanges(evidence, execution, { changes, checks, step, followsSource })),
 	];
 	// Steps that were claimed together share their changes.
@@ -155,7 +154,7 @@ export async function doubtsOnPlan(
 		return !known.some((doubt) => doubt.kind === kind && doubt.subject === subject);
 	};
 	const onChanges = await doubtsOnChanges(evidence, execution, {
-		changes: joinChanges(afterSteps, execution.unfinished),
+		changes: joinChanges(afterSteps, execution.unfinished).filter(isWork),
 		checks,
 	});
 	return { doubts: [...unanswered(evidence, execution), ...onChanges, ...gone, ...failing].filter(isNews), standing };

@@ -1,10 +1,11 @@
 // Finds a step that was claimed without being done: nothing changed for it, or a file that it was to make is missing.
 import { globSync, statSync } from "node:fs";
 import path from "node:path";
+import { isWork } from "../../checkout/changes.ts";
 import type { StepFile } from "../../plan/fields.ts";
+import { names } from "../../plan/step-files.ts";
 import { kindOf } from "../../project/kinds.ts";
 import { clip } from "../../workspace/text.ts";
-import { names } from "../drift.ts";
 import { type Execution, planOf, type RunStep, recordOf } from "../execution.ts";
 import type { Work } from "../execution-events.ts";
 import { changedLines, type Doubt, type Edit, firstLines, someOf } from "./doubt.ts";
@@ -28,7 +29,7 @@ export function missingFiles({ root }: Evidence, step: RunStep): Doubt[] {
 		}));
 }
 
-/** Whether a file that the step names has changed where no checkpoint sees it. */
+/** Whether a file that the step names has changed where git does not see it. */
 async function hasUnseenChange(evidence: Evidence, execution: Execution, step: RunStep): Promise<boolean> {
 	if (!evidence.isInGit && !step.files.length) return execution.hasRunTools;
 	const since = recordOf(execution, step.id).startedAt ?? execution.startedAt ?? 0;
@@ -46,7 +47,7 @@ async function hasUnseenChange(evidence: Evidence, execution: Execution, step: R
 export function workDoneAhead(evidence: Evidence, execution: Execution, step: RunStep): Work[] {
 	const { steps } = planOf(execution);
 	return execution.finished.filter((work) =>
-		work.changes.some((change) => {
+		work.changes.filter(isWork).some((change) => {
 			const name = evidence.nameOf(change.path);
 			return names(step, name) && !steps.some((other) => work.steps.includes(other.id) && names(other, name));
 		}),
@@ -88,13 +89,6 @@ export async function nothingChanged(
 		: "Nothing changed for this step.";
 	const before = recordOf(execution, step.id).before?.length && !isProven ? " Its check passed before it began." : "";
 	return [{ kind: "nothing-changed", message: what + before }];
-}
-
-/** Files that the agent of a private copy changed in the user's checkout, where no branch gets them. */
-export function workElsewhere(execution: Execution, step: RunStep): Doubt[] {
-	const strayed = recordOf(execution, step.id).strayed?.filter((name) => names(step, name)) ?? [];
-	const message = `${someOf(strayed)} changed in your own checkout while the agent's commands ran. The branch lacks that.`;
-	return strayed.length ? [{ kind: "work-elsewhere", message }] : [];
 }
 
 export function unanswered({ isInGit }: Evidence, { rounds }: Execution): Doubt[] {

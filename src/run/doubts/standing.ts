@@ -1,7 +1,7 @@
 // Which of a step's doubts still hold when the plan ends. Later work may have mended some.
-import { joinChanges } from "../../checkout/changes.ts";
+import { isWork, joinChanges } from "../../checkout/changes.ts";
 import type { CheckResult } from "../../checkout/check-result.ts";
-import { changesOf, type Execution, type RunStep, recordOf } from "../execution.ts";
+import { allChanges, changesOf, type Execution, type RunStep, recordOf } from "../execution.ts";
 import type { Doubt, DoubtedLine, Edit } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
 import { missingFiles } from "./missing-work.ts";
@@ -37,7 +37,7 @@ export async function standingDoubts(
 		} else if (!files.size) {
 			isMended = now?.failed === 0 && now.passed > (then?.passed ?? 0);
 		} else if ([...files].some((file) => changedLater.has(file))) {
-			const changes = joinChanges(changesOf(finished), unfinished).filter((change) => files.has(change.path));
+			const changes = allChanges(execution).filter((change) => isWork(change) && files.has(change.path));
 			const edits = await evidence.editsOf(changes);
 			isMended = !lines.some((line) => isStillSo(line, edits));
 		}

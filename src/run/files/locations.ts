@@ -59,7 +59,7 @@ export function findRunId(suffix: string, project?: string): string {
 
 export function addToIndex(index: Index, id: string): void {
 	mkdirSync(path.join(sessionFolder(), index), { recursive: true, mode: 0o700 });
-	writeFileSync(path.join(sessionFolder(), index, id), "");
+	writeFileSync(path.join(sessionFolder(), index, id), "", { mode: 0o600 });
 }
 
 export function removeFromIndex(index: Index, id: string): void {

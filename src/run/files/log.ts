@@ -128,7 +128,7 @@ export class LogFile implements RunLog {
 	}
 
 	showCheckOutput(output: string): void {
-		writeFileSync(this.#checkFile, redactKeys(output), { mode: 0o600 });
+		writeFileSync(this.#checkFile, output, { mode: 0o600 });
 	}
 
 	get #checkFile(): string {

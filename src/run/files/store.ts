@@ -1,4 +1,5 @@
 // The store of runs on this machine's disk: a folder for each, under PI_SESSION_DIR.
+import { statSync } from "node:fs";
 import path from "node:path";
 import { withLock } from "../../workspace/lock.ts";
 import type { RunStore } from "../store.ts";
@@ -20,6 +21,11 @@ export const fileStore: RunStore = {
 	list: async (project, page) => listLogs(project, page),
 	unfinished: async (project) => unfinishedLogs(project),
 	ofPlan: async (project, plan) => readableLogs(runIds(project, planIndex(project, plan))),
+	async idleWith(name, before) {
+		const changedAt = (id: string) =>
+			statSync(path.join(sessionFolder(), id, name), { throwIfNoEntry: false })?.mtimeMs;
+		return readableLogs(runIds().filter((id) => (changedAt(id) ?? Infinity) < before));
+	},
 	audit: async (project, limit) => readAudit(project, limit),
 	rejected: async (project, limit) => readableLogs(runIds(project, ".rejected").slice(0, limit)),
 	follow,

@@ -129,6 +129,7 @@ export const handOff = open({
 	review: open({ isReviewed: bool(), findings: arr(open({ kind: str(), text: str() })), error: opt(str()) }),
 	files: nullable(arr(fileDiff)),
 	commitMessage: opt(str()),
+	unsure: texts,
 	cost: runFields.cost,
 });
 

@@ -97,9 +97,18 @@ export function workRoutes(service: Service): Route[] {
 			method: "post",
 			path: "/commit/:id",
 			summary: "Commit what a finished run changed in the user's checkout",
-			input: obj({ message: opt(words) }),
-			output: open({ ok: bool(), commit: str() }),
-			handle: async ({ id, input }) => ({ ok: true, commit: await commitWork(service, id, input.message) }),
+			input: obj({
+				message: opt(words),
+				all: opt(bool({ description: "Also the files that the hand-off calls `unsure`." })),
+			}),
+			output: open({ ok: bool(), commit: str(), leftOut: arr(str()) }),
+			async handle({ id, input: { message, all } }) {
+				const { hash, leftOut } = await commitWork(service, id, {
+					message,
+					vouch: async (files) => (all ? files : []),
+				});
+				return { ok: true, commit: hash, leftOut };
+			},
 		}),
 	];
 }

@@ -1,5 +1,6 @@
 // The board's script: dialogs, keys and anchors. All that it shows is rendered by the server.
 import "./forms.js";
+import { withKey } from "./key.js";
 import { spellTimes } from "./times.js";
 
 function moveToStep(by) {
@@ -36,6 +37,8 @@ document.addEventListener("click", (event) => {
 	const { target } = event;
 	document.getElementById(target.closest("[data-opens]")?.dataset.opens)?.showModal();
 	target.closest("[data-closes]")?.closest("dialog").close();
+	const download = target.closest("a[download]");
+	if (download) download.href = withKey(download.href);
 	const linked = document.getElementById(target.closest("a[href^='#']")?.hash.slice(1));
 	if (linked instanceof HTMLDetailsElement) linked.open = true;
 	if (target.matches(".comment:not([open]) > summary")) {

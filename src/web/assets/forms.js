@@ -1,4 +1,5 @@
 // Sends the page's forms to the API as JSON, and keeps comments until they are sent.
+import { ask } from "./key.js";
 import { lineComments, setLineComments } from "./line-comments.js";
 import { refresh } from "./live.js";
 
@@ -67,11 +68,9 @@ function bodyOf(form) {
 
 async function send(form) {
 	const request = { method: form.dataset.method ?? "POST", body: JSON.stringify(bodyOf(form)) };
-	const response = await fetch(form.action, { ...request, headers: { "content-type": "application/json" } }).catch(
-		() => {
-			throw new Error("The server cannot be reached. Is it still running?");
-		},
-	);
+	const response = await ask(form.action, { ...request, headers: { "content-type": "application/json" } }).catch(() => {
+		throw new Error("The server cannot be reached. Is it still running?");
+	});
 	const { error, sessionId } = await response.json();
 	if (!response.ok) throw new Error(error);
 	if (form.id === "refine") for (const box of commentBoxes()) sessionStorage.removeItem(draftKey(box));

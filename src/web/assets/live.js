@@ -1,5 +1,6 @@
 // Keeps the page current: any event on its streams has it rendered again. A hidden tab holds no connection, and so
 // neither uses up the browser's few nor counts a revision as seen.
+import { ask, withKey } from "./key.js";
 import { morph } from "./morph.js";
 import { spellTimes } from "./times.js";
 
@@ -26,7 +27,7 @@ function hold() {
 }
 
 async function render() {
-	const response = await fetch(location.href, { headers: { accept: "text/html" } });
+	const response = await ask(location.href, { headers: { accept: "text/html" } });
 	const text = await response.text();
 	if (text === shown) return;
 	shown = text;
@@ -35,6 +36,7 @@ async function render() {
 	if (!response.ok && document.getElementById("edit")) return;
 	const seen = () => document.getElementById("head")?.dataset.seen;
 	const before = seen();
+	fresh.hidden = false;
 	fresh.dataset.streams ??= page.dataset.streams;
 	spellTimes(fresh);
 	morph(page, fresh);
@@ -59,7 +61,7 @@ export function refresh() {
 }
 
 function listen(url) {
-	const source = new EventSource(url);
+	const source = new EventSource(withKey(url));
 	for (const name of EVENTS) source.addEventListener(name, refresh);
 	source.onopen = () => {
 		offline.hidden = true;

@@ -1,7 +1,7 @@
 // A run's hand-off: its report, and the buttons for what may be done with the work.
 import { html } from "hono/html";
 import type { HandOff } from "../../service/handoff.ts";
-import { headlineOf, type Item, sectionsOf, TONE_MARKS } from "../../service/handoff-report.ts";
+import { describeUnsure, headlineOf, type Item, sectionsOf, TONE_MARKS } from "../../service/handoff-report.ts";
 import { printable } from "../../workspace/text.ts";
 import { action, actionWithNote, type Content, type Html } from "./parts.ts";
 
@@ -26,7 +26,8 @@ const LINE_DIALOG = html`<dialog id="line-dialog" aria-label="Comment" data-keep
 	<div class="buttons"><button class="primary">Done</button></div>
 </form></dialog>`;
 
-export function handOffButtons(id: string, { handOffActions, commitMessage, doubts }: HandOff): Content {
+export function handOffButtons(id: string, { handOffActions, commitMessage, doubts, unsure }: HandOff): Content {
+	const vouch = html`<p><label><input type="checkbox" name="all"> ${describeUnsure(unsure)} Commit that too.</label></p>`;
 	const buttons: Record<HandOff["handOffActions"][number], Content> = {
 		review: action("Have a model review it", `/review/${id}`),
 		accept: action("Accept the doubts", `/accept/${id}`),
@@ -50,6 +51,7 @@ export function handOffButtons(id: string, { handOffActions, commitMessage, doub
 			url: `/commit/${id}`,
 			field: "message",
 			text: commitMessage,
+			more: unsure.length > 0 && vouch,
 			submit: "Commit",
 			style: "primary",
 			openerStyle: doubts.length ? "" : "primary",

@@ -38,12 +38,17 @@ export function layout({ workspace, session }: Service, { title, streams, main, 
 	);
 }
 
+/** What a browser gets first at any address. Its script fetches the page itself, with the key that it has or is given. */
+export function entryPage({ key, message = "" }: { key?: string; message?: string }): Html {
+	return document(
+		"This board needs its link",
+		html`<div id="page" data-key="${key}" hidden><main id="main"><h1>This board needs its link</h1>
+		<p>${inlineMarkdown(message)}</p></main></div><script src="/assets/enter.js"></script>`,
+	);
+}
+
 export function errorPage(status: number, message: string): Html {
-	// Without the token there are no style sheets either.
-	if (status === 401)
-		return html`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">
-		<meta name="viewport" content="width=device-width"><title>Groundwork</title>
-		<h1>This board needs its link</h1><p>${inlineMarkdown(message)}</p></html>`;
+	if (status === 401) return entryPage({ message });
 	const title = status === 404 ? "Not found" : "This cannot be shown";
 	return document(
 		title,

@@ -17,11 +17,15 @@ import { runPage } from "./run.ts";
 /** In `src/`, which is there both in the npm package and after `pi install` from git. */
 const ASSETS = path.join(PACKAGE_ROOT, "src", "web", "assets");
 
-export function addPages(app: Hono, service: Service): void {
+/** They hold nothing of the project, and need no token. */
+export function addAssets(app: Hono): void {
 	for (const name of readdirSync(ASSETS)) {
 		const [text, type = "text/plain"] = [readFileSync(path.join(ASSETS, name), "utf8"), getMimeType(name)];
 		app.get(`/assets/${name}`, (c) => c.body(text, 200, { "Content-Type": type }));
 	}
+}
+
+export function addPages(app: Hono, service: Service): void {
 	app.get("/", async (c) => {
 		const offset = Math.max(Number.parseInt(c.req.query("offset") ?? "", 10) || 0, 0);
 		return c.html(layout(service, await homePage(service, offset)));

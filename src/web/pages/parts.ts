@@ -84,6 +84,8 @@ interface Ask {
 	field?: string;
 	/** What the box holds at first. */
 	text?: string;
+	/** More fields, below the box. */
+	more?: Content;
 	submit: string;
 	style: string;
 	openerStyle?: string;
@@ -91,11 +93,11 @@ interface Ask {
 
 /** A button that first asks for a note. */
 export function actionWithNote(ask: Ask): Html {
-	const { id, label, title, help, url, body = {}, field = "note", text, submit, style, openerStyle } = ask;
+	const { id, label, title, help, url, body = {}, field = "note", text, more, submit, style, openerStyle } = ask;
 	return html`<button id="open-${id}" class="${openerStyle}" data-opens="${id}-dialog">${label}</button>
 	<dialog id="${id}-dialog" aria-label="${title}"><form id="${id}" action="${url}" data-body="${JSON.stringify(body)}">
 		<h2><label for="${id}-note">${title}</label></h2><p class="muted">${help}</p>
-		<textarea id="${id}-note" name="${field}" rows="4" maxlength="10000">${text}</textarea>
+		<textarea id="${id}-note" name="${field}" rows="4" maxlength="10000">${text}</textarea>${more}
 		<p class="fault" role="alert"></p>
 		<div class="buttons"><button type="button" data-closes>Cancel</button><button class="${style}">${submit}</button></div>
 	</form></dialog>`;

@@ -1,0 +1,123 @@
+// What a copy gets besides its commit: the installed dependencies, the hooks, and what `.worktreeinclude` lists.
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { promisify } from "node:util";
+import { listFolder, removeFolder } from "../../workspace/folders.ts";
+import { displayPath, isInside } from "../../workspace/paths.ts";
+import { foldersAbove, look } from "../entries.ts";
+import { listUntracked } from "../repository.ts";
+import { type ToolFolder, toolFolderAt } from "../tool-folders.ts";
+import type { SandboxKind } from "./confinement.ts";
+import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
+
+export const INCLUDE_FILE = ".worktreeinclude";
+
+const MAX_SCRIPT_BYTES = 1 << 16;
+
+export interface Belonging {
+	/** Relative to the top. */
+	name: string;
+	kind: Exclude<ToolFolder, "cache"> | "listed";
+}
+
+export async function findDependencies(top: string, submodules: string[] = []): Promise<Belonging[]> {
+	const found: Belonging[] = [];
+	for (const folder of ["", ...submodules.filter((name) => existsSync(path.join(top, name, ".git")))]) {
+		for (const each of await listUntracked(path.join(top, folder))) {
+			const name = path.posix.join(folder, each);
+			const kind = toolFolderAt(path.join(top, name));
+			if (kind && kind !== "cache") found.push({ name, kind });
+		}
+	}
+	return found;
+}
+
+export async function findListed(top: string): Promise<string[]> {
+	const file = path.join(top, INCLUDE_FILE);
+	return existsSync(file) ? listUntracked(top, "--ignored", `--exclude-from=${file}`) : [];
+}
+
+/** Husky, for one, keeps the hooks that git runs in an ignored folder. */
+export async function findHooks({ project }: ProjectCopy): Promise<string[]> {
+	const hooks = await hooksFolder(project.top);
+	const isInTree = isInside(project.top, hooks) && !isInside(project.commonDir, hooks) && existsSync(hooks);
+	return isInTree ? listUntracked(project.top, "--", displayPath(project.top, hooks)) : [];
+}
+
+async function findBelongings(copy: ProjectCopy): Promise<Belonging[]> {
+	const { top } = copy.project;
+	const [dependencies, listed, hooks] = await Promise.all([
+		copy.submodules().then((submodules) => findDependencies(top, submodules)),
+		findListed(top),
+		findHooks(copy),
+	]);
+	const installed = new Set(dependencies.map(({ name }) => name));
+	const others = [...new Set([...listed, ...hooks])].filter(
+		(name) => ![name, ...foldersAbove(name)].some((each) => installed.has(each)),
+	);
+	return [...dependencies, ...others.map((name): Belonging => ({ name, kind: "listed" }))];
+}
+
+/** A virtual environment names itself and its editable projects by their absolute paths. */
+function repointEnvironment(folder: string, from: string, to: string): void {
+	const inFolder = (parent: string): string[] => listFolder(parent).map((name) => path.join(parent, name));
+	const installed = inFolder(path.join(folder, "lib")).flatMap((version) =>
+		inFolder(path.join(version, "site-packages")),
+	);
+	const pointers = installed.filter((file) => /\.(pth|egg-link)$|__editable__[^/]*\.py$/.test(file));
+
+	for (const file of [...inFolder(path.join(folder, "bin")), ...pointers]) {
+		const stat = look(file);
+		const text = stat?.isFile() && stat.size <= MAX_SCRIPT_BYTES ? readFileSync(file, "utf8") : "";
+		if (text.includes(from) && !text.includes("\0"))
+			writeFileSync(
+				file,
+				text.replaceAll(from, () => to),
+			);
+	}
+}
+
+/** Whole or not at all. `cp` shares the blocks where the file system can, and is several times faster than Node. */
+export async function copyIn(copy: ProjectCopy, name: string, from: string = copy.project.top): Promise<void> {
+	const [source, waiting, target] = [
+		path.join(from, name),
+		path.join(copy.folder, "copying"),
+		path.join(copy.top, name),
+	];
+	await removeFolder(waiting);
+	await promisify(execFile)("cp", ["-a", process.platform === "darwin" ? "-c" : "--reflink=auto", source, waiting]);
+	mkdirSync(path.dirname(target), { recursive: true });
+	renameSync(waiting, target);
+}
+
+/** The folders of the copy that are layers over the project's. Those cost nothing, however large. */
+export interface Layers {
+	names: string[];
+	/** Called before a new one is made. */
+	save(names: string[]): void;
+}
+
+/** Brings what the copy still lacks. */
+export async function bringBelongings(copy: ProjectCopy, sandbox: SandboxKind, layers: Layers): Promise<void> {
+	const belongings = await findBelongings(copy);
+	const inCopy = (name: string): string => path.join(copy.top, name);
+	const canBeLayer = ({ name, kind }: Belonging): boolean =>
+		sandbox === "layers" && kind !== "listed" && look(path.join(copy.project.top, name))?.isDirectory() === true;
+	copy.exclude(belongings.flatMap(({ name, kind }) => (kind === "listed" ? [] : name)));
+
+	// Where the sandbox no longer works, what was a layer holds only scraps.
+	const kept = sandbox === "layers" ? layers.names : [];
+	for (const name of layers.names.filter((each) => !kept.includes(each))) await removeFolder(inCopy(name));
+
+	const missing = belongings.filter(({ name }) => !look(inCopy(name)));
+	layers.save([...new Set([...kept, ...missing.filter(canBeLayer).map(({ name }) => name)])]);
+	for (const belonging of missing) {
+		const { name, kind } = belonging;
+		if (canBeLayer(belonging)) mkdirSync(inCopy(name), { recursive: true });
+		else if (kind !== "build") await copyIn(copy, name);
+
+		const isEnvironment = existsSync(path.join(inCopy(name), "pyvenv.cfg"));
+		if (isEnvironment && sandbox === "none") repointEnvironment(inCopy(name), copy.project.top, copy.top);
+	}
+}

@@ -1,0 +1,72 @@
+// Runs the user's commit hooks in a copy. Whatever they stash, format or add, they find only the copy's files.
+import { existsSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { askGit, joinNul } from "../../workspace/git.ts";
+import { type Place, runCheck } from "../check.ts";
+import type { Refusal } from "../outcomes.ts";
+import { identityIn } from "../write-commit.ts";
+import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
+
+const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
+const HOOK_SECONDS = 1800;
+
+const MESSAGE_FILE = "GROUNDWORK_MESSAGE";
+const IN_TOP = 'cd "$(git rev-parse --show-toplevel)"';
+const COMMIT = `${IN_TOP} && git commit --quiet --allow-empty --no-gpg-sign --file=.git/${MESSAGE_FILE}`;
+const TRY_MESSAGE = `${IN_TOP} && "$(git rev-parse --git-path hooks)/commit-msg" .git/${MESSAGE_FILE}`;
+
+export async function hasHooks(top: string): Promise<boolean> {
+	const [folder, configured] = await Promise.all([
+		hooksFolder(top),
+		askGit(top, ["config", "--get-regexp", "^hook\\."]),
+	]);
+	return configured !== undefined || HOOKS.some((name) => existsSync(path.join(folder, name)));
+}
+
+export async function stagePaths(copy: ProjectCopy, paths: string[]): Promise<void> {
+	const flags = ["--add", "--remove", "--replace", "-z", "--stdin"];
+	if (paths.length) await copy.git(["update-index", ...flags], { input: joinNul(paths) });
+}
+
+/**
+ * Commits what is staged, which is `paths`, with the first of `messages` that the hooks accept. Gives what they said if
+ * they refuse.
+ */
+export async function commitWithHooks(
+	copy: ProjectCopy,
+	place: Place,
+	{ paths, messages, signal }: { paths: string[]; messages: string[]; signal?: AbortSignal },
+): Promise<Refusal | undefined> {
+	const [message = "", ...others] = messages;
+	const env = { ...place.redirection?.env, ...(await identityIn(copy.top)) };
+	const run = (command: string) => {
+		writeFileSync(path.join(copy.top, ".git", MESSAGE_FILE), `${message}\n`);
+		const redirection = { ...place.redirection, env };
+		return runCheck(command, { ...place, redirection, timeoutSeconds: HOOK_SECONDS, signal });
+	};
+
+	const before = await copy.git(["write-tree"]);
+	let result = await run(COMMIT);
+	// A formatting hook mends the files and fails, and passes the next time.
+	if (!result.passed) await stagePaths(copy, paths);
+	if (!result.passed && (await copy.git(["write-tree"])) !== before) result = await run(COMMIT);
+	if (result.passed) return undefined;
+	if (result.outcome !== "exit 1") throw new Error(`git commit failed (${result.outcome}): ${result.output}`);
+
+	// A hook that is not there, or cannot be started, has refused nothing.
+	const tried = await run(TRY_MESSAGE);
+	if (tried.passed || /^exit 12[67]$/.test(tried.outcome)) return { output: result.output };
+
+	const refusal = { output: tried.output.slice(-1000), message };
+	if (!others.length) return refusal;
+	const next = await commitWithHooks(copy, place, { paths, messages: others, signal });
+	return next?.message ? refusal : next;
+}
+
+/** What the hooks have made of the commit. */
+export async function lastCommit(copy: ProjectCopy): Promise<{ tree: string; message: string }> {
+	const [tree = "", message = ""] = (await copy.git(["log", "-1", "--no-show-signature", "--format=%T%x00%B"])).split(
+		"\0",
+	);
+	return { tree, message };
+}

@@ -1,0 +1,147 @@
+// Puts the work in a private copy on the run's branch, as one commit after our last, whatever the agent has switched to
+// or committed. Leftovers, secret files and what no commit can hold stay behind.
+import path from "node:path";
+import { GroundworkError } from "../../workspace/errors.ts";
+import { splitNul } from "../../workspace/git.ts";
+import { writePrivate } from "../../workspace/records.ts";
+import { readChanges } from "../changes.ts";
+import type { Place } from "../check.ts";
+import { asConventional, inProjectStyle, TITLE } from "../commit-message.ts";
+import type { Refusal } from "../outcomes.ts";
+import { entriesIn, indexInfo, LIST_DIRTY, readDirty, SET_ENTRIES } from "../repository.ts";
+import { moveRef, writeCommit } from "../write-commit.ts";
+import { commitWithHooks, hasHooks, lastCommit, stagePaths } from "./hooks.ts";
+import { type AgentsWork, Leftovers } from "./leftovers.ts";
+import { requireFreeBranch, type Worktree } from "./worktree.ts";
+import { spanEnd, spanStart } from "./worktree-record.ts";
+
+export const patchFile = ({ copy }: Worktree): string => path.join(copy.folder, "changes.patch");
+
+/** An amended commit keeps what the earlier steps changed; a move to an older one does not. */
+async function requireEarlierWork({ copy, record }: Worktree): Promise<void> {
+	const { base, tip } = record.state;
+	const changed = async (...what: string[]): Promise<string[]> =>
+		splitNul(await copy.git(["diff", "--name-only", "--no-renames", "-z", base, ...what]));
+	const now = new Set([...(await changed()), ...readDirty(await copy.git(LIST_DIRTY))]);
+	if ((await changed(tip)).every((name) => now.has(name))) return;
+
+	const advice = `Run \`git switch --merge --detach ${tip.slice(0, 12)}\` in the worktree, and resume.`;
+	throw new GroundworkError("conflict", `The agent moved to a commit that lacks the earlier steps. ${advice}`);
+}
+
+/** The files stay as they are. A branch that the agent has made and is on has no other work, and goes. */
+async function returnToTip(tree: Worktree): Promise<void> {
+	const { copy, record, ref } = tree;
+	const { tip } = record.state;
+	const head = await copy.git(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]).catch(() => "");
+	const [commit, name = ""] = head.split("\n");
+	if (commit === tip && name === ref) return;
+
+	await copy.git(["merge-base", "--is-ancestor", tip, "HEAD"]).catch(() => requireEarlierWork(tree));
+	await copy.git(["symbolic-ref", "HEAD", ref]);
+	await copy.git(["update-ref", ref, tip]);
+	if (name.startsWith("refs/heads/") && name !== ref) await copy.git(["update-ref", "-d", name]);
+}
+
+async function unstage({ copy }: Worktree, names: string[], committed: Map<string, string>): Promise<void> {
+	const entries = names.map((name): [string, string?] => [name, committed.get(name)]);
+	if (names.length) await copy.git(SET_ENTRIES, { input: indexInfo(copy.project, entries) });
+}
+
+/** Makes the index hold the work, and gives its paths. */
+async function stage(tree: Worktree, work: AgentsWork): Promise<string[]> {
+	const { copy, record } = tree;
+	await returnToTip(tree);
+	const dirty = readDirty(await copy.git(LIST_DIRTY));
+	if (!dirty.length) return [];
+
+	const committed = await entriesIn(copy.top, record.state.tip);
+	const leftovers = new Leftovers(copy, record.state, work);
+	const left = new Set(dirty.filter((name) => leftovers.isLeftover(name, committed.get(name))));
+	const taken = new Set<string>();
+	for (const name of dirty)
+		if (!left.has(name) && (await leftovers.canBeCommitted(name, committed.get(name)))) taken.add(name);
+
+	record.note({ leftovers: [...left].filter((name) => !committed.has(name) || record.state.leftovers.includes(name)) });
+	await unstage(
+		tree,
+		dirty.filter((name) => !taken.has(name)),
+		committed,
+	);
+	await stagePaths(copy, [...taken]);
+	return [...taken];
+}
+
+/** Writes all the work so far, committed or not, as one patch for `git apply`. */
+export async function savePatch(tree: Worktree, work?: AgentsWork): Promise<void> {
+	const { copy, record } = tree;
+	if (work) await stage(tree, work);
+	const flags = ["--cached", "--patch", "--binary", "--find-renames"];
+	writePrivate(patchFile(tree), await copy.gitBytes(["diff-index", ...flags, record.state.base]));
+}
+
+export interface Landing {
+	work: AgentsWork;
+	title: string;
+	/** A person's wording of the message. */
+	pattern?: string;
+	place: Place;
+	signal: AbortSignal;
+}
+
+/** Gives the message as the hooks leave it, with the index as they leave it. */
+async function passHooks(
+	tree: Worktree,
+	paths: string[],
+	messages: string[],
+	landing: Landing,
+): Promise<string | Refusal> {
+	const { copy, record, ref } = tree;
+	const { work, place, signal } = landing;
+	const before = new Leftovers(copy, structuredClone(record.state), work);
+
+	// Noted only afterwards: if the hooks refuse, what they have formatted is still the agent's work.
+	const from = spanStart();
+	const refusal = await commitWithHooks(copy, place, { paths, messages, signal });
+	if (refusal) return refusal;
+	record.note({ spans: [...record.state.spans, { from, until: spanEnd() }] });
+
+	// A hook that runs `git add -A` takes more than it was given.
+	const { tip } = record.state;
+	const made = await lastCommit(copy);
+	const extra: string[] = [];
+	for (const { path: name, from } of readChanges(await copy.git(["diff-tree", "-r", "-z", tip, made.tree])))
+		if (!paths.includes(name) && (before.isLeftover(name, from) || !(await before.canBeCommitted(name, from))))
+			extra.push(name);
+	await copy.git(["update-ref", ref, tip]);
+	await copy.git(["read-tree", "--reset", made.tree]);
+	if (extra.length) await unstage(tree, extra, await entriesIn(copy.top, tip));
+	return made.message;
+}
+
+/** Commits the work, if there is any, with the user's hooks. Gives what they said if they refuse. */
+export async function land(tree: Worktree, landing: Landing): Promise<Refusal | undefined> {
+	const { copy, record, ref, branch } = tree;
+	const { work, title, pattern = TITLE } = landing;
+	const { top } = copy.project;
+	await tree.followBranch();
+	const paths = await stage(tree, work);
+	const parent = record.state.tip;
+	const isEmpty = async (): Promise<boolean> => !(await copy.git(["diff-index", "--cached", "--name-only", parent]));
+	if (!paths.length || (await isEmpty())) return undefined;
+
+	// A hook for messages may want the form of Conventional Commits.
+	const [styled, isHooked] = await Promise.all([inProjectStyle(copy.top, title), hasHooks(copy.top)]);
+	const messages = [...new Set([styled, asConventional(styled)])].map((each) => pattern.replaceAll(TITLE, () => each));
+	const message = isHooked ? await passHooks(tree, paths, messages, landing) : (messages[0] ?? title);
+	if (typeof message !== "string") return message;
+	if (isHooked && (await isEmpty())) return undefined;
+
+	const commit = { tree: (await copy.git(["write-tree"])).trim(), parent, message };
+	await Promise.all([copy.send(commit.tree), requireFreeBranch(top, branch)]);
+	const id = await writeCommit(top, commit);
+	await moveRef(top, ref, id, commit);
+	await copy.git(["update-ref", ref, id]);
+	record.note({ tip: id });
+	return undefined;
+}

@@ -1,0 +1,267 @@
+// A checkout that is a copy of the project outside the user's folder. It gets a commit for each step, and leaves a
+// branch, a patch and, on request, a pull request.
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import type { Plan } from "../../plan/parse.ts";
+import { GroundworkError } from "../../workspace/errors.ts";
+import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
+import { writeAtomic } from "../../workspace/records.ts";
+import { listSome } from "../../workspace/text.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Change } from "../changes.ts";
+import { type Place, runCheck } from "../check.ts";
+import type { Checkout, HandOver } from "../checkout.ts";
+import type { Output, Refusal, Stray } from "../outcomes.ts";
+import { openPullRequest } from "../pull-request.ts";
+import type { Shell } from "../shell.ts";
+import { Recorder } from "../snapshots/recorder.ts";
+import { Snapshots } from "../snapshots/store.ts";
+import { targetsOf } from "../snapshots/targets.ts";
+import { uncommittedFiles } from "../uncommitted.ts";
+import { bringBelongings } from "./belongings.ts";
+import { type Layer, launcherFor, type SandboxKind, sandboxKind } from "./confinement.ts";
+import { describeLacks } from "./lacks.ts";
+import { land, patchFile, savePatch } from "./landing.ts";
+import { type AgentsWork, agentsWork } from "./leftovers.ts";
+import { watchCheckout } from "./reach.ts";
+import { redirect } from "./redirection.ts";
+import type { Original } from "./scratch-copy.ts";
+import { Worktree } from "./worktree.ts";
+
+export interface PrivateCopyOptions {
+	/** The user's own. */
+	workspace: Workspace;
+	plan: Plan;
+	planFile?: string;
+	/** A folder of this run's own, outside the project. */
+	folder: string;
+	branch: string;
+	shell: Shell;
+	openPullRequest?: boolean;
+	/** What an earlier hand-off left. */
+	earlier?: Output;
+	signal: AbortSignal;
+	/** All that the agents have changed so far. */
+	changes(): Change[];
+	onProgress(detail: string): Promise<void>;
+	onOutput(output: Output): Promise<void>;
+}
+
+const SET_UP_SECONDS = 1800;
+
+/** The user's own command, which may take things from their checkout, and so runs outside the sandbox. */
+async function setUp(cwd: string, { workspace, shell, signal, onProgress }: PrivateCopyOptions): Promise<void> {
+	const command = workspace.settings.worktreeSetup;
+	mkdirSync(cwd, { recursive: true });
+	if (!command) return;
+
+	await onProgress("preparing the worktree");
+	const { passed, outcome, output } = await runCheck(command, { cwd, shell, timeoutSeconds: SET_UP_SECONDS, signal });
+	if (!passed) throw new GroundworkError("invalid", `The worktreeSetup command failed (${outcome}):\n${output}`);
+}
+
+export class PrivateCopy implements Checkout {
+	readonly workspace: Workspace;
+	readonly place: Place;
+	readonly top: string;
+	recorder?: Recorder;
+	readonly #options: PrivateCopyOptions;
+	readonly #tree: Worktree;
+	readonly #sandbox: SandboxKind;
+	readonly #output: Output;
+	/** The plan file's counterpart in the worktree, as it was checked out. */
+	#planCopy?: { file: string; text: string };
+
+	private constructor(options: PrivateCopyOptions, tree: Worktree, sandbox: SandboxKind) {
+		const { workspace, folder, shell, earlier } = options;
+		const { prUrl, wasDraft } = earlier ?? {};
+		this.top = tree.copy.top;
+		this.#options = options;
+		this.#tree = tree;
+		this.#sandbox = sandbox;
+		this.#output = { mode: prUrl ? "pr" : "patch", branch: tree.branch, worktree: this.top, prUrl, wasDraft };
+		this.place = { cwd: this.locate(workspace.root), shell };
+		this.workspace = {
+			...workspace,
+			root: this.place.cwd,
+			store: folder,
+			planFolder: this.locate(workspace.planFolder),
+			archiveFolder: this.locate(workspace.archiveFolder),
+		};
+	}
+
+	/** Opening it again, after a failure or a crash, finds the work as it was left. */
+	static async open(options: PrivateCopyOptions): Promise<PrivateCopy> {
+		const folder = realPath(options.folder);
+		const [tree, sandbox] = await Promise.all([
+			Worktree.at(options.workspace.root, folder, options.branch),
+			sandboxKind(folder),
+		]);
+		const copy = new PrivateCopy(options, tree, sandbox);
+		await Promise.all([copy.#prepare(), copy.#noteUncommitted()]);
+		await options.onOutput(copy.#output);
+		return copy;
+	}
+
+	get original(): Original {
+		const { copy, record, branch } = this.#tree;
+		const head = { branch, commit: record.state.tip };
+		const { writablePaths: writable } = this.workspace.settings;
+		return { project: copy.project, place: this.place, copy: { top: this.top, head, layers: this.#layers, writable } };
+	}
+
+	/** A path in the user's checkout means its counterpart. */
+	locate(file: string): string {
+		const { top } = this.#tree.copy.project;
+		const isInProject = (file === top || isInside(top, file)) && !isInside(this.#tree.copy.folder, file);
+		return isInProject ? path.join(this.top, path.relative(top, file)) : file;
+	}
+
+	/** Where the project has `file` of the copy, if the sandbox shows that through a layer. */
+	belowLayer(file: string): string | undefined {
+		const isLayered = this.#layers.some(({ name }) => isInside(path.join(this.top, name), file));
+		const below = path.join(this.#tree.copy.project.top, path.relative(this.top, file));
+		return isLayered && !existsSync(file) && existsSync(below) ? below : undefined;
+	}
+
+	async watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>> {
+		const { copy, record } = this.#tree;
+		const { workspace, planFile } = this.#options;
+		const isPlan = (name: string): boolean =>
+			[path.join(copy.project.top, name)].some((file) => file === planFile || isInside(workspace.planFolder, file));
+		const findStray = this.#sandbox === "none" ? await watchCheckout(copy, { ...this.#work, isPlan }) : undefined;
+
+		if (what === "check") record.beginSpan();
+		return async (commands) => {
+			if (what === "check") record.endSpan();
+			return findStray?.(commands.map((command) => this.place.redirection?.rewrite?.(command) ?? command));
+		};
+	}
+
+	describeLacks(output: string): Promise<string | undefined> {
+		return describeLacks(this.#tree.copy, this.#options, output);
+	}
+
+	async takePlanEdit(): Promise<string | undefined> {
+		if (!this.#planCopy) return undefined;
+		const { file, text } = this.#planCopy;
+		const edited = existsSync(file) ? readFileSync(file, "utf8") : "";
+		if (edited === text) return undefined;
+
+		writeAtomic(file, text);
+		return edited;
+	}
+
+	async land(title: string, pattern?: string): Promise<Refusal | undefined> {
+		const { signal } = this.#options;
+		const refusal = await land(this.#tree, { work: this.#work, title, pattern, place: this.place, signal });
+		await this.#savePatch();
+		return refusal;
+	}
+
+	/** Brings the patch up to date with all the work so far, committed or not. */
+	publish(): Promise<void> {
+		return this.#savePatch(this.#work);
+	}
+
+	async handOver({ plan, body, isDraft }: HandOver): Promise<void> {
+		const { onProgress, onOutput, signal } = this.#options;
+		const { copy, record, branch } = this.#tree;
+		const output = this.#output;
+		if (this.#options.openPullRequest) {
+			await onProgress("opening a pull request");
+			output.prUrl = await openPullRequest(
+				{ top: copy.project.top, branch, baseBranch: record.state.baseBranch },
+				{ title: plan.title || branch, body, isDraft, url: output.prUrl, signal },
+			);
+			output.mode = "pr";
+			output.wasDraft ||= isDraft;
+			await onOutput(output);
+		}
+
+		const unsaved = await this.#tree.findUnsaved(this.#work);
+		if (unsaved.length) {
+			const kept = `The branch cannot hold ${listSome(unsaved)}, so that work is only in the worktree.`;
+			output.note = [output.note, kept].filter(Boolean).join(" ");
+		} else {
+			await this.#tree.remove();
+			output.worktree = undefined;
+		}
+		await onOutput(output);
+	}
+
+	get #work(): AgentsWork {
+		const { plan, changes, workspace } = this.#options;
+		return agentsWork(plan, changes(), this.#tree.copy.project.top, workspace.root);
+	}
+
+	get #layers(): Layer[] {
+		const { copy, record } = this.#tree;
+		return record.state.layers.map((name) => ({ name, below: [path.join(copy.project.top, name)] }));
+	}
+
+	async #prepare(): Promise<void> {
+		const tree = this.#tree;
+		const { copy, record } = tree;
+		if (tree.isThere) {
+			await tree.reopen();
+			await tree.followBranch();
+		} else {
+			await tree.create(() => setUp(this.place.cwd, this.#options));
+		}
+
+		// Each time, since the user may have listed or installed what a check was missing.
+		record.beginSpan();
+		await bringBelongings(copy, this.#sandbox, {
+			names: record.state.layers,
+			save: (layers) => record.note({ layers }),
+		});
+		record.endSpan();
+
+		const snapshots = await Snapshots.open(this.workspace, copy.folder);
+		this.recorder = snapshots && Recorder.of(snapshots);
+		this.place.redirection =
+			this.#sandbox === "none"
+				? await redirect([copy.project.top], this.top, this.place.shell)
+				: { launcher: (command) => this.#launcher(command) };
+		await this.#findPlanCopy();
+	}
+
+	#launcher(command: string): string[] {
+		const { copy, record } = this.#tree;
+		// A mount cannot be removed, so `rm -rf node_modules` is given a plain folder, and that is the end of the layer.
+		const removed = targetsOf(command, this.place.cwd).flatMap(({ file, by }) =>
+			by === "rm" ? this.locate(file) : [],
+		);
+		const layers = record.state.layers.filter((name) => !removed.includes(path.join(this.top, name)));
+		if (layers.length < record.state.layers.length) record.note({ layers });
+
+		const { writablePaths: writable } = this.workspace.settings;
+		return launcherFor({ copy, cwd: this.place.cwd, layers: this.#layers, writable });
+	}
+
+	async #noteUncommitted(): Promise<void> {
+		const files = await uncommittedFiles(this.#options.workspace, this.#options.planFile);
+		if (files.length)
+			this.#output.note = `The worktree starts from your last commit, without your uncommitted work in ${listSome(files)}.`;
+	}
+
+	async #savePatch(work?: AgentsWork): Promise<void> {
+		await savePatch(this.#tree, work);
+		this.#output.patchPath = patchFile(this.#tree);
+		await this.#options.onOutput(this.#output);
+	}
+
+	/** Read from git, since the file may hold an edit that a killed agent left. */
+	async #findPlanCopy(): Promise<void> {
+		const { planFile } = this.#options;
+		if (!planFile || this.locate(planFile) === planFile) return;
+
+		const file = this.locate(planFile);
+		const { copy, record } = this.#tree;
+		const name = `${record.state.base}:${displayPath(this.top, file)}`;
+		const text = await copy.git(["cat-file", "--filters", name]).catch(() => undefined);
+		const isLink = realPath(file) !== file;
+		if (text !== undefined && !isLink) this.#planCopy = { file, text };
+	}
+}

@@ -1,0 +1,168 @@
+// The life of a run's private copy: it is made from the run's branch, found again as it was left after a failure or a
+// crash, and removed. The branch is in the user's repository, and nothing has it checked out.
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { GroundworkError } from "../../workspace/errors.ts";
+import { listFolder, removeFolder } from "../../workspace/folders.ts";
+import { askGit, describeNoRepo, git, NO_HOOKS } from "../../workspace/git.ts";
+import { look } from "../entries.ts";
+import { findRepository, type Repository } from "../repository.ts";
+import { layerScratch } from "./confinement.ts";
+import { type AgentsWork, Leftovers } from "./leftovers.ts";
+import { ProjectCopy } from "./project-copy.ts";
+import { WorktreeRecord } from "./worktree-record.ts";
+
+async function requireRepository(root: string): Promise<Repository> {
+	const repository = await findRepository(root);
+	if (repository) return repository;
+	throw new GroundworkError("invalid", `${root} can have no worktree: ${await describeNoRepo(root)}.`);
+}
+
+/** The commit that a worktree would start from. Throws if there is none. */
+export async function startingCommit(root: string): Promise<string> {
+	const head = await askGit((await requireRepository(root)).top, ["rev-parse", "--verify", "HEAD"]);
+	if (head) return head;
+	throw new GroundworkError("invalid", `${root} has no commits yet. Commit once, and a worktree can start from there.`);
+}
+
+/** Whether the last commit has all of `commit`'s work. After a squash, merging it would change nothing. */
+async function isMerged(top: string, commit: string): Promise<boolean> {
+	if ((await askGit(top, ["merge-base", "--is-ancestor", commit, "HEAD"])) !== undefined) return true;
+	const merged = await askGit(top, ["merge-tree", "--write-tree", "HEAD", commit]);
+	return merged === (await askGit(top, ["rev-parse", "HEAD^{tree}"]));
+}
+
+/** Moving a branch under the user would change their checkout. `except` is a worktree of ours. */
+export async function requireFreeBranch(root: string, branch: string, except?: string): Promise<void> {
+	const checkedOutIn = (await git(root, ["branch", "--list", "--format=%(worktreepath)", branch])).trim();
+	if (!checkedOutIn || checkedOutIn === except) return;
+	throw new GroundworkError(
+		"conflict",
+		`${branch} is checked out in ${checkedOutIn}. Switch to another branch there first.`,
+	);
+}
+
+export class Worktree {
+	readonly copy: ProjectCopy;
+	readonly record: WorktreeRecord;
+	readonly branch: string;
+	readonly ref: string;
+
+	private constructor(copy: ProjectCopy, branch: string) {
+		this.copy = copy;
+		this.record = new WorktreeRecord(copy.folder);
+		this.branch = branch;
+		this.ref = `refs/heads/${branch}`;
+	}
+
+	/** `root` is the user's project, and `folder` the run's own. Nothing is made yet. */
+	static async at(root: string, folder: string, branch: string): Promise<Worktree> {
+		return new Worktree(new ProjectCopy(await requireRepository(root), folder), branch);
+	}
+
+	get isThere(): boolean {
+		return this.record.state.isWhole && existsSync(this.copy.top);
+	}
+
+	/** Makes the copy from the branch, and the branch from the user's last commit. `setUp` gets it ready. */
+	async create(setUp: () => Promise<void>): Promise<void> {
+		const { copy, record, branch } = this;
+		const { top } = copy.project;
+		await this.remove();
+
+		// Once a branch is merged, more work on it starts from the user's last commit again.
+		const found = record.exists ? await this.#branchTip() : undefined;
+		const kept = found && !(await isMerged(top, found)) ? found : undefined;
+		const tip = kept ?? (await startingCommit(top));
+		if (!kept) record.note({ base: tip, baseBranch: (await git(top, ["branch", "--show-current"])).trim() });
+		await this.setBranch(tip);
+
+		record.note({ tip, layers: [], spans: [], leftovers: [] });
+		record.beginSpan();
+		await copy.createRepository({ branch, commit: tip });
+		await copy.checkOut(tip);
+		await setUp();
+		record.endSpan();
+		record.note({ isWhole: true });
+	}
+
+	/** Takes up the copy that is there. */
+	async reopen(): Promise<void> {
+		const { copy, record } = this;
+		record.endSpan("cut short");
+		await removeFolder(layerScratch(copy));
+		if (!record.state.tip) record.note({ tip: (await this.#branchTip()) ?? record.state.base });
+		if (!existsSync(path.join(copy.top, ".git", "HEAD"))) await this.#replaceRepository();
+		await copy.relink();
+		// Only this run uses this index, so a lock on it was left by a killed process.
+		for (const name of ["index", "HEAD", this.ref])
+			rmSync(path.join(copy.top, ".git", `${name}.lock`), { force: true });
+	}
+
+	/** Takes in what has been committed to the branch elsewhere, or by us just before a crash. */
+	async followBranch(): Promise<void> {
+		const { copy, record } = this;
+		const { tip } = record.state;
+		const now = await this.#branchTip();
+		if (!now) return this.setBranch(tip);
+		if (now === tip) return;
+
+		await copy.git(["update-index", "-q", "--refresh"]).catch(() => {});
+		await copy.git(["read-tree", "-m", "-u", tip, now]).catch(() => {
+			const advice = `Move it back with \`git branch -f ${this.branch} ${tip.slice(0, 12)}\`, and resume.`;
+			throw new GroundworkError(
+				"conflict",
+				`${this.branch} has new commits that overlap with the work in ${copy.top}. ${advice}`,
+			);
+		});
+		await copy.git(["update-ref", this.ref, now]);
+		record.note({ tip: now });
+	}
+
+	findUnsaved(work: AgentsWork): Promise<string[]> {
+		return new Leftovers(this.copy, this.record.state, work).findUnsaved();
+	}
+
+	/** Once the record says so, a crash leaves only scraps, which the next call removes. */
+	async remove(): Promise<void> {
+		const { copy, record } = this;
+		if (record.state.isWhole) record.note({ isWhole: false });
+		for (const folder of [copy.top, copy.borrowed, layerScratch(copy)]) await removeFolder(folder);
+		this.#unlink();
+	}
+
+	async setBranch(commit: string): Promise<void> {
+		const { top } = this.copy.project;
+		if ((await this.#branchTip()) === commit) return;
+		await requireFreeBranch(top, this.branch);
+		await git(top, ["update-ref", "--create-reflog", this.ref, commit], { config: [NO_HOOKS] });
+	}
+
+	#branchTip(): Promise<string | undefined> {
+		return askGit(this.copy.project.top, ["rev-parse", "-q", "--verify", this.ref]);
+	}
+
+	/** Version 1 used a linked worktree, whose agent could move the branch. An agent may also have deleted `.git`. */
+	async #replaceRepository(): Promise<void> {
+		const { copy, record, branch } = this;
+		const { tip } = record.state;
+		const wasLinked = look(path.join(copy.top, ".git"))?.isFile();
+		this.#unlink();
+		if (wasLinked) await this.setBranch(tip);
+
+		mkdirSync(copy.top, { recursive: true });
+		await copy.createRepository({ branch, commit: tip });
+		await copy.git(["update-ref", this.ref, tip]);
+		await copy.git(["reset", "--quiet"]);
+	}
+
+	/** Makes the user's repository forget the linked worktree of version 1, and none of theirs. */
+	#unlink(): void {
+		const folder = path.join(this.copy.project.commonDir, "worktrees");
+		for (const name of listFolder(folder)) {
+			const file = path.join(folder, name, "gitdir");
+			const isOurs = existsSync(file) && path.dirname(readFileSync(file, "utf8").trim()) === this.copy.top;
+			if (isOurs) rmSync(path.join(folder, name), { recursive: true, force: true });
+		}
+	}
+}

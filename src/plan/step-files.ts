@@ -1,0 +1,12 @@
+import path from "node:path";
+import type { Step } from "./parse.ts";
+
+/** `file` is relative to the project. A step may name it by its path, its folder or a glob. */
+export function names({ files }: Step, file: string): boolean {
+	return files.some(({ path: written }) => {
+		const named = written.replace(/\/$/, "");
+		return (
+			file === named || file.startsWith(`${named}/`) || (/[*{]/.test(named) && path.posix.matchesGlob(file, named))
+		);
+	});
+}

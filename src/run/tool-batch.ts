@@ -1,0 +1,78 @@
+// The tools that one reply calls, from before the first that may change a file until after the last. It logs what they
+// have changed.
+
+import type { Stray } from "../checkout/outcomes.ts";
+import { targetsOf } from "../checkout/snapshots/targets.ts";
+import { Tracker } from "../checkout/snapshots/tracker.ts";
+import { realPath, resolvePath } from "../workspace/paths.ts";
+import { findDrift } from "./drift.ts";
+import type { Engine } from "./engine.ts";
+import { planOf } from "./execution.ts";
+import type { Reply } from "./replies.ts";
+
+export class ToolBatch {
+	readonly tracker: Tracker;
+	readonly #engine: Engine;
+	/** Set while the tools run. */
+	#findStray?: () => Promise<Stray | undefined>;
+
+	constructor(engine: Engine) {
+		const { workspace, recorder } = engine.checkout;
+		this.#engine = engine;
+		this.tracker = new Tracker(workspace, recorder, () => engine.planSync.file);
+	}
+
+	get isOpen(): boolean {
+		return this.#findStray !== undefined;
+	}
+
+	/** Where a file tool that is given this path writes. */
+	resolve(file: string): string {
+		const { checkout } = this.#engine;
+		return realPath(checkout.locate(resolvePath(checkout.workspace.root, file)));
+	}
+
+	async open(calls: Reply["calls"]): Promise<void> {
+		const { checkout, lease } = this.#engine;
+		const commands = calls.flatMap(({ command }) => command ?? []);
+		const files = calls.flatMap(({ path }) => (path ? this.#tryToResolve(path) : []));
+		const named = commands.flatMap((command) => targetsOf(command, checkout.workspace.root));
+		const targets = named.flatMap(({ file }) => [checkout.locate(file), ...this.#tryToResolve(file)]);
+
+		const [before, endWatch] = await Promise.all([this.tracker.start({ files, targets }), checkout.watch("tools")]);
+		await lease.report({ type: "tools-started", before });
+		this.#findStray = () => endWatch(commands);
+	}
+
+	noteWritten(file: string): void {
+		if (this.isOpen) this.tracker.noteWritten(this.resolve(file));
+	}
+
+	async close(): Promise<void> {
+		const findStray = this.#findStray;
+		if (!findStray) return;
+		this.#findStray = undefined;
+
+		// First, so that a plan which the agent moved or edited is back in its place, and is not taken for its work.
+		const { planSync, lease } = this.#engine;
+		await planSync.sync();
+		const [{ changes, names }, stray] = await Promise.all([this.tracker.stop(), findStray()]);
+		if (stray) await lease.report({ type: "strayed", stray });
+		if (!names.length && !changes.length) return lease.report({ type: "tools-ended" });
+
+		const { execution } = this.#engine;
+		const unnamed = findDrift(planOf(execution), names);
+		const known = new Set(execution.drift);
+		const drift = unnamed.filter((name) => !known.has(name));
+		await lease.report({ type: "changed", changes, drift, isOnPlan: unnamed.length < names.length });
+	}
+
+	/** A model may give a path that leads nowhere, such as one below a file. Its tool then tells it so. */
+	#tryToResolve(file: string): string[] {
+		try {
+			return [this.resolve(file)];
+		} catch {
+			return [];
+		}
+	}
+}
