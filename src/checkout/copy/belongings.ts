@@ -1,8 +1,10 @@
 // What a copy gets besides its commit: the installed dependencies, the hooks, and what `.worktreeinclude` lists.
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
+import { isLockFile } from "../../project/kinds.ts";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import { foldersAbove, look } from "../entries.ts";
@@ -13,12 +15,17 @@ import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
 
 export const INCLUDE_FILE = ".worktreeinclude";
 
+const MAX_ARGUMENTS = 5000;
 const MAX_SCRIPT_BYTES = 1 << 16;
 
 export interface Belonging {
 	/** Relative to the top. */
 	name: string;
 	kind: Exclude<ToolFolder, "cache"> | "listed";
+}
+
+async function isIgnored(top: string, name: string): Promise<boolean> {
+	return (await listUntracked(top, "--ignored", "--exclude-standard", "--", name)).length > 0;
 }
 
 export async function findDependencies(top: string, submodules: string[] = []): Promise<Belonging[]> {
@@ -28,6 +35,9 @@ export async function findDependencies(top: string, submodules: string[] = []): 
 			const name = path.posix.join(folder, each);
 			const kind = toolFolderAt(path.join(top, name));
 			if (kind && kind !== "cache") found.push({ name, kind });
+			// A library may ignore its lock file, which still says what is installed.
+			else if (isLockFile(name) && (await isIgnored(path.join(top, folder), each)))
+				found.push({ name, kind: "dependencies" });
 		}
 	}
 	return found;
@@ -78,15 +88,26 @@ function repointEnvironment(folder: string, from: string, to: string): void {
 	}
 }
 
-/** Whole or not at all. `cp` shares the blocks where the file system can, and is several times faster than Node. */
-export async function copyIn(copy: ProjectCopy, name: string, from: string = copy.project.top): Promise<void> {
-	const [source, waiting, target] = [
-		path.join(from, name),
-		path.join(copy.folder, "copying"),
-		path.join(copy.top, name),
-	];
+/** `cp` shares the blocks where the file system can, and is several times faster than Node. A folder gets one a core. */
+async function copyFast(source: string, target: string): Promise<void> {
+	const cp = (cwd: string, names: string[]) =>
+		promisify(execFile)("cp", ["-a", process.platform === "darwin" ? "-c" : "--reflink=auto", "--", ...names, target], {
+			cwd,
+		});
+	const stat = look(source);
+	const names = stat?.isDirectory() ? listFolder(source) : [];
+	if (!stat || names.length < 2 || names.length > MAX_ARGUMENTS) return void (await cp(path.dirname(source), [source]));
+
+	mkdirSync(target, { mode: stat.mode });
+	const shares = Map.groupBy(names, (_name, index) => index % availableParallelism());
+	await Promise.all([...shares.values()].map((share) => cp(source, share)));
+}
+
+/** Whole or not at all. */
+async function copyIn(copy: ProjectCopy, name: string): Promise<void> {
+	const [waiting, target] = [path.join(copy.folder, "copying"), path.join(copy.top, name)];
 	await removeFolder(waiting);
-	await promisify(execFile)("cp", ["-a", process.platform === "darwin" ? "-c" : "--reflink=auto", source, waiting]);
+	await copyFast(path.join(copy.project.top, name), waiting);
 	mkdirSync(path.dirname(target), { recursive: true });
 	renameSync(waiting, target);
 }

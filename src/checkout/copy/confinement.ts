@@ -8,6 +8,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
 import { agentFolder, resolvePath } from "../../workspace/paths.ts";
+import { targetsOf } from "../snapshots/targets.ts";
 import type { ProjectCopy } from "./project-copy.ts";
 
 /** `layers` can also lay a writable layer over a folder, which takes bubblewrap 0.11. */
@@ -36,7 +37,7 @@ const CACHES = [
 	...[".cache", ".npm", ".local/share/pnpm/store", ".local/state/pnpm", ".pnpm-store", ".yarn/berry", ".node-gyp"],
 	...[".bun/install/cache", ".cargo", ".rustup", "go/pkg", ".m2/repository", ".m2/wrapper", ".gradle", ".ivy2", ".sbt"],
 	...[".nuget/packages", ".dotnet", ".local/share/uv/python", ".conda/pkgs", ".pub-cache", ".hex/packages", ".ccache"],
-	...[".composer/cache", ".gem/specs", ".bundle/cache"],
+	...[".composer/cache", ".gem/specs", ".local/share/pnpm/.tools", ".bundle/cache"],
 ];
 const CACHE_VARIABLES = [
 	...["XDG_CACHE_HOME", "npm_config_cache", "YARN_CACHE_FOLDER", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE"],
@@ -108,6 +109,12 @@ function mounts({ copy, writable }: Confinement): string[] {
 
 /** Each mount needs a scratch folder of its own, since an earlier command's server may still be using the last. */
 export const layerScratch = (copy: ProjectCopy): string => path.join(copy.folder, "layers");
+
+/** A mount cannot be removed, so a command such as `rm -rf node_modules` gets a plain folder, and ends that layer. */
+export function layersAfter(command: string, { copy, cwd, layers }: Confinement): Layer[] {
+	const removed = new Set(targetsOf(command, cwd).flatMap(({ file, by }) => (by === "rm" ? file : [])));
+	return layers.filter(({ name }) => ![copy.top, copy.project.top].some((top) => removed.has(path.join(top, name))));
+}
 
 /** The words that run a program in the sandbox. */
 export function launcherFor(confinement: Confinement): string[] {

@@ -16,10 +16,9 @@ import { openPullRequest } from "../pull-request.ts";
 import type { Shell } from "../shell.ts";
 import { Recorder } from "../snapshots/recorder.ts";
 import { Snapshots } from "../snapshots/store.ts";
-import { targetsOf } from "../snapshots/targets.ts";
 import { uncommittedFiles } from "../uncommitted.ts";
 import { bringBelongings } from "./belongings.ts";
-import { type Layer, launcherFor, type SandboxKind, sandboxKind } from "./confinement.ts";
+import { type Layer, launcherFor, layersAfter, type SandboxKind, sandboxKind } from "./confinement.ts";
 import { describeLacks } from "./lacks.ts";
 import { land, patchFile, savePatch } from "./landing.ts";
 import { type AgentsWork, agentsWork } from "./leftovers.ts";
@@ -229,15 +228,10 @@ export class PrivateCopy implements Checkout {
 
 	#launcher(command: string): string[] {
 		const { copy, record } = this.#tree;
-		// A mount cannot be removed, so `rm -rf node_modules` is given a plain folder, and that is the end of the layer.
-		const removed = targetsOf(command, this.place.cwd).flatMap(({ file, by }) =>
-			by === "rm" ? this.locate(file) : [],
-		);
-		const layers = record.state.layers.filter((name) => !removed.includes(path.join(this.top, name)));
-		if (layers.length < record.state.layers.length) record.note({ layers });
-
-		const { writablePaths: writable } = this.workspace.settings;
-		return launcherFor({ copy, cwd: this.place.cwd, layers: this.#layers, writable });
+		const inSandbox = { copy, cwd: this.place.cwd, writable: this.workspace.settings.writablePaths };
+		const layers = layersAfter(command, { ...inSandbox, layers: this.#layers });
+		if (layers.length < record.state.layers.length) record.note({ layers: layers.map(({ name }) => name) });
+		return launcherFor({ ...inSandbox, layers });
 	}
 
 	async #noteUncommitted(): Promise<void> {

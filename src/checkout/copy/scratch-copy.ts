@@ -12,7 +12,7 @@ import { listIgnored, listVisible, type Repository } from "../repository.ts";
 import type { Snapshots } from "../snapshots/store.ts";
 import { tooLarge } from "../snapshots/survey.ts";
 import { findDependencies, findHooks } from "./belongings.ts";
-import { type Layer, launcherFor, sandboxKind } from "./confinement.ts";
+import { type Layer, launcherFor, layersAfter, sandboxKind } from "./confinement.ts";
 import { type Head, headOf, ProjectCopy } from "./project-copy.ts";
 import { redirect } from "./redirection.ts";
 
@@ -131,10 +131,13 @@ export async function inScratchCopy<T>(
 
 		const cwd = path.join(copy.top, path.relative(from, place.cwd));
 		mkdirSync(cwd, { recursive: true });
+		const confinement = { copy, cwd, layers, writable: outer?.writable };
+		const launcher = (command: string): string[] => {
+			confinement.layers = layersAfter(command, confinement);
+			return launcherFor(confinement);
+		};
 		// Links into the checkout would lead nowhere in a sandbox, which hides it.
-		const redirection = canLayer
-			? { launcher: () => launcherFor({ copy, cwd, layers, writable: outer?.writable }) }
-			: await redirect([project.top, from], copy.top, place.shell);
+		const redirection = canLayer ? { launcher } : await redirect([project.top, from], copy.top, place.shell);
 		return await work({ cwd, shell: place.shell, redirection }, copy);
 	} finally {
 		await removeFolder(parent);

@@ -33,6 +33,9 @@ function filesNamedBy(word: Word, folder: string): string[] {
 }
 
 function writtenBy(program: string, words: Word[], folder: string): Target[] {
+	if (program === "cargo" && words.map(({ text }) => text).join() === "clean")
+		return [{ file: path.join(folder, "target"), by: "rm" }];
+
 	const isInPlace = words.some(({ text }) => /^(-[a-zA-Z]*i|--in-place)/.test(text));
 	const isGit = program === "git";
 	const by = [isGit ? `git ${words[0]?.text}` : program, isInPlace ? `${program} -i` : ""].find((name) =>
