@@ -25,7 +25,7 @@ export interface PullRequest {
 /** GitHub takes 65,536 characters, and Windows half as many on a command line. */
 const MAX_BODY = 30_000;
 
-async function remoteFor(top: string): Promise<string> {
+export async function remoteFor(top: string): Promise<string> {
 	const remotes = (await git(top, ["remote"])).split("\n").filter(Boolean);
 	const remote = remotes.includes("origin") ? "origin" : remotes[0];
 	if (remote) return remote;
@@ -40,13 +40,13 @@ export async function requirePullRequests(top: string): Promise<void> {
 	throw new GroundworkError("invalid", "A pull request needs gh, which is not installed. Install it, or do without.");
 }
 
-/** Gives its address. */
+/** Gives its address. The `pre-push` hook is to see this work, so it has run in the copy by now. */
 export async function openPullRequest(
 	{ top, branch, baseBranch }: Branch,
 	{ title, body, isDraft, url, signal }: PullRequest,
 ): Promise<string> {
 	const remote = await remoteFor(top);
-	await git(top, ["push", "--quiet", "--set-upstream", remote, branch], { signal });
+	await git(top, ["push", "--quiet", "--no-verify", "--set-upstream", remote, branch], { signal });
 	const isShared = baseBranch && (await git(top, ["branch", "--remotes", "--list", `${remote}/${baseBranch}`]));
 	const base = isShared ? ["--base", baseBranch] : [];
 	if (url) {

@@ -16,13 +16,11 @@ export const NO_HOOKS = "core.hooksPath=/dev/null";
 /** Runs git and gives its output. Paths are never patterns, and a read never takes the user's index lock. */
 export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
 	const { input, env, config = [], signal } = options;
-	// The user's hook would inherit it.
-	const literal = args[0] === "push" ? [] : ["--literal-pathspecs"];
 	const settings = ["core.quotePath=false", ...config].flatMap((setting) => ["-c", setting]);
 	return new Promise((resolve, reject) => {
 		const child = execFile(
 			"git",
-			[...literal, "--no-optional-locks", ...settings, ...args],
+			["--literal-pathspecs", "--no-optional-locks", ...settings, ...args],
 			{
 				cwd,
 				env: { ...process.env, GIT_TERMINAL_PROMPT: "0", ...env },

@@ -12,6 +12,7 @@ import { until } from "../../harness/wait.ts";
 import { filesOf } from "../checkout/recorded.ts";
 import { FILE, STEP_1 } from "../pi/scene.ts";
 import { execute } from "../ways.ts";
+import { addRemote } from "./remote.ts";
 
 const planWith = (check = "grep -q hello hello.txt") =>
 	`# Plan: Greet\n\n## Plan:\n\n1. [ ] Write the greeting\n   - Files: \`hello.txt\` (new)\n   - Check: \`${check}\`\n`;
@@ -278,6 +279,29 @@ describe("the branch", () => {
 
 		project.git("switch", "-q", "--merge", "main");
 		expect([(await json("resume", id)).status, onBranch()]).toEqual(["done", ["hello.txt", "mine.txt"]]);
+	});
+
+	test("is pushed once the pre-push hook, which sees the work and not the checkout, has passed", async () => {
+		const allowed = `${scratchFolder()}/allowed`;
+		const started = await execute("in a worktree", STEP_1, planWith(), {
+			flags: ["--pr"],
+			prepare(project) {
+				addRemote(project);
+				addProgram(
+					project,
+					".git/hooks/pre-push",
+					`read ref rest; echo "$1 $ref $(cat hello.txt)"; date > report; test -f ${allowed}`,
+				);
+			},
+		});
+		const { project, json, id } = started;
+		expect((await started.halted()).error).toMatch(/pre-push hook refuses.*origin refs\/heads\/groundwork\S+ hello/s);
+		expect([project.git("ls-remote", "origin"), project.has("report")]).toEqual(["", false]);
+
+		writeFiles("/", { [allowed]: "" });
+		const { execResult } = await json("resume", id);
+		expect([execResult.mode, execResult.worktree]).toEqual(["pr", undefined]);
+		expect(project.git("ls-tree", "--name-only", `origin/${execResult.branch}`)).not.toContain("report");
 	});
 
 	test("waits for a signing key, which is no matter for the agent", async () => {

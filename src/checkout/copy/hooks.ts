@@ -1,8 +1,11 @@
-// Runs the user's commit hooks in a copy. Whatever they stash, format or add, they find only the copy's files.
+// Runs the user's git hooks in a copy. Whatever they stash, format or add, they find only the copy's files.
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { quote } from "../../guard/shell/words.ts";
+import { GroundworkError } from "../../workspace/errors.ts";
 import { askGit, joinNul } from "../../workspace/git.ts";
 import { type Place, runCheck } from "../check.ts";
+import type { CheckResult } from "../check-result.ts";
 import type { Refusal } from "../outcomes.ts";
 import { identityIn } from "../write-commit.ts";
 import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
@@ -14,6 +17,9 @@ const MESSAGE_FILE = "GROUNDWORK_MESSAGE";
 const IN_TOP = 'cd "$(git rev-parse --show-toplevel)"';
 const COMMIT = `${IN_TOP} && git commit --quiet --allow-empty --no-gpg-sign --file=.git/${MESSAGE_FILE}`;
 const TRY_MESSAGE = `${IN_TOP} && "$(git rev-parse --git-path hooks)/commit-msg" .git/${MESSAGE_FILE}`;
+
+/** A hook that is not executable has refused nothing. */
+const hasRefused = ({ passed, outcome }: CheckResult): boolean => !passed && outcome !== "exit 126";
 
 export async function hasHooks(top: string): Promise<boolean> {
 	const [folder, configured] = await Promise.all([
@@ -53,9 +59,9 @@ export async function commitWithHooks(
 	if (result.passed) return undefined;
 	if (result.outcome !== "exit 1") throw new Error(`git commit failed (${result.outcome}): ${result.output}`);
 
-	// A hook that is not there, or cannot be started, has refused nothing.
-	const tried = await run(TRY_MESSAGE);
-	if (tried.passed || /^exit 12[67]$/.test(tried.outcome)) return { output: result.output };
+	const hasMessageHook = existsSync(path.join(await hooksFolder(copy.top), "commit-msg"));
+	const tried = hasMessageHook ? await run(TRY_MESSAGE) : undefined;
+	if (!tried || !hasRefused(tried)) return { output: result.output };
 
 	const refusal = { output: tried.output.slice(-1000), message };
 	if (!others.length) return refusal;
@@ -69,4 +75,26 @@ export async function lastCommit(copy: ProjectCopy): Promise<{ tree: string; mes
 		"\0",
 	);
 	return { tree, message };
+}
+
+/** Throws if the `pre-push` hook refuses to have `branch` pushed to `remote`. */
+export async function passPushHook(
+	copy: ProjectCopy,
+	place: Place,
+	{ remote, branch, signal }: { remote: string; branch: string; signal: AbortSignal },
+): Promise<void> {
+	const { top } = copy.project;
+	if (!existsSync(path.join(await hooksFolder(copy.top), "pre-push"))) return;
+
+	const ref = `refs/heads/${branch}`;
+	const [url = "", tip = "", pushed] = await Promise.all([
+		askGit(top, ["remote", "get-url", "--push", remote]),
+		askGit(top, ["rev-parse", "--verify", ref]),
+		askGit(top, ["rev-parse", "-q", "--verify", `refs/remotes/${remote}/${branch}`]),
+	]);
+	const line = quote(`${ref} ${tip} ${ref} ${pushed ?? "0".repeat(tip.length)}`);
+	const command = `${IN_TOP} && "$(git rev-parse --git-path hooks)/pre-push" ${quote(remote)} ${quote(url)} <<< ${line}`;
+	const result = await copy.whilePushing(() => runCheck(command, { ...place, timeoutSeconds: HOOK_SECONDS, signal }));
+	if (!hasRefused(result)) return;
+	throw new GroundworkError("conflict", `Your pre-push hook refuses ${branch} (${result.outcome}):\n${result.output}`);
 }

@@ -12,13 +12,14 @@ import type { Change } from "../changes.ts";
 import { type Place, runCheck } from "../check.ts";
 import type { Checkout, HandOver } from "../checkout.ts";
 import type { Output, Refusal, Stray } from "../outcomes.ts";
-import { openPullRequest } from "../pull-request.ts";
+import { openPullRequest, remoteFor } from "../pull-request.ts";
 import type { Shell } from "../shell.ts";
 import { Recorder } from "../snapshots/recorder.ts";
 import { Snapshots } from "../snapshots/store.ts";
 import { uncommittedFiles } from "../uncommitted.ts";
 import { bringBelongings } from "./belongings.ts";
 import { type Layer, launcherFor, layersAfter, type SandboxKind, sandboxKind } from "./confinement.ts";
+import { passPushHook } from "./hooks.ts";
 import { describeLacks } from "./lacks.ts";
 import { land, patchFile, savePatch } from "./landing.ts";
 import { type AgentsWork, agentsWork } from "./leftovers.ts";
@@ -169,6 +170,9 @@ export class PrivateCopy implements Checkout {
 		const output = this.#output;
 		if (this.#options.openPullRequest) {
 			await onProgress("opening a pull request");
+			const remote = await remoteFor(copy.project.top);
+			record.beginSpan();
+			await passPushHook(copy, this.place, { remote, branch, signal }).finally(() => record.endSpan());
 			output.prUrl = await openPullRequest(
 				{ top: copy.project.top, branch, baseBranch: record.state.baseBranch },
 				{ title: plan.title || branch, body, isDraft, url: output.prUrl, signal },

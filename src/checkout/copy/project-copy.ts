@@ -39,9 +39,10 @@ const OWN_SETTINGS = `
 	auto = 0
 [maintenance]
 	auto = false
-[url "/a-private-copy-does-not-push/"]
-	pushInsteadOf = ""
+[include]
+	path = push.config
 `;
+const NO_PUSHING = '[url "/a-private-copy-does-not-push/"]\n\tpushInsteadOf = ""\n';
 
 export async function headOf(top: string): Promise<Head> {
 	const [branch, commit] = await Promise.all([
@@ -116,6 +117,13 @@ export class ProjectCopy {
 		return listed?.split("\n").filter(Boolean) ?? [];
 	}
 
+	/** For the `pre-push` hook, which may itself upload something, as that of Git LFS does. */
+	async whilePushing<T>(work: () => Promise<T>): Promise<T> {
+		const file = path.join(this.top, ".git", "push.config");
+		writeFileSync(file, "");
+		return work().finally(() => writeFileSync(file, NO_PUSHING));
+	}
+
 	/** Has git ignore these paths in the copy. */
 	exclude(names: string[]): void {
 		const file = path.join(this.top, ".git", "info", "exclude");
@@ -167,6 +175,7 @@ export class ProjectCopy {
 		writeFileSync(path.join(gitDir, "config"), settings.join("\n"), { mode: 0o600 });
 
 		writeFileSync(path.join(gitDir, "objects", "info", "alternates"), `${this.#borrow(original, top)}\n`);
+		writeFileSync(path.join(gitDir, "push.config"), NO_PUSHING);
 		writeFileSync(path.join(gitDir, "packed-refs"), refs);
 		// Last, since without it this is no repository.
 		writeFileSync(path.join(gitDir, "HEAD"), `${branch ? `ref: refs/heads/${branch}` : commit}\n`);
