@@ -6,10 +6,10 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { secretsIn } from "../workspace/redact.ts";
 import { CheckOutput } from "./check-output.ts";
 import type { CheckResult } from "./check-result.ts";
 import { HIDDEN_FD } from "./hidden-output.ts";
+import { maskFor } from "./masking.ts";
 import { type Shell, shellEnvironment } from "./shell.ts";
 import { SCRATCH_VARIABLE, strictScript } from "./strict-script.ts";
 import { TestCounter } from "./test-count.ts";
@@ -48,6 +48,7 @@ const LAUNCHER = [
 /** Rejects only when `signal` aborts it. */
 export async function runCheck(command: string, options: CheckOptions): Promise<CheckResult> {
 	const { cwd, shell, redirection, timeoutSeconds, signal, onOutput } = options;
+	const output = new CheckOutput(await maskFor(cwd));
 	signal?.throwIfAborted();
 	const started = Date.now();
 	const script = strictScript(redirection?.rewrite?.(command) ?? command);
@@ -64,7 +65,6 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 		stdio: ["ignore", "pipe", "ignore", "pipe", "pipe"],
 	});
 
-	const output = new CheckOutput(secretsIn(cwd));
 	const counter = new TestCounter(command, cwd);
 	const [shown, hidden] = [child.stdout, child.stdio[4]] as [Readable, Readable];
 	hidden.setEncoding("utf8").on("data", (data: string) => counter.read(data, "hidden"));

@@ -3,7 +3,7 @@ import type { Plan } from "../plan/parse.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Place } from "./check.ts";
 import type { Original } from "./copy/scratch-copy.ts";
-import type { Refusal, Stray } from "./outcomes.ts";
+import type { LeftOut, Refusal, Stray } from "./outcomes.ts";
 import type { Shell } from "./shell.ts";
 import { Recorder } from "./snapshots/recorder.ts";
 import { Snapshots } from "./snapshots/store.ts";
@@ -14,6 +14,8 @@ export interface HandOver {
 	/** The text of a pull request, and whether that is to be a draft. */
 	body: string;
 	isDraft: boolean;
+	/** The files that the branch lacks and that a doubt is about. They keep a private copy. */
+	needed: string[];
 }
 
 export interface Checkout {
@@ -25,12 +27,16 @@ export interface Checkout {
 	original?: Original;
 	/** What an absolute path means to the agent. */
 	locate(file: string): string;
-	/** Where the user's checkout has a dependency's file that a private copy shows only to its commands. */
-	belowLayer(file: string): string | undefined;
+	/**
+	 * The file that a file tool is to use for `file`, so that it sees what the commands see. Undefined if they see none,
+	 * unless it is to be `made`.
+	 */
+	reach(file: string, made?: "made"): Promise<string | undefined>;
 	/** Called before the agent's tools, or a check, run. What it gives is called after them, with their commands. */
 	watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>>;
 	/** What the user's checkout has and this one lacks, for a check that has failed with `output`. */
 	describeLacks(output: string): Promise<string | undefined>;
+	findLeftOut(): Promise<LeftOut>;
 	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
 	takePlanEdit(): Promise<string | undefined>;
 	/** Puts all that has changed on the run's branch. `pattern` is a person's wording of the message. */
@@ -49,7 +55,8 @@ export async function ownCheckout(workspace: Workspace, shell: Shell, runFolder:
 		recorder: snapshots && Recorder.of(snapshots),
 		original: snapshots && { project: snapshots.repository, place },
 		locate: (file) => file,
-		belowLayer: () => undefined,
+		reach: async (file) => file,
+		findLeftOut: async () => ({ changes: [], withSecrets: [], outOfReach: [] }),
 		watch: async () => async () => undefined,
 		describeLacks: async () => undefined,
 		takePlanEdit: async () => undefined,

@@ -1,10 +1,21 @@
 // What a private copy reports. The run's log holds these, so they are apart from the code that makes them.
 import { arr, bool, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
+import type { Change } from "./changes.ts";
 
 /** What a git hook said. `message` is given if it is the commit's message that it refuses. */
 export interface Refusal {
 	output: string;
 	message?: string;
+}
+
+/** What a private copy has and its branch will not get. */
+export interface LeftOut {
+	/** Each goes from the entry that the branch has. */
+	changes: Change[];
+	/** The files that hold the value of a secret variable. */
+	withSecrets: string[];
+	/** The files in submodules and dependencies that the agent has changed. */
+	outOfReach: string[];
 }
 
 /** What changed in the user's checkout while the commands of a private copy ran, and where its old contents are. */

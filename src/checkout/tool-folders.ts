@@ -26,6 +26,13 @@ const CACHES = names(
 /** `build` is compiler output that holds compiled dependencies: worth having, and too large to copy. */
 export type ToolFolder = "dependencies" | "build" | "cache";
 
+/** Whether an untracked `file` is a tool's even if git does not ignore it. A `vendor` may well be meant to be committed. */
+export function isPlainlyTools(file: string): boolean {
+	const kind = toolFolderAt(file);
+	if (kind !== "dependencies") return kind !== undefined;
+	return /^node_modules$|\.egg-info$/.test(path.basename(file)) || existsSync(path.join(file, "pyvenv.cfg"));
+}
+
 /** `file` is absolute, and untracked. A few such things are files. */
 export function toolFolderAt(file: string): ToolFolder | undefined {
 	const name = path.basename(file);

@@ -10,13 +10,13 @@ import { displayPath, isInside } from "../workspace/paths.ts";
 import { escapeRegExp } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, isWork } from "./changes.ts";
-import { findListed } from "./copy/belongings.ts";
+import { findListed, INCLUDE_FILE } from "./copy/belongings.ts";
 import { asGitEntry, foldersAbove } from "./entries.ts";
 import { asGitSees } from "./git-view.ts";
 import { entriesIn, LIST_DIRTY, readDirty } from "./repository.ts";
 import type { Snapshots } from "./snapshots/store.ts";
 import { mergeOnto } from "./snapshots/untangle.ts";
-import { toolFolderAt } from "./tool-folders.ts";
+import { isPlainlyTools } from "./tool-folders.ts";
 
 const MAX_FILES_READ = 200;
 
@@ -73,9 +73,9 @@ export async function uncommittedFiles(workspace: Workspace, planFile?: string):
 	const status = LIST_DIRTY.filter((flag) => !flag.startsWith("--ignore-submodules"));
 	const [dirty, listed] = await Promise.all([git(top, status).then(readDirty), findListed(top)]);
 
-	const comesAlong = new Map<string, boolean>(listed.map((name) => [name, true]));
+	const comesAlong = new Map<string, boolean>([...listed, INCLUDE_FILE].map((name) => [name, true]));
 	const isBrought = (name: string): boolean => {
-		if (!comesAlong.has(name)) comesAlong.set(name, toolFolderAt(path.join(top, name)) !== undefined);
+		if (!comesAlong.has(name)) comesAlong.set(name, isPlainlyTools(path.join(top, name)));
 		return comesAlong.get(name) === true;
 	};
 	return dirty

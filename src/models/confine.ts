@@ -1,15 +1,17 @@
 // Keeps an unattended agent's tools in its checkout. In a private copy they see what its checks see.
-import { cpSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Place } from "../checkout/check.ts";
 import type { Checkout } from "../checkout/checkout.ts";
+import { maskFor } from "../checkout/masking.ts";
 import { quote } from "../guard/shell/words.ts";
 import { writtenPath } from "../run/replies.ts";
 import { isInside, realPath, resolvePath } from "../workspace/paths.ts";
-import { secretsIn } from "../workspace/redact.ts";
 
-/** Pi gives each command a process group of its own, which would outlive our kill -9. This ends it with us. */
-const WATCHDOG = `( (while kill -0 $$; do kill -0 ${process.pid} || kill -KILL 0; sleep 1; done) </dev/null >/dev/null 2>&1 & )`;
+/**
+ * Pi gives each command a process group of its own, which would outlive us, as a server that it has started does. This
+ * waits in another group, and ends that one with us: even after our kill -9.
+ */
+const WATCHDOG = `( set -m; (while kill -0 -$$; do kill -0 ${process.pid} || kill -KILL -$$; sleep 1; done) & ) </dev/null >/dev/null 2>&1`;
 
 /** The command line that runs `command` at `place`. */
 function commandAt({ shell, redirection }: Place, command: string): string {
@@ -27,28 +29,24 @@ export function confine(pi: ExtensionAPI, checkout: Checkout): void {
 	const { place, recorder } = checkout;
 	const top = recorder?.snapshots.top ?? place.cwd;
 
-	pi.on("tool_call", ({ toolName, input }) => {
+	pi.on("tool_call", async ({ toolName, input }) => {
 		if (toolName === "bash") input.command = commandAt(place, String(input.command));
 		if (!("path" in input) || typeof input.path !== "string") return undefined;
 
 		const given = resolvePath(place.cwd, input.path.replace(/^@/, ""));
-		const file = checkout.locate(realPath(checkout.locate(given)));
-		const below = checkout.belowLayer(file);
-		if (writtenPath(toolName, input) === undefined) {
-			if (below || file !== given) input.path = below ?? file;
-			return undefined;
-		}
+		const file = await checkout.reach(checkout.locate(given), toolName === "write" ? "made" : undefined);
+		if (!file) return { block: true, reason: `There is no file at ${input.path}.` };
+		if (writtenPath(toolName, input) !== undefined && !isInside(top, realPath(file)))
+			return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
 
-		if (!isInside(top, file)) return { block: true, reason: `Only files in the worktree, ${top}, may be changed.` };
-		if (below) cpSync(below, file);
 		if (file !== given) input.path = file;
 		return undefined;
 	});
 
 	// Its conversation is stored, and shown on the board.
-	pi.on("tool_result", ({ toolName, content }) => {
+	pi.on("tool_result", async ({ toolName, content }) => {
 		if (toolName !== "bash") return undefined;
-		const mask = secretsIn(place.cwd);
+		const mask = await maskFor(place.cwd);
 		return { content: content.map((part) => (part.type === "text" ? { ...part, text: mask(part.text) } : part)) };
 	});
 }

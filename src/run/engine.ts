@@ -181,7 +181,8 @@ export class Engine {
 			return this.lease.report({ type: "verified", results, broken: [] });
 
 		const broken = await this.#newlyBroken();
-		const doubts = await doubtsOnPlan(this.checker.evidence(undefined, signal), this.execution, results);
+		const leftOut = await this.checkout.findLeftOut();
+		const doubts = await doubtsOnPlan(this.checker.evidence(undefined, signal), this.execution, results, leftOut);
 		await this.lease.report({ type: "verified", results, broken, ...doubts });
 	}
 

@@ -37,7 +37,9 @@ export class ToolBatch {
 		const commands = calls.flatMap(({ command }) => command ?? []);
 		const files = calls.flatMap(({ path }) => (path ? this.#tryToResolve(path) : []));
 		const named = commands.flatMap((command) => targetsOf(command, checkout.workspace.root));
-		const targets = named.flatMap(({ file }) => [checkout.locate(file), ...this.#tryToResolve(file)]);
+		const targets = named
+			.filter(({ by }) => by !== "git add")
+			.flatMap(({ file }) => [checkout.locate(file), ...this.#tryToResolve(file)]);
 
 		const [before, endWatch] = await Promise.all([this.tracker.start({ files, targets }), checkout.watch("tools")]);
 		await lease.report({ type: "tools-started", before });

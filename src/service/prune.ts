@@ -2,6 +2,7 @@
 // conversations and its branch always stay.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { findUnsaved } from "../checkout/copy/landing.ts";
 import { agentsWork } from "../checkout/copy/leftovers.ts";
 import { abandonedCopies } from "../checkout/copy/scratch-copy.ts";
 import { Worktree } from "../checkout/copy/worktree.ts";
@@ -46,8 +47,10 @@ async function worktreeOf({ workspace }: Service, log: RunLog): Promise<Item[]> 
 		const tree = await Worktree.at(workspace.root, realPath(log.folder), execution.output.branch);
 		const work = agentsWork(planOf(execution), allChanges(execution), tree.copy.project.top, workspace.root);
 		if (tree.isThere) await tree.reopen();
-		const unsaved = tree.isThere ? await tree.findUnsaved(work) : [];
-		const keptBecause = unsaved.length ? `it has work that is on no branch: ${listSome(unsaved)}` : undefined;
+		const unsaved = tree.isThere ? await findUnsaved(tree, work) : [];
+		const keptBecause = unsaved.length
+			? `it has work that is on no branch: ${listSome(unsaved)}. Delete ${item.path} once you have what you need`
+			: undefined;
 		return [{ ...item, keptBecause, free: () => tree.remove() }];
 	} catch (error) {
 		return [{ ...item, keptBecause: `git cannot tell what is in it: ${oneLine(describeError(error))}` }];

@@ -63,8 +63,9 @@ function reviewerOf(caller: Caller): ReviewerModel {
 /** A pull request is ready for review only if checks have passed, and nothing is in doubt. */
 async function handOverOf({ log, workspace }: Job): Promise<HandOver> {
 	const handOff = await handOffIn(await openService(workspace, { via: "worker" }), log);
+	const needed = handOff.doubts.flatMap(({ files }) => files ?? []);
 	const isDraft = handOff.doubts.length > 0 || handOff.finalChecks.length === 0;
-	return { plan: planOf(executionOf(log)), body: pullRequestText(handOff), isDraft };
+	return { plan: planOf(executionOf(log)), body: pullRequestText(handOff), isDraft, needed };
 }
 
 export async function execute(job: Job, caller: Caller): Promise<void> {

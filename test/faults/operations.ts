@@ -35,7 +35,7 @@ export const OPERATIONS = {
 		const copy = await openCopy(service);
 		return async () => {
 			await copy.land("The work");
-			await copy.handOver({ plan: parsePlan(""), body: "", isDraft: false });
+			await copy.handOver({ plan: parsePlan(""), body: "", isDraft: false, needed: [] });
 		};
 	},
 	prune: async (service) => () => prune(service),

@@ -135,7 +135,7 @@ describe("execution in a worktree", () => {
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe(
 			"src/limiter.js\nsrc/login.js\ntools/mine.js\n",
 		);
-		expect(execResult.note).toContain("cannot hold build/kept.js");
+		expect(execResult.note).toContain("lacks build/kept.js");
 		expect(readFileSync(path.join(execResult.worktree, "build/kept.js"), "utf8")).toBe("kept");
 		expect(subjects(project, execResult.branch)).toEqual(["Add a limiter", "Use it"]);
 		project.git("checkout", "-q", execResult.branch);
@@ -155,7 +155,7 @@ describe("execution in a worktree", () => {
 		const { id, error, execResult } = await json("execute", "todo.md", "--yes");
 		expect(error).toContain("lacks the earlier steps");
 		project.git("-C", execResult.worktree, "switch", "-q", "--merge", "--detach", execResult.branch);
-		expect((await json("resume", id)).execResult.note).toContain("cannot hold build/conf/a");
+		expect((await json("resume", id)).execResult.note).toContain("lacks build/conf/a");
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
 	});
 

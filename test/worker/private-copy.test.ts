@@ -9,6 +9,7 @@ import { commandsIn } from "../../harness/cli.ts";
 import { bash, call, write } from "../../harness/model.ts";
 import { createProject, scratchFolder, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
+import { isAlive } from "../../src/workspace/processes.ts";
 import { filesOf } from "../checkout/recorded.ts";
 import { FILE, STEP_1 } from "../pi/scene.ts";
 import { execute } from "../ways.ts";
@@ -78,7 +79,7 @@ describe.each(["on", "off"])("with the sandbox %s", (sandbox) => {
 
 	test("the copy has the dependencies, submodules, hooks and listed files, and no other secret", async () => {
 		let before = {};
-		const { project, status, execResult, resultOf, onBranch } = await run(
+		const { project, status, doubts, execResult, resultOf, onBranch } = await run(
 			[
 				bash("cat .env secrets.json; echo patched > node_modules/dep/cache.txt; node_modules/.bin/tool"),
 				call("read", { path: "node_modules/dep/index.js" }),
@@ -107,7 +108,7 @@ describe.each(["on", "off"])("with the sandbox %s", (sandbox) => {
 			},
 		);
 		expect([status, onBranch()]).toEqual(["done", ["hello.txt"]]);
-		expect(execResult.note).toContain("cannot hold node_modules/dep/cache.txt, so");
+		expect(doubts).toMatchObject([{ kind: "left-out", files: ["node_modules/dep/cache.txt"] }]);
 		expect([resultOf(1), resultOf(2)]).toEqual([
 			expect.stringContaining("workspace code"),
 			expect.stringContaining("dependency code"),
@@ -115,6 +116,59 @@ describe.each(["on", "off"])("with the sandbox %s", (sandbox) => {
 		expect(resultOf(1)).not.toContain("hidden");
 		expect(project.git("log", "-1", "--format=%B", execResult.branch)).toContain("workspace code");
 		expect(filesOf(project)).toEqual(before);
+	});
+
+	test("the file tools follow the links among the dependencies, and do not see what a command has deleted", async () => {
+		const edit = (file, oldText, newText) => call("edit", { path: file, edits: [{ oldText, newText }] });
+		const { resultOf, onBranch } = await run(
+			[
+				edit("node_modules/pkg/index.js", "old", "new"),
+				edit("node_modules/dep/a.js", "old", "new"),
+				bash("cat pkg/index.js node_modules/dep/*; rm node_modules/dep/b.js"),
+				call("read", { path: "node_modules/dep/b.js" }),
+				write("node_modules/dep/b.js", "again"),
+				bash("cat node_modules/dep/b.js"),
+				...STEP_1,
+			],
+			{
+				sandbox,
+				files: { "pkg/index.js": "old pkg\n" },
+				prepare(project) {
+					project.write({ "node_modules/.store/dep/a.js": "old a\n", "node_modules/.store/dep/b.js": "kept b\n" });
+					symlinkSync("../pkg", project.path("node_modules/pkg"));
+					symlinkSync(".store/dep", project.path("node_modules/dep"));
+				},
+			},
+		);
+		expect([resultOf(3).trim(), resultOf(6).trim()]).toEqual(["new pkg\nnew a\nkept b", "again"]);
+		expect([resultOf(4).includes("kept b"), onBranch()]).toEqual([false, ["hello.txt", "pkg/index.js"]]);
+	});
+
+	test("what is linked in from elsewhere is not written through, no path of the copy is committed, and no server stays", async () => {
+		const shared = scratchFolder();
+		const { project, execResult, resultOf } = await run(
+			({ root }) => [
+				bash(
+					`cat .env; echo agent | dd of=node_modules/a.js 2>&1; echo "cd ${root}" > go.sh; sleep 60 >/dev/null 2>&1 & echo pid $!`,
+				),
+				...STEP_1,
+			],
+			{
+				sandbox,
+				files: { ".worktreeinclude": ".env\n", ".gitignore": "node_modules\n.env\n" },
+				prepare(project) {
+					writeFiles(shared, { "node_modules/a.js": "mine", ".env": "PORT=8123" });
+					for (const name of [".env", "node_modules"])
+						symlinkSync(path.relative(project.root, `${shared}/${name}`), project.path(name));
+				},
+			},
+		);
+		expect([resultOf(1).includes("8123"), readFileSync(`${shared}/node_modules/a.js`, "utf8")]).toEqual([true, "mine"]);
+		expect([project.git("show", `${execResult.branch}:go.sh`), execResult.worktree]).toEqual([
+			`cd ${project.root}\n`,
+			undefined,
+		]);
+		await until(() => !isAlive({ pid: Number(/pid (\d+)/.exec(resultOf(1))[1]) }));
 	});
 
 	test("a virtual environment, and what is installed in it as editable, mean the copy", async () => {
@@ -240,8 +294,55 @@ describe("the branch", () => {
 			["hello.txt", "made.js"],
 			"b\n",
 		]);
-		expect(execResult.note).toContain("cannot hold prod.env, so");
+		expect(execResult.note).toContain("lacks prod.env, so");
 		expect(readFileSync(execResult.patchPath, "utf8")).not.toContain("A=1");
+	});
+
+	test("gets a person's edits in the copy, although a check then formats them, and a newer .env is brought", async () => {
+		const check = "touch report; rm report; sed -i s/7$/7\\;/ *.js; grep -q B=2 .env";
+		const { project, execResult, json, id } = await run([...STEP_1, "[BLOCKED no]", "[DONE:1]"], {
+			check,
+			files: { "old.md": "", ".worktreeinclude": ".env\n" },
+			prepare: (project) => project.write({ ".env": "A=1\n" }),
+		});
+		execSync("echo 7 > app.js; echo 7 > new.js; rm old.md", { cwd: execResult.worktree });
+		project.write({ ".env": "A=1\nB=2\n" });
+
+		expect((await json("retry", id)).execResult.worktree).toBeUndefined();
+		expect(project.git("diff", "--name-status", "main", execResult.branch)).toBe(
+			"M\tapp.js\nA\thello.txt\nA\tnew.js\nD\told.md\n",
+		);
+	});
+
+	test.each([
+		["is in doubt if it lacks what a check needs", "Fine.", ["left-out"], ["hello.txt"]],
+		[
+			"gets what a check has written once the agent adds it by name",
+			bash("git add gen"),
+			[],
+			["gen/b.txt", "hello.txt"],
+		],
+	])("%s", async (_name, answer, kinds, files) => {
+		const check = "mkdir -p gen; echo b > gen/b.txt; grep -q hello hello.txt`\n   - Check: `cat gen/b.txt";
+		const { doubts, onBranch, execResult, resultOf } = await run([...STEP_1, answer, "Done."], { check });
+		expect(resultOf(2)).toContain("`cat gen/b.txt` fails on the branch, which lacks gen/b.txt");
+		expect([doubts.map(({ kind }) => kind), onBranch(), !!execResult.worktree]).toEqual([
+			kinds,
+			files,
+			kinds.length > 0,
+		]);
+	});
+
+	test("gets no file that holds a secret's value, and a secret of a package is masked too", async () => {
+		const { doubts, onBranch, model } = await run(
+			[bash("cp api/.env api/backup.txt; cut -d= -f2 api/.env"), ...STEP_1],
+			{
+				files: { "api/index.js": "", ".worktreeinclude": ".env\n" },
+				prepare: (project) => project.write({ "api/.env": "DB_PASSWORD=pw12345678x\n" }),
+			},
+		);
+		expect([doubts, onBranch()]).toMatchObject([[{ files: ["api/backup.txt"] }], ["hello.txt"]]);
+		expect(model.requests.map(({ text }) => text).join()).not.toContain("pw12345678x");
 	});
 
 	test("holds all the work when the copy is removed, whatever a check has built", async () => {
@@ -325,13 +426,18 @@ describe("the branch", () => {
 
 test.each([
 	["a file that a step names", { "hello.txt": "mine" }, "uncommitted work in hello.txt"],
+	[
+		"a file in a folder that is named like dependencies",
+		{ "vendor/chart.js": "" },
+		"uncommitted work in vendor/chart.js",
+	],
 	["a script that a check runs", { "scripts/check.sh": "true" }, "uncommitted work in scripts/check.sh"],
 	["a function that it speaks of", { "app.js": "export function slugify() {}" }, "uncommitted work in app.js"],
 	["nothing, but there is no remote for a pull request", { "other.js": "export const app = 2;" }, "no git remote"],
 ])("a run does not start if the plan builds on %s", async (_name, files, message) => {
 	const project = createProject({
 		"app.js": "export const app = 1;\n",
-		[FILE]: `${planWith("sh scripts/check.sh")}\nUse \`slugify()\` and \`export\`.\n`,
+		[FILE]: `${planWith("sh scripts/check.sh")}\nUse \`slugify()\` and \`export\` with vendor/chart.js.\n`,
 	});
 	project.write(files);
 	const { cli, json } = commandsIn(project);

@@ -6,10 +6,10 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { isLockFile } from "../../project/kinds.ts";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
-import { displayPath, isInside } from "../../workspace/paths.ts";
+import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
 import { foldersAbove, look } from "../entries.ts";
 import { listUntracked } from "../repository.ts";
-import { type ToolFolder, toolFolderAt } from "../tool-folders.ts";
+import { isPlainlyTools, type ToolFolder, toolFolderAt } from "../tool-folders.ts";
 import type { SandboxKind } from "./confinement.ts";
 import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
 
@@ -33,11 +33,11 @@ export async function findDependencies(top: string, submodules: string[] = []): 
 	for (const folder of ["", ...submodules.filter((name) => existsSync(path.join(top, name, ".git")))]) {
 		for (const each of await listUntracked(path.join(top, folder))) {
 			const name = path.posix.join(folder, each);
-			const kind = toolFolderAt(path.join(top, name));
-			if (kind && kind !== "cache") found.push({ name, kind });
 			// A library may ignore its lock file, which still says what is installed.
-			else if (isLockFile(name) && (await isIgnored(path.join(top, folder), each)))
-				found.push({ name, kind: "dependencies" });
+			const kind = isLockFile(name) ? "dependencies" : toolFolderAt(path.join(top, name));
+			if (!kind || kind === "cache") continue;
+			if (isPlainlyTools(path.join(top, name)) || (await isIgnored(path.join(top, folder), each)))
+				found.push({ name, kind });
 		}
 	}
 	return found;
@@ -103,11 +103,17 @@ async function copyFast(source: string, target: string): Promise<void> {
 	await Promise.all([...shares.values()].map((share) => cp(source, share)));
 }
 
+/** Where the project has `name`. A link that leads out of it is followed, or the copy would write through it. */
+export function sourceOf({ project }: ProjectCopy, name: string): string {
+	const file = path.join(project.top, name);
+	return existsSync(file) && !isInside(project.top, realPath(file)) ? realPath(file) : file;
+}
+
 /** Whole or not at all. */
 async function copyIn(copy: ProjectCopy, name: string): Promise<void> {
 	const [waiting, target] = [path.join(copy.folder, "copying"), path.join(copy.top, name)];
 	await removeFolder(waiting);
-	await copyFast(path.join(copy.project.top, name), waiting);
+	await copyFast(sourceOf(copy, name), waiting);
 	mkdirSync(path.dirname(target), { recursive: true });
 	renameSync(waiting, target);
 }
@@ -119,17 +125,37 @@ export interface Layers {
 	save(names: string[]): void;
 }
 
-/** Brings what the copy still lacks. */
-export async function bringBelongings(copy: ProjectCopy, sandbox: SandboxKind, layers: Layers): Promise<void> {
+/** What the user has added or changed at `name` since it was copied. A file that was changed in the copy stays. */
+function findNewer(copy: ProjectCopy, name: string, isUntouched: (name: string) => boolean, depth: number): string[] {
+	const [theirs, ours] = [look(sourceOf(copy, name)), look(path.join(copy.top, name))];
+	if (!theirs || !ours) return theirs ? [name] : [];
+	if (theirs.isFile() && ours.isFile()) return theirs.mtimeMs > ours.mtimeMs && isUntouched(name) ? [name] : [];
+	if (!theirs.isDirectory() || !ours.isDirectory() || !depth) return [];
+	return listFolder(sourceOf(copy, name)).flatMap((each) => findNewer(copy, `${name}/${each}`, isUntouched, depth - 1));
+}
+
+/** Brings what the copy still lacks, or has an older version of. */
+export async function bringBelongings(
+	copy: ProjectCopy,
+	sandbox: SandboxKind,
+	layers: Layers,
+	isUntouched: (name: string) => boolean,
+): Promise<void> {
 	const belongings = await findBelongings(copy);
 	const inCopy = (name: string): string => path.join(copy.top, name);
 	const canBeLayer = ({ name, kind }: Belonging): boolean =>
-		sandbox === "layers" && kind !== "listed" && look(path.join(copy.project.top, name))?.isDirectory() === true;
+		sandbox === "layers" && kind !== "listed" && look(sourceOf(copy, name))?.isDirectory() === true;
 	copy.exclude(belongings.flatMap(({ name, kind }) => (kind === "listed" ? [] : name)));
 
 	// Where the sandbox no longer works, what was a layer holds only scraps.
 	const kept = sandbox === "layers" ? layers.names : [];
 	for (const name of layers.names.filter((each) => !kept.includes(each))) await removeFolder(inCopy(name));
+
+	for (const { name, kind } of belongings.filter((each) => look(inCopy(each.name)) && !kept.includes(each.name))) {
+		// Two levels find a newly installed package, with a scope too.
+		const depth = { listed: Infinity, dependencies: 2, build: 0 }[kind];
+		for (const newer of findNewer(copy, name, isUntouched, depth)) await copyIn(copy, newer);
+	}
 
 	const missing = belongings.filter(({ name }) => !look(inCopy(name)));
 	layers.save([...new Set([...kept, ...missing.filter(canBeLayer).map(({ name }) => name)])]);

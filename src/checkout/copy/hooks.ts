@@ -81,14 +81,13 @@ export async function lastCommit(copy: ProjectCopy): Promise<{ tree: string; mes
 export async function passPushHook(
 	copy: ProjectCopy,
 	place: Place,
-	{ remote, branch, signal }: { remote: string; branch: string; signal: AbortSignal },
+	{ remote, url, branch, signal }: { remote: string; url: string; branch: string; signal: AbortSignal },
 ): Promise<void> {
 	const { top } = copy.project;
 	if (!existsSync(path.join(await hooksFolder(copy.top), "pre-push"))) return;
 
 	const ref = `refs/heads/${branch}`;
-	const [url = "", tip = "", pushed] = await Promise.all([
-		askGit(top, ["remote", "get-url", "--push", remote]),
+	const [tip = "", pushed] = await Promise.all([
 		askGit(top, ["rev-parse", "--verify", ref]),
 		askGit(top, ["rev-parse", "-q", "--verify", `refs/remotes/${remote}/${branch}`]),
 	]);

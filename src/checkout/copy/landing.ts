@@ -2,16 +2,17 @@
 // or committed. Leftovers, secret files and what no commit can hold stay behind.
 import path from "node:path";
 import { GroundworkError } from "../../workspace/errors.ts";
-import { splitNul } from "../../workspace/git.ts";
+import { askGit, splitNul } from "../../workspace/git.ts";
 import { writePrivate } from "../../workspace/records.ts";
 import { readChanges } from "../changes.ts";
 import type { Place } from "../check.ts";
 import { asConventional, inProjectStyle, TITLE } from "../commit-message.ts";
-import type { Refusal } from "../outcomes.ts";
-import { entriesIn, indexInfo, LIST_DIRTY, readDirty, SET_ENTRIES } from "../repository.ts";
+import type { LeftOut, Refusal } from "../outcomes.ts";
+import { LIST_DIRTY, readDirty } from "../repository.ts";
 import { moveRef, writeCommit } from "../write-commit.ts";
-import { commitWithHooks, hasHooks, lastCommit, stagePaths } from "./hooks.ts";
+import { commitWithHooks, hasHooks, lastCommit } from "./hooks.ts";
 import { type AgentsWork, Leftovers } from "./leftovers.ts";
+import { asCommitted, namesTheCopy, restoreProjectPath, sortChanges, stageWork, unstage } from "./staging.ts";
 import { requireFreeBranch, type Worktree } from "./worktree.ts";
 import { spanEnd, spanStart } from "./worktree-record.ts";
 
@@ -43,33 +44,34 @@ async function returnToTip(tree: Worktree): Promise<void> {
 	if (name.startsWith("refs/heads/") && name !== ref) await copy.git(["update-ref", "-d", name]);
 }
 
-async function unstage({ copy }: Worktree, names: string[], committed: Map<string, string>): Promise<void> {
-	const entries = names.map((name): [string, string?] => [name, committed.get(name)]);
-	if (names.length) await copy.git(SET_ENTRIES, { input: indexInfo(copy.project, entries) });
+async function stage(tree: Worktree, work: AgentsWork): Promise<string[]> {
+	await returnToTip(tree);
+	return stageWork(tree, work);
 }
 
-/** Makes the index hold the work, and gives its paths. */
-async function stage(tree: Worktree, work: AgentsWork): Promise<string[]> {
+/** What the copy has and its branch will not get, but for ignored files and the caches of tools. */
+export async function findLeftOut(tree: Worktree, work: AgentsWork): Promise<LeftOut> {
 	const { copy, record } = tree;
 	await returnToTip(tree);
-	const dirty = readDirty(await copy.git(LIST_DIRTY));
-	if (!dirty.length) return [];
+	const { leftovers, withheld, withSecrets, committed } = await sortChanges(tree, work);
+	const known = new Leftovers(copy, record.state, work);
+	const names = [...leftovers.filter((name) => !known.isAmongTools(name)), ...withheld];
+	return {
+		changes: names.map((name) => ({ path: name, from: committed.get(name) })),
+		withSecrets,
+		outOfReach: await known.findOutOfReach(),
+	};
+}
 
-	const committed = await entriesIn(copy.top, record.state.tip);
-	const leftovers = new Leftovers(copy, record.state, work);
-	const left = new Set(dirty.filter((name) => leftovers.isLeftover(name, committed.get(name))));
-	const taken = new Set<string>();
-	for (const name of dirty)
-		if (!left.has(name) && (await leftovers.canBeCommitted(name, committed.get(name)))) taken.add(name);
-
-	record.note({ leftovers: [...left].filter((name) => !committed.has(name) || record.state.leftovers.includes(name)) });
-	await unstage(
-		tree,
-		dirty.filter((name) => !taken.has(name)),
-		committed,
-	);
-	await stagePaths(copy, [...taken]);
-	return [...taken];
+/** The work that is not on the branch, and would go with the copy. */
+export async function findUnsaved({ copy, record }: Worktree, work: AgentsWork): Promise<string[]> {
+	const unsaved = await new Leftovers(copy, record.state, work).findUnsaved();
+	const landed = async (name: string): Promise<boolean> =>
+		namesTheCopy(copy, name) &&
+		(await askGit(copy.top, ["cat-file", "blob", `${record.state.tip}:${name}`])) ===
+			asCommitted(copy, name).replace(/\n$/, "");
+	const isLanded = await Promise.all(unsaved.map(landed));
+	return unsaved.filter((_name, index) => !isLanded[index]);
 }
 
 /** Writes all the work so far, committed or not, as one patch for `git apply`. */
@@ -98,24 +100,29 @@ async function passHooks(
 ): Promise<string | Refusal> {
 	const { copy, record, ref } = tree;
 	const { work, place, signal } = landing;
-	const before = new Leftovers(copy, structuredClone(record.state), work);
 
 	// Noted only afterwards: if the hooks refuse, what they have formatted is still the agent's work.
 	const from = spanStart();
 	const refusal = await commitWithHooks(copy, place, { paths, messages, signal });
 	if (refusal) return refusal;
-	record.note({ spans: [...record.state.spans, { from, until: spanEnd() }] });
+	const until = spanEnd();
 
 	// A hook that runs `git add -A` takes more than it was given.
 	const { tip } = record.state;
 	const made = await lastCommit(copy);
-	const extra: string[] = [];
-	for (const { path: name, from } of readChanges(await copy.git(["diff-tree", "-r", "-z", tip, made.tree])))
-		if (!paths.includes(name) && (before.isLeftover(name, from) || !(await before.canBeCommitted(name, from))))
-			extra.push(name);
+	const given = new Set(paths);
+	const taken = readChanges(await copy.git(["diff-tree", "-r", "-z", tip, made.tree])).map((change) => change.path);
+	const extra = await sortChanges(
+		tree,
+		work,
+		taken.filter((name) => !given.has(name)),
+	);
+	record.note({ spans: [...record.state.spans, { from, until }] });
+
 	await copy.git(["update-ref", ref, tip]);
 	await copy.git(["read-tree", "--reset", made.tree]);
-	if (extra.length) await unstage(tree, extra, await entriesIn(copy.top, tip));
+	await unstage(copy, extra);
+	await restoreProjectPath(copy, paths);
 	return made.message;
 }
 

@@ -1,18 +1,16 @@
 // Tells the work in a private copy from what its set-up and its checks have left, by when a file was written. So nothing
 // has to be known about the project's tools, and a person's edit in the copy is work too.
-import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Plan } from "../../plan/parse.ts";
 import { names } from "../../plan/step-files.ts";
-import { kindOf } from "../../project/kinds.ts";
+import { extensionOf, kindOf } from "../../project/kinds.ts";
 import { listFolder } from "../../workspace/folders.ts";
-import { askGit, git, splitNul } from "../../workspace/git.ts";
+import { askGit, git } from "../../workspace/git.ts";
 import { displayPath } from "../../workspace/paths.ts";
 import { type Change, isOfFolder, partsOf } from "../changes.ts";
 import { foldersAbove, look } from "../entries.ts";
 import { LIST_DIRTY, listIgnored, readDirty } from "../repository.ts";
-import { toolFolderAt } from "../tool-folders.ts";
-import { isNewSecret } from "../uncommitted.ts";
+import { isPlainlyTools, toolFolderAt } from "../tool-folders.ts";
 import type { ProjectCopy } from "./project-copy.ts";
 import type { Span, WorktreeState } from "./worktree-record.ts";
 
@@ -29,6 +27,12 @@ export function agentsWork(plan: Plan, changes: Change[], top: string, root: str
 	return { changes, isInPlan };
 }
 
+/** For a file that is gone, when its folder last changed. */
+export function changedAt({ top }: ProjectCopy, name: string): number {
+	const nearest = [name, ...foldersAbove(name), ""].find((each) => look(path.join(top, each)));
+	return look(path.join(top, nearest ?? ""))?.ctimeMs ?? 0;
+}
+
 const isDuring = (spans: Span[], time = 0): boolean =>
 	spans.some(({ from, until = Infinity }) => from <= time && time <= until);
 
@@ -37,6 +41,7 @@ export class Leftovers {
 	readonly #state: WorktreeState;
 	readonly #work: AgentsWork;
 	readonly #changes: Map<string, Change>;
+	readonly #tools = new Map<string, boolean>();
 
 	constructor(copy: ProjectCopy, state: WorktreeState, work: AgentsWork) {
 		this.#copy = copy;
@@ -45,39 +50,38 @@ export class Leftovers {
 		this.#changes = new Map(work.changes.flatMap((change) => (change.staged ? [] : [[change.path, change]])));
 	}
 
-	/** `entry` is what the last commit has for the path. */
-	isLeftover(name: string, entry: string | undefined): boolean {
-		const { spans, leftovers } = this.#state;
-		const stat = look(path.join(this.#copy.top, name));
-		const wasMadeThen = entry === undefined && isDuring(spans, stat?.birthtimeMs);
-		const wasTouched = isDuring(spans, this.#changedAt(name)) || wasMadeThen || leftovers.includes(name);
-		return wasTouched && !this.#isAgents(name, entry !== undefined);
+	/** `committed` has the entries of the last commit. */
+	isLeftover(name: string, committed: Map<string, string>): boolean {
+		const { spans, leftovers, claimed } = this.#state;
+		const isTracked = committed.has(name);
+		if (!isTracked && this.isAmongTools(name)) return !this.#wasNamed(name);
+		if (claimed.includes(name)) return false;
+
+		const wasMadeThen = !isTracked && isDuring(spans, look(path.join(this.#copy.top, name))?.birthtimeMs);
+		const wasTouched = isDuring(spans, changedAt(this.#copy, name)) || wasMadeThen || leftovers.includes(name);
+		return wasTouched && !this.#isAgents(name, committed);
 	}
 
-	/** Whether a commit may have the path, if it is no leftover. */
-	async canBeCommitted(name: string, entry: string | undefined): Promise<boolean> {
-		const folder = path.join(this.#copy.top, name);
-		if (!existsSync(path.join(folder, ".git"))) return !isNewSecret({ path: name, from: entry });
-
-		// A submodule's commit must be one that others can get.
-		const declared = await askGit(this.#copy.top, ["config", "-z", "--file=.gitmodules", "--get-regexp", "\\.path$"]);
-		const isDeclared = splitNul(declared ?? "").some((line) => line.endsWith(`\n${name}`));
-		return isDeclared && !!(await askGit(folder, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"]));
+	/** The files in submodules and among the dependencies that the agent has meant to change. No branch can have those. */
+	async findOutOfReach(): Promise<string[]> {
+		const submodules = await this.#copy.submodules();
+		const isBeyond = (folder: string): boolean =>
+			submodules.includes(folder) || toolFolderAt(path.join(this.#copy.top, folder)) === "dependencies";
+		return this.#unseenWork().filter((name) => foldersAbove(name).some(isBeyond));
 	}
 
 	/** The work that is not on the branch, and would go with the copy. */
 	async findUnsaved(): Promise<string[]> {
-		const unsaved = [...this.#changes.values()].filter(
-			(change) => change.unseen && !change.unsure && !isOfFolder(change),
-		);
-		const found = unsaved.map((change) => change.path).filter((name) => look(path.join(this.#copy.top, name)));
+		const found = this.#unseenWork();
+		const mayBeWork = (name: string): boolean =>
+			!this.isMereLeftover(name) || this.#wasMadeByAgent(name) || this.#state.claimed.includes(name);
 
 		for (const folder of ["", ...(await this.#copy.submodules())]) {
 			const top = path.join(this.#copy.top, folder);
 			const inFolder = (name: string): string => path.posix.join(folder, name);
 			const [dirty, ignored] = await Promise.all([git(top, LIST_DIRTY).then(readDirty), listIgnored(top)]);
 			found.push(
-				...dirty.map(inFolder).filter((name) => !this.#isMereLeftover(name) || this.#wasMadeByAgent(name)),
+				...dirty.map(inFolder).filter((name) => mayBeWork(name) && !this.isAmongTools(name)),
 				...ignored
 					.map(inFolder)
 					.filter((name) => !found.some((each) => each.startsWith(`${name}/`)) && this.#holdsWork(name)),
@@ -91,12 +95,38 @@ export class Leftovers {
 	 * A check may write to a file of the agent's, as a formatter does. It may also write what the agent's own run of the
 	 * tests has written before, and that is still no work.
 	 */
-	#isAgents(name: string, isTracked: boolean): boolean {
+	#isAgents(name: string, committed: Map<string, string>): boolean {
 		const change = this.#changes.get(name);
 		if (!change) return false;
-		const wasNamed = (partsOf(change) ?? []).some(({ unsure }) => !unsure);
-		const isNewCode = !change.from && ["source", "test"].includes(kindOf(name));
-		return isTracked || wasNamed || isNewCode || this.#work.isInPlan(name);
+		if (this.#wasNamed(name) || committed.has(name) || this.#work.isInPlan(name)) return true;
+
+		// What the agent has generated is code, or lies among committed files of its kind.
+		const [folder, extension] = [path.posix.dirname(name), extensionOf(name)];
+		const isAlike = (other: string): boolean =>
+			path.posix.dirname(other) === folder && extensionOf(other) === extension;
+		const isAmongItsKind = (): boolean => folder !== "." && [...committed.keys()].some(isAlike);
+		return !change.from && (["source", "test"].includes(kindOf(name)) || isAmongItsKind());
+	}
+
+	/** Whether a file tool wrote it, or a command that plainly does. */
+	#wasNamed(name: string): boolean {
+		const change = this.#changes.get(name);
+		return change !== undefined && (partsOf(change) ?? []).some(({ unsure }) => !unsure);
+	}
+
+	/** What the agent has meant to write where git does not look. */
+	#unseenWork(): string[] {
+		const changes = [...this.#changes.values()].filter(
+			(change) => change.unseen && !change.unsure && !isOfFolder(change),
+		);
+		return changes.map((change) => change.path).filter((name) => look(path.join(this.#copy.top, name))?.isFile());
+	}
+
+	isAmongTools(name: string): boolean {
+		return [...foldersAbove(name).reverse(), name].some((each) => {
+			if (!this.#tools.has(each)) this.#tools.set(each, isPlainlyTools(path.join(this.#copy.top, each)));
+			return this.#tools.get(each);
+		});
 	}
 
 	#wasMadeByAgent(name: string): boolean {
@@ -105,15 +135,15 @@ export class Leftovers {
 	}
 
 	/** Nobody has changed it since a check or the set-up did. */
-	#isMereLeftover(name: string): boolean {
+	isMereLeftover(name: string): boolean {
 		const whole = this.#state.spans.filter(({ wasCutShort }) => !wasCutShort);
-		return isDuring(whole, this.#changedAt(name));
+		return isDuring(whole, changedAt(this.#copy, name));
 	}
 
 	#holdsWork(name: string): boolean {
 		const file = path.join(this.#copy.top, name);
 		if (toolFolderAt(file) || this.#state.layers.includes(name)) return false;
-		if (!look(file)?.isDirectory()) return !this.#isMereLeftover(name);
+		if (!look(file)?.isDirectory()) return !this.isMereLeftover(name);
 		return listFolder(file).some((inside) => this.#holdsWork(`${name}/${inside}`));
 	}
 
@@ -135,11 +165,5 @@ export class Leftovers {
 		return own.map(
 			(line) => `git's ${line.replace(/^\w+ /, "").replace(/^(?!stash$)/, "branch ")}${folder && ` in ${folder}`}`,
 		);
-	}
-
-	/** For a file that is gone, when its folder last changed. */
-	#changedAt(name: string): number | undefined {
-		const nearest = [name, ...foldersAbove(name), ""].find((each) => look(path.join(this.#copy.top, each)));
-		return look(path.join(this.#copy.top, nearest ?? ""))?.ctimeMs;
 	}
 }

@@ -1,9 +1,12 @@
 // A checkout that is a copy of the project outside the user's folder. It gets a commit for each step, and leaves a
 // branch, a patch and, on request, a pull request.
+import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { promisify } from "node:util";
 import type { Plan } from "../../plan/parse.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
+import { askGit } from "../../workspace/git.ts";
 import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
 import { writeAtomic } from "../../workspace/records.ts";
 import { listSome } from "../../workspace/text.ts";
@@ -11,18 +14,21 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Change } from "../changes.ts";
 import { type Place, runCheck } from "../check.ts";
 import type { Checkout, HandOver } from "../checkout.ts";
-import type { Output, Refusal, Stray } from "../outcomes.ts";
+import { foldersAbove } from "../entries.ts";
+import { forgetEnvFiles } from "../masking.ts";
+import type { LeftOut, Output, Refusal, Stray } from "../outcomes.ts";
 import { openPullRequest, remoteFor } from "../pull-request.ts";
 import type { Shell } from "../shell.ts";
 import { Recorder } from "../snapshots/recorder.ts";
 import { Snapshots } from "../snapshots/store.ts";
+import { targetsOf } from "../snapshots/targets.ts";
 import { uncommittedFiles } from "../uncommitted.ts";
-import { bringBelongings } from "./belongings.ts";
+import { bringBelongings, sourceOf } from "./belongings.ts";
 import { type Layer, launcherFor, layersAfter, type SandboxKind, sandboxKind } from "./confinement.ts";
 import { passPushHook } from "./hooks.ts";
 import { describeLacks } from "./lacks.ts";
-import { land, patchFile, savePatch } from "./landing.ts";
-import { type AgentsWork, agentsWork } from "./leftovers.ts";
+import { findLeftOut, findUnsaved, land, patchFile, savePatch } from "./landing.ts";
+import { type AgentsWork, agentsWork, Leftovers } from "./leftovers.ts";
 import { watchCheckout } from "./reach.ts";
 import { redirect } from "./redirection.ts";
 import type { Original } from "./scratch-copy.ts";
@@ -48,6 +54,10 @@ export interface PrivateCopyOptions {
 }
 
 const SET_UP_SECONDS = 1800;
+
+/** Prints where the file `$1` really is. To open it for writing puts it into the layer, with its times unchanged. */
+const COPY_UP = `file=$(realpath -m -- "$1") && { test -e "$file" || { test -n "$2" && mkdir -p "\${file%/*}"; }; } && {
+	true >> "$file"; printf %s "$file"; }`;
 
 /** The user's own command, which may take things from their checkout, and so runs outside the sandbox. */
 async function setUp(cwd: string, { workspace, shell, signal, onProgress }: PrivateCopyOptions): Promise<void> {
@@ -117,11 +127,17 @@ export class PrivateCopy implements Checkout {
 		return isInProject ? path.join(this.top, path.relative(top, file)) : file;
 	}
 
-	/** Where the project has `file` of the copy, if the sandbox shows that through a layer. */
-	belowLayer(file: string): string | undefined {
-		const isLayered = this.#layers.some(({ name }) => isInside(path.join(this.top, name), file));
-		const below = path.join(this.#tree.copy.project.top, path.relative(this.top, file));
-		return isLayered && !existsSync(file) && existsSync(below) ? below : undefined;
+	/** A layer is only there in the sandbox, so that is where its links are followed and its file is copied up. */
+	async reach(file: string, made?: "made"): Promise<string | undefined> {
+		if (!this.#layers.some(({ name }) => isInside(path.join(this.top, name), file))) return this.locate(realPath(file));
+
+		const [program = "", ...args] = [...this.#launcher(""), "sh", "-c", COPY_UP, "sh", file, made ?? ""];
+		const { stdout } = await promisify(execFile)(program, args).catch(() => ({ stdout: "" }));
+		return stdout ? this.locate(stdout) : undefined;
+	}
+
+	findLeftOut(): Promise<LeftOut> {
+		return findLeftOut(this.#tree, this.#work);
 	}
 
 	async watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>> {
@@ -134,6 +150,7 @@ export class PrivateCopy implements Checkout {
 		if (what === "check") record.beginSpan();
 		return async (commands) => {
 			if (what === "check") record.endSpan();
+			else await this.#claimAdded(commands);
 			return findStray?.(commands.map((command) => this.place.redirection?.rewrite?.(command) ?? command));
 		};
 	}
@@ -164,15 +181,14 @@ export class PrivateCopy implements Checkout {
 		return this.#savePatch(this.#work);
 	}
 
-	async handOver({ plan, body, isDraft }: HandOver): Promise<void> {
+	async handOver({ plan, body, isDraft, needed }: HandOver): Promise<void> {
 		const { onProgress, onOutput, signal } = this.#options;
 		const { copy, record, branch } = this.#tree;
 		const output = this.#output;
 		if (this.#options.openPullRequest) {
 			await onProgress("opening a pull request");
 			const remote = await remoteFor(copy.project.top);
-			record.beginSpan();
-			await passPushHook(copy, this.place, { remote, branch, signal }).finally(() => record.endSpan());
+			await this.#passPushHook(remote);
 			output.prUrl = await openPullRequest(
 				{ top: copy.project.top, branch, baseBranch: record.state.baseBranch },
 				{ title: plan.title || branch, body, isDraft, url: output.prUrl, signal },
@@ -182,9 +198,9 @@ export class PrivateCopy implements Checkout {
 			await onOutput(output);
 		}
 
-		const unsaved = await this.#tree.findUnsaved(this.#work);
+		const unsaved = [...new Set([...needed, ...(await findUnsaved(this.#tree, this.#work))])];
 		if (unsaved.length) {
-			const kept = `The branch cannot hold ${listSome(unsaved)}, so that work is only in the worktree.`;
+			const kept = `The branch lacks ${listSome(unsaved)}, so the worktree is kept.`;
 			output.note = [output.note, kept].filter(Boolean).join(" ");
 		} else {
 			await this.#tree.remove();
@@ -200,7 +216,7 @@ export class PrivateCopy implements Checkout {
 
 	get #layers(): Layer[] {
 		const { copy, record } = this.#tree;
-		return record.state.layers.map((name) => ({ name, below: [path.join(copy.project.top, name)] }));
+		return record.state.layers.map((name) => ({ name, below: [sourceOf(copy, name)] }));
 	}
 
 	async #prepare(): Promise<void> {
@@ -214,12 +230,13 @@ export class PrivateCopy implements Checkout {
 		}
 
 		// Each time, since the user may have listed or installed what a check was missing.
+		const before = new Leftovers(copy, structuredClone(record.state), this.#work);
+		const layers = { names: record.state.layers, save: (names: string[]) => record.note({ layers: names }) };
+		record.keepAlive();
 		record.beginSpan();
-		await bringBelongings(copy, this.#sandbox, {
-			names: record.state.layers,
-			save: (layers) => record.note({ layers }),
-		});
+		await bringBelongings(copy, this.#sandbox, layers, (name) => before.isMereLeftover(name));
 		record.endSpan();
+		forgetEnvFiles();
 
 		const snapshots = await Snapshots.open(this.workspace, copy.folder);
 		this.recorder = snapshots && Recorder.of(snapshots);
@@ -230,9 +247,35 @@ export class PrivateCopy implements Checkout {
 		await this.#findPlanCopy();
 	}
 
-	#launcher(command: string): string[] {
+	/** A remote may be a folder, to which the hook of Git LFS writes. */
+	async #passPushHook(remote: string): Promise<void> {
+		const { copy, record, branch } = this.#tree;
+		const url = (await askGit(copy.project.top, ["remote", "get-url", "--push", remote])) ?? "";
+		const launcher = (command: string): string[] => this.#launcher(command, path.isAbsolute(url) ? [url] : []);
+		const place = this.#sandbox === "none" ? this.place : { ...this.place, redirection: { launcher } };
+
+		record.beginSpan();
+		await passPushHook(copy, place, { remote, url, branch, signal: this.#options.signal }).finally(() =>
+			record.endSpan(),
+		);
+	}
+
+	/** What the agent gives to `git add` by name is work. `git add .` says nothing of the kind. */
+	async #claimAdded(commands: string[]): Promise<void> {
+		const targets = commands.flatMap((command) => targetsOf(command, this.place.cwd));
+		const files = targets.flatMap(({ file, by }) => (by === "git add" ? this.locate(file) : []));
+		const added = files.filter((file) => isInside(this.place.cwd, file)).map((file) => displayPath(this.top, file));
+		if (added.length)
+			await this.#tree.claim((name) => [name, ...foldersAbove(name)].some((each) => added.includes(each)));
+	}
+
+	#launcher(command: string, alsoWritable: string[] = []): string[] {
 		const { copy, record } = this.#tree;
-		const inSandbox = { copy, cwd: this.place.cwd, writable: this.workspace.settings.writablePaths };
+		const inSandbox = {
+			copy,
+			cwd: this.place.cwd,
+			writable: [...this.workspace.settings.writablePaths, ...alsoWritable],
+		};
 		const layers = layersAfter(command, { ...inSandbox, layers: this.#layers });
 		if (layers.length < record.state.layers.length) record.note({ layers: layers.map(({ name }) => name) });
 		return launcherFor({ ...inSandbox, layers });

@@ -1,4 +1,6 @@
 // What is known of a run's private copy between processes: `worktree.json`.
+import { statSync } from "node:fs";
+import { utimes } from "node:fs/promises";
 import path from "node:path";
 import { arr, bool, lit, num, obj, opt, type Static, str, union } from "@earendil-works/pi-schema";
 import { readRecord, writeRecord } from "../../workspace/records.ts";
@@ -12,7 +14,7 @@ const shared = {
 	isWhole: bool(),
 };
 
-/** `until` is absent while it lasts. One that `wasCutShort` ends when the run was resumed, and may hold a person's edits. */
+/** `until` is absent while it lasts. One that `wasCutShort` is the moment of a crash, and may hold a person's edits. */
 const spanSchema = obj({ from: num(), until: opt(num()), wasCutShort: opt(bool()) });
 export type Span = Static<typeof spanSchema>;
 
@@ -27,12 +29,16 @@ const schema = obj({
 	spans: arr(spanSchema),
 	/** The paths that were found to be left over from those times. */
 	leftovers: arr(str()),
+	/** The paths that are work whatever a check does to them: a person has edited them, or the agent has added them. */
+	claimed: arr(str()),
 });
 export type WorktreeState = Static<typeof schema>;
 
 const firstSchema = obj({ version: lit(1), ...shared, setUp: arr(changeSchema), written: arr(str()), tip: opt(str()) });
 
-const NOTHING = { tip: "", layers: [], spans: [], leftovers: [] };
+const BEAT_MS = 200;
+
+const NOTHING = { tip: "", layers: [], spans: [], leftovers: [], claimed: [] };
 
 /** File times come from a coarser clock than `Date.now()`, and have fractions of its milliseconds. */
 export const spanStart = (): number => Date.now() - 10;
@@ -67,10 +73,24 @@ export class WorktreeRecord {
 		this.note({ spans: [...this.state.spans, { from: spanStart() }] });
 	}
 
-	endSpan(how?: "cut short"): void {
-		const open = this.state.spans.filter(({ until }) => !until);
-		const ended = open.map(({ from }) => ({ from, until: spanEnd(), wasCutShort: how === "cut short" || undefined }));
-		const earlier = this.state.spans.filter(({ until }) => until);
-		if (open.length) this.note({ spans: [...earlier, ...ended] });
+	endSpan(until: number = spanEnd()): void {
+		const { spans } = this.state;
+		if (spans.some((span) => !span.until)) this.note({ spans: spans.map((span) => ({ until, ...span })) });
+	}
+
+	/** For as long as this process lives, the file's time says so. */
+	keepAlive(): void {
+		setInterval(() => utimes(this.#file, new Date(), new Date()).catch(() => {}), BEAT_MS).unref();
+	}
+
+	/** Ends a span that a crash left open, and gives the time after which only a person can have written in the copy. */
+	endLastAttempt(): number {
+		const aliveAt = statSync(this.#file).mtimeMs;
+		if (this.state.spans.every(({ until }) => until)) return aliveAt;
+
+		const until = Math.min(aliveAt + 2 * BEAT_MS, Date.now());
+		this.endSpan(aliveAt);
+		this.note({ spans: [...this.state.spans, { from: aliveAt, until, wasCutShort: true }] });
+		return until;
 	}
 }

@@ -4,11 +4,11 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { GroundworkError } from "../../workspace/errors.ts";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
-import { askGit, describeNoRepo, git, NO_HOOKS } from "../../workspace/git.ts";
+import { askGit, describeNoRepo, git, NO_HOOKS, splitNul } from "../../workspace/git.ts";
 import { look } from "../entries.ts";
-import { findRepository, type Repository } from "../repository.ts";
+import { findRepository, LIST_DIRTY, type Repository, readDirty } from "../repository.ts";
 import { layerScratch } from "./confinement.ts";
-import { type AgentsWork, Leftovers } from "./leftovers.ts";
+import { changedAt } from "./leftovers.ts";
 import { ProjectCopy } from "./project-copy.ts";
 import { WorktreeRecord } from "./worktree-record.ts";
 
@@ -77,7 +77,7 @@ export class Worktree {
 		if (!kept) record.note({ base: tip, baseBranch: (await git(top, ["branch", "--show-current"])).trim() });
 		await this.setBranch(tip);
 
-		record.note({ tip, layers: [], spans: [], leftovers: [] });
+		record.note({ tip, layers: [], spans: [], leftovers: [], claimed: [] });
 		record.beginSpan();
 		await copy.createRepository({ branch, commit: tip });
 		await copy.checkOut(tip);
@@ -89,7 +89,7 @@ export class Worktree {
 	/** Takes up the copy that is there. */
 	async reopen(): Promise<void> {
 		const { copy, record } = this;
-		record.endSpan("cut short");
+		const leftAt = record.endLastAttempt();
 		await removeFolder(layerScratch(copy));
 		if (!record.state.tip) record.note({ tip: (await this.#branchTip()) ?? record.state.base });
 		if (!existsSync(path.join(copy.top, ".git", "HEAD"))) await this.#replaceRepository();
@@ -97,6 +97,18 @@ export class Worktree {
 		// Only this run uses this index, so a lock on it was left by a killed process.
 		for (const name of ["index", "HEAD", this.ref])
 			rmSync(path.join(copy.top, ".git", `${name}.lock`), { force: true });
+
+		const wasGone = (name: string): boolean =>
+			!look(path.join(copy.top, name)) && record.state.leftovers.includes(name);
+		await this.claim((name) => changedAt(copy, name) > leftAt && !wasGone(name));
+	}
+
+	/** Marks those of the changed paths that `isMeant` holds of as work, whatever a check does to them. */
+	async claim(isMeant: (name: string) => boolean): Promise<void> {
+		// The agent may have committed them.
+		const committed = await this.copy.git(["diff-index", "--cached", "--name-only", "-z", this.record.state.tip]);
+		const names = [...readDirty(await this.copy.git(LIST_DIRTY)), ...splitNul(committed)].filter(isMeant);
+		if (names.length) this.record.note({ claimed: [...new Set([...this.record.state.claimed, ...names])] });
 	}
 
 	/** Takes in what has been committed to the branch elsewhere, or by us just before a crash. */
@@ -117,10 +129,6 @@ export class Worktree {
 		});
 		await copy.git(["update-ref", this.ref, now]);
 		record.note({ tip: now });
-	}
-
-	findUnsaved(work: AgentsWork): Promise<string[]> {
-		return new Leftovers(this.copy, this.record.state, work).findUnsaved();
 	}
 
 	/** Once the record says so, a crash leaves only scraps, which the next call removes. */

@@ -10,14 +10,14 @@ import { look } from "../entries.ts";
 /** Which of its operands each program writes. `last` may be a folder that the others go into. */
 const WRITERS: Record<string, "all" | "last" | "all and last"> = {
 	...Object.fromEntries("rm rmdir unlink mkdir touch truncate chmod tee".split(" ").map((name) => [name, "all"])),
-	...{ "sed -i": "all", "perl -i": "all", "git rm": "all", "git restore": "all" },
+	...{ "sed -i": "all", "perl -i": "all", "git rm": "all", "git restore": "all", "git add": "all" },
 	...{ cp: "last", ln: "last", install: "last", mv: "all and last", "git mv": "all and last" },
 };
 
 export interface Target {
 	/** Absolute. It stands for all that is below it too. */
 	file: string;
-	/** The program, or ">" for a redirection. */
+	/** The program, or ">" for a redirection. `git add` writes nothing, but says that the file is meant. */
 	by: string;
 }
 

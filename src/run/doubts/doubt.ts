@@ -17,12 +17,16 @@ export const doubtSchema = obj({
 		"check-weakened",
 		/** A step that a person ticked, whose check fails. */
 		"failing-tick",
+		/** The branch of a private copy lacks something that the work needs. */
+		"left-out",
 	]),
 	message: str(),
 	/** The file that is missing, or the check that is meant. */
 	subject: opt(str()),
 	/** The changed lines that it is about. Their paths are relative to the top of the repo. */
 	lines: opt(arr(lineSchema)),
+	/** The files that the branch lacks. */
+	files: opt(arr(str())),
 	/** The end of the check's output. */
 	output: opt(str()),
 	/** A person has looked, and is content. */

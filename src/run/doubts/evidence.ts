@@ -106,6 +106,12 @@ export class Evidence {
 		return (await passes(changes.filter((change) => paths.includes(change.path)))) && !(await passes(changes));
 	}
 
+	/** How a check fails in a copy that lacks `changes`, if it passes in one that has them. */
+	async failureWithout(command: string, changes: Change[]): Promise<CheckResult | undefined> {
+		const result = await this.#experiment(command, changes);
+		return !result.passed && (await this.#experiment(command, [])).passed ? result : undefined;
+	}
+
 	/**
 	 * What a check gives without a step's `changes`. That is its result from `before` the step, unless it failed then only
 	 * for want of a program or of dependencies that have been installed `since`. Such a failure proves nothing.

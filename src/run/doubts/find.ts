@@ -1,12 +1,14 @@
 // The doubts about a step whose checks pass, and about a plan whose final checks do.
 import { type Change, isWork, joinChanges } from "../../checkout/changes.ts";
 import type { CheckResult } from "../../checkout/check-result.ts";
+import type { LeftOut } from "../../checkout/outcomes.ts";
 import { names } from "../../plan/step-files.ts";
 import { isTestMaterial, kindOf } from "../../project/kinds.ts";
 import { changesOf, type Execution, finalChecks, planOf, type RunStep, recordOf } from "../execution.ts";
 import type { Work } from "../execution-events.ts";
 import type { Doubt } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
+import { findNeededFiles } from "./left-out.ts";
 import { missingFiles, nothingChanged, unanswered, workDoneAhead } from "./missing-work.ts";
 import { mayConfigure, mayRig } from "./roles.ts";
 import { standingDoubts } from "./standing.ts";
@@ -112,6 +114,7 @@ export async function doubtsOnPlan(
 	evidence: Evidence,
 	execution: Execution,
 	results: CheckResult[],
+	leftOut: LeftOut,
 ): Promise<{ doubts: Doubt[]; standing: Record<string, Doubt[]> }> {
 	const { steps } = planOf(execution);
 	const standing: Record<string, Doubt[]> = {};
@@ -145,6 +148,8 @@ export async function doubtsOnPlan(
 			return { kind: "failing-tick", message, subject: result.command, output: endOf(result) };
 		});
 
+	const needed = await findNeededFiles(evidence, leftOut, passed);
+
 	const known = Object.values(standing).flat();
 	// Failures that a step's check let pass were judged with that step.
 	const judged = records.flatMap((record) => record.results).filter(({ tests }) => tests?.failed);
@@ -157,5 +162,8 @@ export async function doubtsOnPlan(
 		changes: joinChanges(afterSteps, execution.unfinished).filter(isWork),
 		checks,
 	});
-	return { doubts: [...unanswered(evidence, execution), ...onChanges, ...gone, ...failing].filter(isNews), standing };
+	return {
+		doubts: [...unanswered(evidence, execution), ...onChanges, ...gone, ...failing, ...needed].filter(isNews),
+		standing,
+	};
 }

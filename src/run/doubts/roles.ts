@@ -92,6 +92,8 @@ export function roleOf(check: Check, edit: Edit): Role {
 	if (isInert && !check.command.includes(nameOf(path))) return "inert";
 
 	// Rust's tests stand at the end of the file that they test.
-	const [codeBefore = "", codeAfter = ""] = [before, after].map((text) => text.split("#[cfg(test)]")[0]);
+	const [codeBefore = "", codeAfter = ""] = [before, after].map(
+		(text) => text.split(/#\[cfg\(test\)\](?!\s*(?:pub )?(?:mod \w+|use [^;]*);)/)[0],
+	);
 	return extensionOf(path) === "rs" && hasSameCode(path, codeBefore, codeAfter) ? "tests" : "subject";
 }

@@ -1,0 +1,83 @@
+// The secrets that a project's commands may print: the values of secret-looking variables, in our environment and in the
+// project's `.env` files.
+import { readFileSync, statSync } from "node:fs";
+import path from "node:path";
+import { parseEnv } from "node:util";
+import { isSecret } from "../project/secrets.ts";
+import { listFolder } from "../workspace/folders.ts";
+import { isDistinctive, knownKeys, MASK } from "../workspace/redact.ts";
+import { escapeRegExp } from "../workspace/text.ts";
+import { findRepository, listUntracked } from "./repository.ts";
+
+const SECRET_WORD =
+	"TOKEN|SECRET|PASSWORD|PASSWD|PASS|PASSPHRASE|KEY|CREDENTIAL|AUTH|AUTHORIZATION|DSN|PAT|COOKIE|WEBHOOK";
+const SECRET_NAME = new RegExp(
+	`(^|_)(${SECRET_WORD})S?(_|$)|(TOKEN|SECRET|PASSWORD|APIKEY|_PWD|CONNECTION_?STRING)$|(DATABASE|DB|REDIS|MONGO(DB)?)_UR[LI]$`,
+	"i",
+);
+/** These say where a secret is, or what it is called. */
+const NAME_OF_A_PLACE = /_(FILE|PATH|DIR|SOCK|NAME|HOST|HEADER|TYPE|PREFIX)$|^GIT_CONFIG_KEY_/i;
+const PASSWORD_IN_URL = /(?<=:\/\/[^\s/@:]{0,200}:)[^\s/@]{1,500}(?=@)/g;
+const ASSIGNMENT = /^((?:export |declare -x )?([A-Z][A-Z\d_]{0,100})=)(\S.*)$/gm;
+const MIN_SECRET_LENGTH = 6;
+const MAX_ENV_FILE_BYTES = 1 << 20;
+const MAX_FOLDERS = 1000;
+
+const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !NAME_OF_A_PLACE.test(name);
+
+/** By folder. Git takes as long to find them as a quick check takes to run. */
+const found = new Map<string, { at: number; folders: Promise<string[]> }>();
+const FRESH_MS = 30_000;
+
+/** For when new ones have been brought. */
+export const forgetEnvFiles = (): void => found.clear();
+
+const isEnvFile = (name: string): boolean => /^\.env|\.env$|^\.dev\.vars/.test(path.basename(name)) && isSecret(name);
+
+/** The folders of the repo that holds `cwd` in which `.env` files may lie. */
+async function findEnvFolders(cwd: string): Promise<string[]> {
+	const top = (await findRepository(cwd))?.top;
+	if (!top) return [];
+	const untracked = await listUntracked(top).catch(() => []);
+	const folders = [...untracked.filter(isEnvFile).map(path.dirname), ...untracked];
+	return [...new Set([top, ...folders.slice(0, MAX_FOLDERS).map((name) => path.join(top, name))])];
+}
+
+function variablesIn(file: string): [string, string?][] {
+	try {
+		const stat = statSync(file);
+		return stat.isFile() && stat.size <= MAX_ENV_FILE_BYTES ? Object.entries(parseEnv(readFileSync(file, "utf8"))) : [];
+	} catch {
+		return [];
+	}
+}
+
+/** The values, for commands that run in `cwd`. One of several lines is given line by line. */
+export async function secretValues(cwd: string): Promise<string[]> {
+	const known = found.get(cwd);
+	const latest = known && known.at > Date.now() - FRESH_MS ? known : { at: Date.now(), folders: findEnvFolders(cwd) };
+	found.set(cwd, latest);
+
+	const folders = new Set([cwd, ...(await latest.folders)]);
+	const files = [...folders].flatMap((folder) =>
+		listFolder(folder).flatMap((name) => (isEnvFile(name) ? path.join(folder, name) : [])),
+	);
+	const values = [...Object.entries(process.env), ...files.flatMap(variablesIn)].flatMap(([name, value = ""]) => [
+		...(isSecretName(name) ? value.split(/\r?\n/) : []),
+		...(value.match(PASSWORD_IN_URL) ?? []).filter(isDistinctive),
+	]);
+	return [...new Set([...values, ...knownKeys()])].filter((value) => value.trim().length >= MIN_SECRET_LENGTH);
+}
+
+/** Gives the function that masks them in what a command has printed. */
+export async function maskFor(cwd: string): Promise<(output: string) => string> {
+	const spellings = (await secretValues(cwd))
+		.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])
+		.sort((a, b) => b.length - a.length);
+	const known = spellings.length ? new RegExp([...new Set(spellings)].map(escapeRegExp).join("|"), "g") : undefined;
+
+	return (output) =>
+		(known ? output.replace(known, MASK) : output)
+			.replace(PASSWORD_IN_URL, MASK)
+			.replace(ASSIGNMENT, (line, start: string, name: string) => (isSecretName(name) ? start + MASK : line));
+}
