@@ -61,12 +61,14 @@ function join(first: Change, next: Change): Change {
 	const whole = { ...next, from: first.from };
 	if (isOneEdit(first, next)) return whole;
 
+	// Edits that cancel out are none.
 	const [earlier, later] = [partsOf(first), partsOf(next)];
+	const parts = earlier && later?.reduce(withPart, earlier).filter(({ from, to }) => from !== to);
 	return {
 		...whole,
 		mixed: !goesOn(first, next) || undefined,
-		unsure: first.unsure || next.unsure,
-		parts: earlier && later?.reduce(withPart, earlier),
+		unsure: (parts ?? [first, next]).some(({ unsure }) => unsure) || undefined,
+		parts,
 	};
 }
 

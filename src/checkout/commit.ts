@@ -1,117 +1,68 @@
 // A commit of one step's changes and nothing else, even where the user has uncommitted work in the same files. It is put
 // together apart from their index, and their hooks run in a copy that has only what is committed.
-import { rmSync } from "node:fs";
 import path from "node:path";
-import { GroundworkError } from "../workspace/errors.ts";
-import { askGit, git, NO_HOOKS } from "../workspace/git.ts";
-import { writeAtomic } from "../workspace/records.ts";
-import { type Change, isWork, readChanges } from "./changes.ts";
+import { askGit, git } from "../workspace/git.ts";
+import { listSome } from "../workspace/text.ts";
+import { type Change, isWork } from "./changes.ts";
 import type { Place } from "./check.ts";
-import { commitWithHooks, hasHooks, lastCommit } from "./copy/hooks.ts";
-import { inScratchCopy } from "./copy/scratch-copy.ts";
-import { blobIn, FROM_ELSEWHERE, isLink, isUnrecorded } from "./entries.ts";
+import { applyToFiles, throughHooks } from "./commit-hooks.ts";
+import { refused, setEntries, treeWith } from "./commit-trees.ts";
+import { blobIn, FROM_ELSEWHERE, isUnrecorded, look } from "./entries.ts";
 import { asGitSees } from "./git-view.ts";
-import { entriesIn, indexInfo, readIndex, SET_ENTRIES } from "./repository.ts";
-import type { Snapshots } from "./snapshots/store.ts";
-import { storeEntry } from "./snapshots/take-back.ts";
+import { entriesIn, LIST_DIRTY, readDirty, readIndex } from "./repository.ts";
+import { readContent, type Snapshots } from "./snapshots/store.ts";
 import { mergeOnto, untangle } from "./snapshots/untangle.ts";
 import { isNewSecret } from "./uncommitted.ts";
-import { moveRef, type NewCommit, writeCommit } from "./write-commit.ts";
+import { moveRef, writeCommit } from "./write-commit.ts";
 
-const refused = (why: string): GroundworkError => new GroundworkError("conflict", `Nothing was committed: ${why}`);
+const MAX_COMPARED_BYTES = 1 << 20;
 
-function tangledIn({ path: name }: Change): GroundworkError {
-	return refused(`the step's changes are tangled with other uncommitted work in ${name}. Commit by hand.`);
+function requireUntangled(names: string[]): void {
+	if (!names.length) return;
+	throw refused(
+		`the step's changes are tangled with other uncommitted work in ${listSome(names, 20)}. Commit by hand.`,
+	);
 }
 
-/** What merging `changes` into `entries` alters. One that overlaps is given to `onOverlap`. */
+/** What merging `changes` into `entries` alters, and the paths where they overlap. */
 async function mergeInto(
 	snapshots: Snapshots,
 	entries: Map<string, string>,
 	changes: Change[],
-	onOverlap: (change: Change) => void,
-): Promise<Change[]> {
-	const merged: Change[] = [];
+): Promise<[Change[], string[]]> {
+	const [merged, overlapping]: [Change[], string[]] = [[], []];
 	for (const change of changes) {
 		const from = entries.get(change.path);
 		const result = await mergeOnto(snapshots, from, change);
-		if (!result) onOverlap(change);
+		if (!result) overlapping.push(change.path);
 		else if (result.entry !== from) merged.push({ path: change.path, from, to: result.entry });
 	}
-	return merged;
+	return [merged, overlapping];
 }
 
-function refuseTangle(change: Change): never {
-	throw tangledIn(change);
-}
+/** The new files that are the user's uncommitted ones under another name: the agent has moved or copied them. */
+async function findBorrowed(
+	snapshots: Snapshots,
+	changes: Change[],
+	committed: Map<string, string>,
+): Promise<string[]> {
+	const added = changes.filter(({ from, to }) => !from && to);
+	if (!added.length) return [];
 
-/** Sets entries in the file `index`, or else in the user's own. */
-async function setEntries(snapshots: Snapshots, changes: Change[], index?: string): Promise<void> {
-	await snapshots.share(changes.flatMap(({ to }) => blobIn(to) ?? []));
-	const entries = changes.map(({ path: name, to }): [string, string?] => [name, to]);
-	const options = { env: index ? { GIT_INDEX_FILE: index } : {}, config: [NO_HOOKS] };
-	await git(snapshots.top, SET_ENTRIES, { ...options, input: indexInfo(snapshots.repository, entries) });
-}
-
-function treeWith(snapshots: Snapshots, parent: string | undefined, changes: Change[]): Promise<string> {
-	return snapshots.withScratch(async (index) => {
-		const options = { env: { GIT_INDEX_FILE: index }, config: [NO_HOOKS] };
-		await git(snapshots.top, ["read-tree", parent ?? "--empty"], options);
-		await setEntries(snapshots, changes, index);
-		return (await git(snapshots.top, ["write-tree"], options)).trim();
-	});
-}
-
-interface Hooked {
-	commit: NewCommit;
-	/** What the hooks changed in the commit: as git sees it, and in the bytes of the files. */
-	inGit: Change[];
-	onDisk: Change[];
-}
-
-async function throughHooks(snapshots: Snapshots, place: Place, commit: NewCommit, paths: string[]): Promise<Hooked> {
-	if (!(await hasHooks(snapshots.top))) return { commit, inGit: [], onDisk: [] };
-
-	const original = { project: snapshots.repository, place };
-	return inScratchCopy(
-		original,
-		(copy) => copy.checkOut(commit.tree),
-		async (inCopy, copy) => {
-			const refusal = await commitWithHooks(copy, inCopy, { paths, messages: [commit.message] });
-			if (refusal) throw refused(`your git hook said:\n${refusal.output}`);
-
-			const made = await lastCommit(copy);
-			await copy.send(made.tree);
-			const all = readChanges(await copy.git(["diff-tree", "-r", "-z", commit.tree, made.tree]));
-			const inGit = all.filter((change) => !isNewSecret(change));
-			const tree = await treeWith(snapshots, commit.tree, inGit);
-
-			// Checking both versions out gives them the project's line ends.
-			const onDisk = inGit.map(({ path: name }): Change => ({ path: name }));
-			for (const [side, version] of [["to", tree] as const, ["from", commit.tree] as const]) {
-				if (inGit.length) await copy.git(["read-tree", "-u", "--reset", version]);
-				for (const change of onDisk) change[side] = await storeEntry(snapshots, path.join(copy.top, change.path));
-			}
-			return { commit: { ...commit, tree, message: made.message }, inGit, onDisk };
-		},
-	);
-}
-
-/** A file gets what the hooks did to it, unless that overlaps with the user's own edits. */
-async function applyToFiles(snapshots: Snapshots, changes: Change[]): Promise<Change[]> {
-	const applied: Change[] = [];
-	for (const change of changes.filter(({ from, to }) => !isLink(from) && !isLink(to))) {
-		const file = path.join(snapshots.top, change.path);
-		const now = await storeEntry(snapshots, file);
-		const merged = await mergeOnto(snapshots, now, change);
-		if (!merged || merged.entry === now) continue;
-
-		const content = merged.entry && (await snapshots.read(blobIn(merged.entry) ?? ""));
-		if (content) writeAtomic(file, content);
-		else if (!merged.entry) rmSync(file);
-		applied.push({ path: change.path, from: now, to: await storeEntry(snapshots, file) });
+	const moved = changes.filter(({ path: name, from, to }) => from && !to && !committed.has(name));
+	const ids = new Set(moved.map(({ from }) => blobIn(from)));
+	const ofStep = new Set(changes.map((change) => change.path));
+	for (const name of readDirty(await git(snapshots.top, LIST_DIRTY)).filter((each) => !ofStep.has(each))) {
+		const stat = look(path.join(snapshots.top, name));
+		if (stat?.isFile() && stat.size <= MAX_COMPARED_BYTES)
+			ids.add(snapshots.idOf(await readContent(path.join(snapshots.top, name), stat)));
 	}
-	return applied;
+	ids.delete(snapshots.idOf(Buffer.alloc(0)));
+
+	const names = new Set(moved.map((change) => path.basename(change.path)));
+	return added
+		.filter(({ path: name, to }) => ids.has(blobIn(to)) || names.has(path.basename(name)))
+		.map((change) => change.path);
 }
 
 async function changesToCommit(
@@ -120,8 +71,10 @@ async function changesToCommit(
 	committed: Map<string, string>,
 ): Promise<Change[]> {
 	const changes = await untangle(snapshots, work.filter(isWork));
-	const mixed = changes.find((change) => change.mixed);
-	if (mixed) throw tangledIn(mixed);
+	requireUntangled([
+		...changes.flatMap((change) => (change.mixed ? change.path : [])),
+		...(await findBorrowed(snapshots, changes, committed)),
+	]);
 	const unrecorded = changes.find(
 		({ from, to }) => (isUnrecorded(from) && from !== FROM_ELSEWHERE) || isUnrecorded(to),
 	);
@@ -139,13 +92,13 @@ export interface Committed {
 	secrets: string[];
 }
 
-/** Commits on the current branch, with the user's hooks and identity. */
+/** Commits on the current branch, with the user's hooks and identity. Undefined if that has it all already. */
 export async function commitChanges(
 	snapshots: Snapshots,
 	place: Place,
 	work: Change[],
 	message: string,
-): Promise<Committed> {
+): Promise<Committed | undefined> {
 	const { top } = snapshots;
 	const resolve = (ref: string) => askGit(top, ["rev-parse", "-q", "--verify", ref]);
 	const readStage = async () => readIndex(await git(top, ["ls-files", "-z", "--stage"]));
@@ -162,21 +115,28 @@ export async function commitChanges(
 		work.filter((change) => !isHeldBack(change)),
 		committed,
 	);
-	await mergeInto(snapshots, await readStage(), changes, refuseTangle);
-	const merged = await mergeInto(snapshots, committed, changes, refuseTangle);
-	if (!merged.length) throw new GroundworkError("invalid", "Nothing was committed: no change is left to commit.");
+	const [, overlapInIndex] = await mergeInto(snapshots, await readStage(), changes);
+	const [merged, overlap] = await mergeInto(snapshots, committed, changes);
+	requireUntangled([...new Set([...overlap, ...overlapInIndex])]);
+	if (!merged.length) return undefined;
 
 	const wanted = { tree: await treeWith(snapshots, parent, merged), parent, message };
 	const paths = merged.map((change) => change.path);
 	const { commit, inGit, onDisk } = await throughHooks(snapshots, place, wanted, paths);
 	const id = await writeCommit(top, commit);
+	if ((await resolve("HEAD")) !== parent) throw refused("another commit was made meanwhile. Try again.");
 
 	// The user's index gets the changes too, or it would show the new commit as staged in reverse. It gets them first, so
 	// that a crash in between leaves them staged.
 	const index = await readStage();
-	const staged = await mergeInto(snapshots, index, changes, refuseTangle);
-	for (const { path: name, to } of staged) to ? index.set(name, to) : index.delete(name);
-	const all = [...staged, ...(await mergeInto(snapshots, index, inGit, () => {}))];
+	const [staged, stagedMeanwhile] = await mergeInto(snapshots, index, changes);
+	requireUntangled(stagedMeanwhile);
+	for (const { path: name, to } of staged) {
+		if (to) index.set(name, to);
+		else index.delete(name);
+	}
+	const [byHooks] = await mergeInto(snapshots, index, inGit);
+	const all = [...staged, ...byHooks];
 	await setEntries(snapshots, all);
 	await moveRef(top, "HEAD", id, commit).catch(async (error: unknown) => {
 		const back = all.toReversed().map(({ path: name, from }) => ({ path: name, to: from }));

@@ -24,6 +24,8 @@ export async function pruneProject({ dryRun, json }: { dryRun?: boolean; json?: 
 		);
 		if (keptBecause) print(`${" ".repeat(18)}${keptBecause}`);
 	}
+	if (items.some(({ kind, keptBecause }) => kind === "snapshots" && !keptBecause))
+		print("Without its snapshots a run has no undo and no diff, and its work is committed by hand.");
 	print(
 		`${dryRun ? "Would free" : "Freed"} ${describeSize(freedBytes)}${kept.length ? `, and ${dryRun ? "keep" : "kept"} ${describeSize(keptBytes)}` : ""}.`,
 	);

@@ -1,7 +1,7 @@
 // What a person does with finished work, and with a plan's checks.
 import { requirePlan } from "../plan/folder.ts";
 import { checksOfPlan, trialsEnded, tryChecks } from "../service/checks.ts";
-import { describeCommit } from "../service/commits.ts";
+import { describeCommit, vouchFor } from "../service/commits.ts";
 import { resumeRun } from "../service/execute.ts";
 import { handOffOf } from "../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../service/handoff-decisions.ts";
@@ -40,10 +40,10 @@ export async function commit(id: string, flags: Flags & { message?: string }): P
 	const service = await serviceOfRun(id, CLI);
 	const made = await commitWork(service, id, {
 		message: flags.message,
-		vouch: async (files) => (flags.all ? files : []),
+		vouch: vouchFor(flags.all),
 	});
 	for (const { message } of (await getRun(service, id)).doubts) warn(`! Still in doubt: ${message}`);
-	if (flags.json) printJson({ commit: made.hash, leftOut: made.leftOut });
+	if (flags.json) printJson({ commit: made.hash, notes: made.notes });
 	else print(describeCommit(made));
 	if ((await handOffOf(service, id)).unsure.length) warn(`→ groundwork commit ${id} --all`);
 }

@@ -98,8 +98,7 @@ export class AgentTurns {
 
 	afterTool(tool: string, input: object, isError: boolean): void {
 		this.#hasTouchedPlan ||= JSON.stringify(input).includes(this.#engine.planName);
-		const written = isError ? undefined : writtenPath(tool, input);
-		if (written) this.tools.noteWritten(written);
+		this.tools.noteEnded(isError ? undefined : writtenPath(tool, input));
 	}
 
 	/** The report tool. */

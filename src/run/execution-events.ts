@@ -218,6 +218,8 @@ export const EXECUTION_DECISIONS = [
 	 */
 	event("undone", { count: int({ minimum: 0 }), moves: opt(arr(changeSchema)), swap: opt(str()) }),
 	event("redone", { swap: str() }),
+	/** The user has said that what is unsure of these files is theirs, in the unsettled work or in all. */
+	event("disowned", { files: arr(str()), within: oneOf(["unsettled", "all"]) }),
 	/** What the user's hooks did to the files of the last finished work, as it was committed. */
 	event("reformatted", { changes: arr(changeSchema) }),
 	/** What tools had changed when their process died. */

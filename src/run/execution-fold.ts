@@ -38,7 +38,7 @@ import {
 } from "./final-fold.ts";
 import { onAgentStarted, onAgentStopped, onBlocked, onClaimed, onTools } from "./turn-fold.ts";
 import { onRedone, onUndone } from "./undo-fold.ts";
-import { addChanges, addToLastWork, settleAll } from "./work-fold.ts";
+import { addChanges, addToLastWork, disown, settleAll } from "./work-fold.ts";
 
 function onUserSpoke(execution: Execution, isContinue: boolean): void {
 	const isAnswer = execution.pause?.kind === "question";
@@ -199,6 +199,9 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			break;
 		case "redone":
 			onRedone(execution, event);
+			break;
+		case "disowned":
+			disown(execution, event.files, event.within);
 			break;
 		case "reformatted":
 			addToLastWork(execution, event.changes);

@@ -117,6 +117,8 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	verification: {
 		stage: "due" | "failed" | "passed" | "landed";
 		failures: number;
+		/** When the final checks last ran. */
+		endedAt?: number;
 		/** What validation finds that it did not before. The agent is told once. */
 		broken: Problem[];
 		hasToldOfBroken: boolean;

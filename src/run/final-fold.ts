@@ -39,6 +39,7 @@ export function onVerified(execution: Execution, event: Event<"verified">): void
 	execution.lastCheck = results.at(-1) ?? execution.lastCheck;
 	execution.stalls = 0;
 	verification.broken = broken;
+	verification.endedAt = event.at;
 	const hasPassed = (command: string): boolean => verification.passed.some((each) => each.command === command);
 	verification.passed.push(...results.filter(({ passed, command }) => passed && !hasPassed(command)));
 	noteResults(execution, results);

@@ -41,13 +41,17 @@ export class ToolBatch {
 			.filter(({ by }) => by !== "git add")
 			.flatMap(({ file }) => [checkout.locate(file), ...this.#tryToResolve(file)]);
 
-		const [before, endWatch] = await Promise.all([this.tracker.start({ files, targets }), checkout.watch("tools")]);
+		const [before, endWatch] = await Promise.all([
+			this.tracker.start({ files, targets, commands }, this.#engine.execution.checkout),
+			checkout.watch("tools"),
+		]);
 		await lease.report({ type: "tools-started", before });
 		this.#findStray = () => endWatch(commands);
 	}
 
-	noteWritten(file: string): void {
-		if (this.isOpen) this.tracker.noteWritten(this.resolve(file));
+	/** A file tool gives the path that it has written. */
+	noteEnded(written?: string): void {
+		if (this.isOpen) this.tracker.noteEnded(written && this.resolve(written));
 	}
 
 	async close(): Promise<void> {

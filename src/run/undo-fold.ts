@@ -3,7 +3,7 @@ import { joinChanges } from "../checkout/changes.ts";
 import { type Event, NO_EVIDENCE, setState } from "./evidence-fold.ts";
 import { type Execution, recordOf, stepOf } from "./execution.ts";
 import { hasSameChecks, isSameWork } from "./reconcile.ts";
-import { setAside, takeUp } from "./work-fold.ts";
+import { dropStaleDrift, setAside, takeUp } from "./work-fold.ts";
 
 export function onUndone(execution: Execution, { count, moves = [], swap }: Event<"undone">): void {
 	const work = execution.finished.splice(execution.finished.length - count);
@@ -25,8 +25,7 @@ export function onUndone(execution: Execution, { count, moves = [], swap }: Even
 		execution,
 		execution.revision.ids.findLast((id) => recordOf(execution, id).setAside),
 	);
-	const kept = execution.finished.flatMap(({ changes }) => changes.map((each) => `/${each.path}`));
-	execution.drift = execution.drift.filter((name) => kept.some((file) => file.endsWith(`/${name}`)));
+	dropStaleDrift(execution);
 }
 
 export function onRedone(execution: Execution, { swap }: Event<"redone">): void {

@@ -82,7 +82,7 @@ function verificationTasks(execution: Execution, { updatedAt }: RunState["run"])
 	const startedAt = stepTasks(execution).at(-1)?.endedAt;
 	if (!isAllDone(execution) || startedAt === undefined) return [];
 	const outcome = isVerified(execution)
-		? ({ state: "done", endedAt: updatedAt } as const)
+		? ({ state: "done", endedAt: execution.verification.endedAt ?? updatedAt } as const)
 		: ({ state: "running" } as const);
 	return [{ name: `execute:${VERIFICATION}`, stage: "execute", lens: VERIFICATION, startedAt, usd: 0, ...outcome }];
 }

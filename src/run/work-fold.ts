@@ -1,6 +1,15 @@
 // Which step each change belongs to. Undo, cards and step commits rest on this part of the fold.
-import { type Change, isDeliberate, isWork, joinChanges } from "../checkout/changes.ts";
-import { change, changesOf, type Execution, isManual, isWatched, recordOf, unsettledWork } from "./execution.ts";
+import { type Change, isDeliberate, isWork, joinChanges, withoutUnsure } from "../checkout/changes.ts";
+import {
+	allChanges,
+	change,
+	changesOf,
+	type Execution,
+	isManual,
+	isWatched,
+	recordOf,
+	unsettledWork,
+} from "./execution.ts";
 import type { Work } from "./execution-events.ts";
 
 export function settleAll(execution: Execution): void {
@@ -35,6 +44,24 @@ export function addChanges(execution: Execution, changes: Change[]): void {
 	if (changes.length && !changes.some(isDeliberate)) return;
 	execution.hasChanged = true;
 	Object.assign(execution.rounds.at(-1) ?? {}, { hasChanged: true });
+}
+
+export function disown(execution: Execution, files: string[], within: "unsettled" | "all"): void {
+	const without = (changes: Change[]): Change[] =>
+		withoutUnsure(
+			changes,
+			changes.flatMap(({ path }) => (files.includes(path) ? [] : path)),
+		);
+	for (const work of within === "all" ? execution.finished : unsettledWork(execution))
+		work.changes = without(work.changes);
+	if (within === "all") execution.unfinished = without(execution.unfinished);
+	dropStaleDrift(execution);
+}
+
+/** Changes are named from the top of the repo, and drift from the project. */
+export function dropStaleDrift(execution: Execution): void {
+	const changed = allChanges(execution).map(({ path }) => `/${path}`);
+	execution.drift = execution.drift.filter((name) => changed.some((file) => file.endsWith(`/${name}`)));
 }
 
 export function addToLastWork({ finished }: Execution, changes: Change[]): void {

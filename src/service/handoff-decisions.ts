@@ -4,7 +4,7 @@ import { requireFreeBranch } from "../checkout/copy/worktree.ts";
 import { updatePullRequest } from "../checkout/pull-request.ts";
 import { reopenPlan } from "../plan/folder.ts";
 import type { Decision } from "../run/events.ts";
-import { type Execution, failingChecks, isAllDone } from "../run/execution.ts";
+import { allChanges, type Execution, failingChecks, isAllDone } from "../run/execution.ts";
 import type { Comment } from "../run/execution-events.ts";
 import { shortId } from "../run/ids.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
@@ -13,7 +13,7 @@ import { filesOf } from "../run/run-patch.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import { withQuotes } from "./comments.ts";
-import { type Commit, commitInCheckout, type Vouch } from "./commits.ts";
+import { type Commit, commitInCheckout, requireSnapshots, requireStored, type Vouch } from "./commits.ts";
 import { targetOfRun } from "./execute.ts";
 import { requireShortNote } from "./gate.ts";
 import { handOffIn, uncommitted } from "./handoff.ts";
@@ -78,13 +78,17 @@ export async function commitWork(
 ): Promise<Commit> {
 	const log = await openRun(service, id);
 	const { commitMessage, files } = await handOffIn(service, log);
-	// This says why there is no diff.
-	if (!files) await filesOf(service.workspace, log);
+	if (!files) {
+		// One of these says why there is no diff.
+		const entries = allChanges(executionOf(log)).flatMap(({ from, to }) => [from, to]);
+		await requireStored(await requireSnapshots(service.workspace, log.folder), entries, "committed");
+		await filesOf(service.workspace, log);
+	}
 	if (!commitMessage)
 		throw new GroundworkError("invalid", `Run ${shortId(log.id)} has no finished work to commit here.`);
 
 	const changes = joinChanges([], await uncommitted(service, log));
-	return commitInCheckout(service, log, changes, { message: message ?? commitMessage, vouch });
+	return commitInCheckout(service, log, changes, { message: message ?? commitMessage, vouch, within: "all" });
 }
 
 export async function acceptDoubts(service: Service, id: string): Promise<Run> {

@@ -185,7 +185,12 @@ export async function acceptWork(
 	commit?: { message: string; vouch: Vouch },
 ): Promise<Commit | undefined> {
 	const log = await underReview(service, id);
-	const made = commit && (await commitInCheckout(service, log, changesOf(unsettledWork(executionOf(log))), commit));
+	const made =
+		commit &&
+		(await commitInCheckout(service, log, changesOf(unsettledWork(executionOf(log))), {
+			...commit,
+			within: "unsettled",
+		}));
 	await decide(service, log, { type: "accepted" }, "accept");
 	return made;
 }

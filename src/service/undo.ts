@@ -1,7 +1,8 @@
 // Undo and redo, in the user's own checkout.
 import path from "node:path";
-import { type Change, isDeliberate, isRecorded, joinChanges, unsureFiles, withoutUnsure } from "../checkout/changes.ts";
+import { type Change, isDeliberate, isRecorded, isWork, joinChanges, withoutUnsure } from "../checkout/changes.ts";
 import { ownCheckout } from "../checkout/checkout.ts";
+import { blobIn } from "../checkout/entries.ts";
 import type { Snapshots } from "../checkout/snapshots/store.ts";
 import { findUnwatchedChanges } from "../checkout/snapshots/survey.ts";
 import { exportEarlier, planTakeBack, type TakeBack } from "../checkout/snapshots/take-back.ts";
@@ -13,11 +14,14 @@ import type { RunLog } from "../run/store.ts";
 import { carryOut } from "../run/undo.ts";
 import { nameSteps } from "../run/waits.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
+import { askGit } from "../workspace/git.ts";
 import { listSome } from "../workspace/text.ts";
-import { requireSnapshots, type Vouch } from "./commits.ts";
+import { askAbout, requireSnapshots, requireStored, type Vouch } from "./commits.ts";
 import { decide } from "./launch.ts";
 import { requireFree, runOfPlan } from "./plans.ts";
 import type { Service } from "./service.ts";
+
+const MAX_LOOKED_UP = 100;
 
 export interface UndoOptions {
 	/** The step in progress if it has changed anything, else the last finished one; or all that a card shows. */
@@ -86,11 +90,25 @@ async function allOrNothing<T>(log: RunLog, done: "undone" | "redone", work: () 
 }
 
 function describeRest({ merged, unrecorded }: TakeBack, left: string[]): string[] {
+	const edited = merged.filter((name) => !left.includes(name));
 	return [
 		unrecorded.length && `Not restored, since no snapshot holds it: ${listSome(unrecorded, 20)}.`,
-		left.length && `Left as it is, since it may be yours: ${listSome(left, 20)}.`,
-		merged.length && `Your own edits are still in ${listSome(merged)}.`,
+		left.length && `What may be yours is left in ${listSome(left, 20)}.`,
+		edited.length && `Your own edits are still in ${listSome(edited)}.`,
 	].flatMap((sentence) => sentence || []);
+}
+
+async function describeKept({ top }: Snapshots, changes: Change[], { moves, unrecorded }: TakeBack): Promise<string> {
+	if (!moves.length && !unrecorded.length && changes.some((change) => isWork(change) && !change.unsure))
+		return "Its changes were not in your files; a stash or another branch may still have them.";
+
+	const names = moves
+		.filter(({ from }) => blobIn(from))
+		.map((move) => move.path)
+		.slice(0, MAX_LOOKED_UP);
+	const inCommit = names.length ? await askGit(top, ["ls-tree", "-z", "HEAD", "--", ...names]) : "";
+	const isCommitted = moves.some(({ from }) => blobIn(from) && inCommit?.includes(` ${blobIn(from)}\t`));
+	return `${isCommitted ? "Its commit stays. " : ""}What it replaced is kept, and /plan:redo brings that back.`;
 }
 
 /** Undefined if the user, being asked, has called it off. */
@@ -107,9 +125,13 @@ export async function undoWork(service: Service, planFile: string, options: Undo
 	const all: Change[] = joinChanges(changesOf(work), execution.unfinished);
 
 	const seen = log.updates.length;
-	const unsure = unsureFiles(all.filter(isRecorded));
-	const vouched = unsure.length ? await options.vouch(unsure) : [];
-	if (!vouched) return undefined;
+	await requireStored(
+		snapshots,
+		all.map(({ from }) => from),
+		"undone",
+	);
+	const answer = await askAbout(snapshots, all.filter(isRecorded), options.vouch);
+	if (!answer) return undefined;
 
 	const steps = work.flatMap((each) => each.steps);
 	const unwatched = await findUnwatchedChanges(
@@ -123,7 +145,7 @@ export async function undoWork(service: Service, planFile: string, options: Undo
 
 		// What was not recorded is not touched, but named.
 		const named = all.filter((change) => !isRecorded(change)).map((change) => change.path);
-		const found = await planTakeBack(snapshots, withoutUnsure(all, [...vouched, ...named]), options.overwrites);
+		const found = await planTakeBack(snapshots, withoutUnsure(all, [...answer.agents, ...named]), options.overwrites);
 		found.unrecorded = [...new Set([...found.unrecorded, ...unwatched])];
 		const { moves, overlapping } = found;
 		if (overlapping.length && !options.overwrites) {
@@ -137,10 +159,9 @@ export async function undoWork(service: Service, planFile: string, options: Undo
 	});
 
 	const name = nameOfWork(execution, steps);
-	const left = unsure.filter((file) => !vouched.includes(file));
-	const kept = "What it replaced is kept, and /plan:redo brings that back.";
+	const { left } = answer;
 	return {
-		report: [`Undid ${name}.`, ...describeRest(plan, left), kept].join(" "),
+		report: [`Undid ${name}.`, ...describeRest(plan, left), await describeKept(snapshots, all, plan)].join(" "),
 		message: workUndone(name, [...plan.unrecorded, ...left]),
 		isPartial: plan.unrecorded.length > 0,
 		file: planFileOf(workspace, log.state) ?? planFile,

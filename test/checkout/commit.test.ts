@@ -84,6 +84,41 @@ test("husky's hooks run with the project's dependencies, may reword the message,
 	expect(project.git("log", "-1", "--format=%B").trim()).toBe("GW-7 Step\nLinted");
 });
 
+test("a hook that stashes the work, or empties the commit, refuses it, and one that drops a file deletes none", async () => {
+	const project = projectWith();
+	const { commit, changes } = await stepBesideUser(project);
+	const before = filesOf(project);
+	for (const script of ["git stash -q", "git reset -q --hard"]) {
+		addHook(project, ".git/hooks/pre-commit", script);
+		await expect(commit(changes)).rejects.toThrow(/stashed the work, or took all/);
+	}
+
+	addHook(project, ".git/hooks/pre-commit", "git rm -qf new.txt; git checkout -q HEAD shared.txt");
+	await commit(changes);
+	expect([linesIn(project, "show"), filesOf(project)]).toEqual([["-old"], before]);
+});
+
+test("a hook that adds everything does not get what only an uncommitted rule ignores", async () => {
+	const project = projectWith();
+	project.write({ ".gitignore": "settings.py\n", "settings.py": "mine" });
+	addHook(project, ".git/hooks/pre-commit", "git add -A");
+	const { commit, changes } = await stepBesideUser(project);
+	await commit(changes);
+	expect(project.git("show", "--name-only", "--format=")).toBe("new.txt\nold.txt\nshared.txt\n");
+});
+
+test.each(["mv draft.txt moved.txt", "cp draft.txt moved.txt"])(
+	"the user's draft is not committed after %s",
+	async (command) => {
+		const project = projectWith();
+		project.write({ "draft.txt": "mine\n" });
+		const { commit, changesOf } = await record(project);
+		await expect(commit(await changesOf(() => execSync(command, { cwd: project.root })))).rejects.toThrow(
+			/tangled.*moved\.txt/,
+		);
+	},
+);
+
 test("a commit has what git's filters and line ends make of the files", async () => {
 	const project = projectWith({ ".gitattributes": "*.nb filter=strip\n", "crlf.bat": "a\r\n" });
 	project.git("config", "filter.strip.clean", "sed /output/d");

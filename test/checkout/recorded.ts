@@ -24,9 +24,10 @@ export async function record(project, folder = "") {
 	return {
 		snapshots,
 		/** `named` are the paths that the tools say they write. */
-		async changesOf(work, named = []) {
-			await tracker.start({ files: [], targets: named.map(project.path) });
+		async changesOf(work, named = [], commands = []) {
+			await tracker.start({ files: [], targets: named.map(project.path), commands });
 			await work();
+			tracker.noteEnded();
 			const { changes } = await tracker.stop();
 			if (tracker.off) throw new Error(tracker.off);
 			return changes;

@@ -185,6 +185,33 @@ describe("the user's edits", () => {
 	});
 });
 
+describe("a change during a command", () => {
+	test("is unsure if it came in the middle, although the command writes that file", async () => {
+		const project = projectWith();
+		const { changesOf } = await record(project);
+		const work = () =>
+			sh(project, "echo agent | tee -a old.txt shared.txt; sleep 0.6; echo mine >> shared.txt; sleep 0.6");
+		expect(unsureFiles(await changesOf(work, ["old.txt", "shared.txt"]))).toEqual(["shared.txt"]);
+	});
+
+	test("is sure if a script names the file, or a package manager wrote it", async () => {
+		const project = projectWith({ "package.json": "{}" });
+		const { changesOf } = await record(project);
+		const script = `python3 -c "open('old.txt', 'w').write('x')"`;
+		const work = () => sh(project, `${script}; date | tee package.json > package-lock.json`);
+		const changes = await changesOf(work, [], [script]);
+		expect([changes.length, unsureFiles(changes)]).toEqual([3, []]);
+	});
+});
+
+test("a nested repository that was deleted gets its files back, and its history is named as lost", async () => {
+	const project = projectWith();
+	sh(project, "git init -q nested; echo n > nested/n.txt; mkdir empty");
+	const { changesOf, takeBack } = await record(project);
+	const { unrecorded } = await takeBack(await changesOf(() => sh(project, "git clean -ffdxq")));
+	expect([unrecorded, project.read("nested/n.txt"), project.has("empty")]).toEqual([["nested/.git/"], "n\n", true]);
+});
+
 test("a file that was only touched is no change, and nor is what a test run leaves in ignored places", async () => {
 	const project = projectWith({ ".gitignore": "dist/\n__pycache__/\n" });
 	project.write({ "__pycache__/a.pyc": "1" });
@@ -212,7 +239,7 @@ test.each([
 	["echo a > a.txt 2>&1; cat b.txt >> 'c d.txt' < in.txt", ["a.txt", "c d.txt"]],
 	["cd sub && rm -f x y; (cd deep; touch z); touch w", ["sub/x", "sub/y", "sub/deep/z", "sub/w"]],
 	["cp old.txt new.txt; mv shared.txt sub", ["new.txt", "sub/shared.txt", "shared.txt"]],
-	["rm sub/*.txt; sed -n 1p old.txt; node --test old.txt; git add old.txt", ["sub/a.txt"]],
+	["rm sub/*.txt; sed -n 1p old.txt; node --test old.txt", ["sub/a.txt"]],
 	['cd "$DIR"; rm old.txt', []],
 ])("the command %s plainly writes %j", (command, files) => {
 	const { root } = createProject({ "sub/a.txt": "" }, { git: false });

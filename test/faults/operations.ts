@@ -2,6 +2,7 @@
 import path from "node:path";
 import { PrivateCopy } from "../../src/checkout/copy/private-copy.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
+import { vouchFor } from "../../src/service/commits.ts";
 import { commitWork } from "../../src/service/handoff-decisions.ts";
 import { plansWithProgress } from "../../src/service/plans.ts";
 import { prune } from "../../src/service/prune.ts";
@@ -9,7 +10,7 @@ import { openService } from "../../src/service/service.ts";
 import { undoWork } from "../../src/service/undo.ts";
 import { failAt } from "./inject.ts";
 
-const vouch = async (files) => files;
+const vouch = vouchFor(true);
 const onlyPlan = async (service) => (await plansWithProgress(service))[0];
 
 export function openCopy({ workspace }) {

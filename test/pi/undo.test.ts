@@ -34,7 +34,7 @@ test("undo asks about what was saved during a command, and takes no answer for a
 
 	pi.type("/plan:undo");
 	await pi.choose(/changed while/, /^Leave/);
-	expect(await pi.notice(/Undid step 1/)).toContain("may be yours: app.js, notes.md");
+	expect(await pi.notice(/Undid step 1/)).toContain("may be yours is left in app.js, notes.md");
 	expect([marks(), project.has("hello.txt"), project.read("app.js"), project.read("notes.md")]).toEqual([
 		" ",
 		false,
@@ -60,16 +60,27 @@ test("redo brings back what undo replaced, with the step's tick and its proof", 
 	await pi.notice(/no undo to take back/);
 });
 
-test("a step's commit asks too, and the command leaves such files out unless it is told", async () => {
+test("a step's commit asks too, shows the lines, and does not ask again about what is the user's", async () => {
 	const { project, pi } = await savedDuringTests("/plan:run step");
 	await pi.choose(/Finished step 1/, /commit/);
 	(await pi.dialog(/Commit message/)).answer("Greet");
-	await pi.choose(/changed while/, /^Leave/);
+	await pi.choose(/changed while.*app\.js\n {2}-export.*\n {2}\+mine/s, /^Leave/);
 	await pi.notice(/Plan complete/);
 	expect(project.git("show", "--name-only", "--format=")).toBe("hello.txt\n");
 
+	await pi.command("/plan:undo");
+	expect([await pi.notice(/Undid/), project.read("notes.md")]).toEqual([
+		expect.stringContaining("Its commit stays"),
+		"mine\n",
+	]);
+});
+
+test("the command leaves out what may be the user's unless it is told", async () => {
+	const { project, pi } = await savedDuringTests();
+	await pi.notice(/Plan complete/);
 	const { cli, json } = commandsIn(project);
 	const { id } = (await json("status")).runs[0];
+	expect((await cli("commit", id)).stdout).toContain("leaves out what may be yours in app.js, notes.md");
 	expect((await cli("commit", id)).stderr).toContain("may have changed app.js, notes.md yourself");
 	await cli("commit", id, "--all");
 	expect(project.git("show", "--name-only", "--format=")).toBe("app.js\nnotes.md\n");
@@ -138,6 +149,6 @@ test("a finished run keeps only what undo needs, for its owner alone, until it e
 	expect(existsSync(folder)).toBe(false);
 
 	await pi.command("/plan:undo");
-	await pi.notice(/Nothing was undone: the snapshot of data\.bin is no longer stored/);
+	await pi.notice(/Nothing was undone: the snapshots of this work have expired/);
 	expect([project.has("hello.txt"), (await json("status")).runs[0].status]).toEqual([true, "done"]);
 });

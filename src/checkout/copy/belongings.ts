@@ -50,7 +50,8 @@ export async function findListed(top: string): Promise<string[]> {
 
 /** Husky, for one, keeps the hooks that git runs in an ignored folder. */
 export async function findHooks({ project }: ProjectCopy): Promise<string[]> {
-	const hooks = await hooksFolder(project.top);
+	// Its `.husky/_` only calls the scripts beside it, which may not be committed yet.
+	const hooks = (await hooksFolder(project.top)).replace(/[/\\]_$/, "");
 	const isInTree = isInside(project.top, hooks) && !isInside(project.commonDir, hooks) && existsSync(hooks);
 	return isInTree ? listUntracked(project.top, "--", displayPath(project.top, hooks)) : [];
 }

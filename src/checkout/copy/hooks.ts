@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { quote } from "../../guard/shell/words.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
-import { askGit, joinNul } from "../../workspace/git.ts";
+import { askGit, joinNul, splitNul } from "../../workspace/git.ts";
 import { type Place, runCheck } from "../check.ts";
 import type { CheckResult } from "../check-result.ts";
 import type { Refusal } from "../outcomes.ts";
@@ -20,6 +20,10 @@ const TRY_MESSAGE = `${IN_TOP} && "$(git rev-parse --git-path hooks)/commit-msg"
 
 /** A hook that is not executable has refused nothing. */
 const hasRefused = ({ passed, outcome }: CheckResult): boolean => !passed && outcome !== "exit 126";
+
+function idOf(copy: ProjectCopy, name: string): Promise<string | undefined> {
+	return askGit(copy.top, ["rev-parse", "-q", "--verify", name]);
+}
 
 export async function hasHooks(top: string): Promise<boolean> {
 	const [folder, configured] = await Promise.all([
@@ -52,10 +56,24 @@ export async function commitWithHooks(
 	};
 
 	const before = await copy.git(["write-tree"]);
+	const [stash, parent] = await Promise.all([idOf(copy, "refs/stash"), idOf(copy, "HEAD")]);
+	const hasStashed = async (): Promise<boolean> => (await idOf(copy, "refs/stash")) !== stash;
+
 	let result = await run(COMMIT);
 	// A formatting hook mends the files and fails, and passes the next time.
-	if (!result.passed) await stagePaths(copy, paths);
-	if (!result.passed && (await copy.git(["write-tree"])) !== before) result = await run(COMMIT);
+	if (!result.passed && !(await hasStashed())) {
+		await stagePaths(copy, paths);
+		if ((await copy.git(["write-tree"])) !== before) result = await run(COMMIT);
+	}
+
+	const flags = ["--root", "-r", "-z", "--name-only", "--no-commit-id"];
+	const taken = new Set(result.passed ? splitNul(await copy.git(["diff-tree", ...flags, "HEAD"])) : []);
+	const isInStash = paths.some((name) => !taken.has(name)) && (await hasStashed());
+	if (isInStash || (result.passed && !taken.size)) {
+		if (parent) await copy.git(["update-ref", "HEAD", parent]);
+		await copy.git(["read-tree", "-u", "--reset", before.trim()]);
+		return { output: `${result.output}\nThe hook stashed the work, or took all of it out of the commit.`.trim() };
+	}
 	if (result.passed) return undefined;
 	if (result.outcome !== "exit 1") throw new Error(`git commit failed (${result.outcome}): ${result.output}`);
 

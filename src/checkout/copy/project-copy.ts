@@ -69,7 +69,7 @@ export class ProjectCopy {
 	/** It holds the copy, and what the copy needs beside it. */
 	readonly folder: string;
 	readonly top: string;
-	/** Links to the folders of objects that it borrows. They follow a project that moves. */
+	/** Links to the repositories whose objects it borrows. They follow a project that moves. */
 	readonly borrowed: string;
 
 	constructor(project: Repository, folder: string) {
@@ -199,13 +199,13 @@ export class ProjectCopy {
 		return existsSync(path.join(top, name, ".git")) ? findRepository(path.join(top, name)) : undefined;
 	}
 
-	/** Gives the link through which the repository at `top` borrows. */
+	/** Gives the folder from which the repository at `top` borrows objects. Git LFS finds its own beside that. */
 	#borrow(original: Repository, top: string): string {
 		const name = createHash("sha1").update(path.relative(this.top, top)).digest("hex").slice(0, 8);
 		const link = path.join(this.borrowed, name);
 		mkdirSync(this.borrowed, { recursive: true, mode: 0o700 });
 		rmSync(link, { force: true });
-		symlinkSync(original.objects, link, "junction");
-		return link;
+		symlinkSync(path.dirname(original.objects), link, "junction");
+		return path.join(link, path.basename(original.objects));
 	}
 }

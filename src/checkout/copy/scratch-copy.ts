@@ -73,7 +73,10 @@ async function bringIgnored(copy: ProjectCopy, from: string): Promise<void> {
 		return stat !== undefined && !stat.isDirectory() && stat.size <= MAX_IGNORED_BYTES;
 	};
 	const [ignored, hooks] = await Promise.all([listIgnored(from), findHooks(copy)]);
-	for (const name of [...ignored.filter(isSmallFile), ...hooks])
+	// The rule that ignores one may not be committed yet.
+	const names = [...ignored.filter(isSmallFile), ...hooks];
+	copy.exclude(names);
+	for (const name of names)
 		if (look(path.join(from, name)) && !look(path.join(copy.top, name)))
 			copyPath(path.join(from, name), path.join(copy.top, name));
 }

@@ -102,6 +102,11 @@ export class Recorder {
 		}
 		for (const change of changes) if (this.#wasMovedIn(change, before.at, inodes)) change.from = FROM_ELSEWHERE;
 
+		// Its files can be brought back, and its history cannot.
+		const inner = this.#state?.mirror.survey.innerRepositories;
+		for (const { path: name } of changes.filter((change) => !change.to && inner?.has(change.path)))
+			changes.push({ path: `${name}/.git`, from: "040755 ?repository", unseen: true });
+
 		for (const name of new Set([...was.staged.keys(), ...is.staged.keys()])) {
 			const [from, to] = [was.staged.get(name), is.staged.get(name)];
 			if (from !== to) changes.push({ path: name, from, to, staged: true });

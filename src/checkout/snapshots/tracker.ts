@@ -5,8 +5,9 @@ import { describeError } from "../../workspace/errors.ts";
 import { describeNoRepo } from "../../workspace/git.ts";
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Change, isOfFolder, isRecorded, isWork } from "../changes.ts";
-import { foldersAbove, look, stampOf } from "../entries.ts";
+import { type Change, isWork } from "../changes.ts";
+import { look, stampOf } from "../entries.ts";
+import { attribute, type Signs } from "./attribution.ts";
 import type { Recorder, Snapshot } from "./recorder.ts";
 
 /** What the tools of one reply are about to do. The paths are absolute. */
@@ -15,6 +16,7 @@ export interface Intent {
 	files: string[];
 	/** The files and folders that the shell commands plainly write. */
 	targets: string[];
+	commands: string[];
 }
 
 /** What the log keeps of the moment before the tools. `named` has the intent's paths, from the top. */
@@ -30,14 +32,18 @@ export interface Measured {
 	names: string[];
 }
 
+const TIMELY_MS = 400;
+
 export class Tracker {
 	readonly #workspace: Workspace;
 	readonly #recorder?: Recorder;
 	readonly #planFile: () => string;
 	#before?: Snapshot;
-	#intent: Intent = { files: [], targets: [] };
+	#intent: Intent = { files: [], targets: [], commands: [] };
 	/** What the file tools have written, each with its stamp just after. */
 	#written = new Map<string, string | undefined>();
+	/** When the tools began, and when each ended. Absent where nobody else writes, or nobody saw them end. */
+	#moments?: number[];
 	/** Why undo is off, if it is. The work goes on without it. */
 	off?: string;
 
@@ -49,7 +55,7 @@ export class Tracker {
 	}
 
 	/** What changed before now is not the agent's work. */
-	async start(intent: Intent): Promise<BeforeTools | undefined> {
+	async start(intent: Intent, checkout: "own" | "private" = "own"): Promise<BeforeTools | undefined> {
 		this.#intent = intent;
 		this.#written = new Map();
 		this.#before = undefined;
@@ -60,12 +66,14 @@ export class Tracker {
 		} catch (error) {
 			this.off = describeError(error);
 		}
+		this.#moments = checkout === "own" ? [Date.now()] : undefined;
 		return this.#before && { id: this.#before.id, at: this.#before.at, named: this.#wanted() };
 	}
 
-	/** Called when a file tool has written `file`. */
-	noteWritten(file: string): void {
-		this.#written.set(file, this.#stampOf(file));
+	/** Called when a tool has ended. A file tool gives the `file` that it has written. */
+	noteEnded(file?: string): void {
+		this.#moments?.push(Date.now());
+		if (file) this.#written.set(file, this.#stampOf(file));
 	}
 
 	/** What has changed since `start`. */
@@ -78,7 +86,7 @@ export class Tracker {
 
 	/** What has changed since the tools of a process that has died began. */
 	recover({ named, ...before }: BeforeTools): Promise<Change[]> {
-		this.#intent = { files: [], targets: named.map((name) => path.join(this.#top, name)) };
+		this.#intent = { files: [], targets: named.map((name) => path.join(this.#top, name)), commands: [] };
 		this.#before = before;
 		return this.#compare();
 	}
@@ -89,36 +97,31 @@ export class Tracker {
 		try {
 			const after = await recorder.take(this.#wanted());
 			const all = await recorder.between(before, after);
-			const changes = this.#attribute(all.filter((change) => !this.#isPlan(path.join(this.#top, change.path))));
-			return await recorder.keep(changes, before, after);
+			const changes = all.filter((change) => !this.#isPlan(path.join(this.#top, change.path)));
+			return await recorder.keep(attribute(changes, this.#signs()), before, after);
 		} catch (error) {
 			this.off = describeError(error);
 			return [];
 		}
 	}
 
-	/** Marks what may be the user's. A new ignored file that no tool named is a by-product, and is left out. */
-	#attribute(changes: Change[]): Change[] {
+	#signs(): Signs {
+		const { root } = this.#workspace;
 		const isAsWritten = ([file, stamp]: [string, string?]): boolean => this.#stampOf(file) === stamp;
-		const written = [...this.#written].filter(isAsWritten).map(([file]) => file);
-		const named = new Set(this.#fromTop([...written, ...this.#intent.targets]));
-		const isNamed = (name: string): boolean => [name, ...foldersAbove(name)].some((each) => named.has(each));
-
-		const files = changes
-			.filter((change) => !isOfFolder(change))
-			.map((change) => (change.staged || isNamed(change.path) ? change : { ...change, unsure: true }))
-			.filter(({ from, unseen, unsure }) => from || !unseen || !unsure);
-
-		// A folder goes with the files in it.
-		const above = (some: Change[]): Set<string> => new Set(some.flatMap((change) => foldersAbove(change.path)));
-		const aboveAny = above(files);
-		const aboveSure = above([...files.filter(({ unsure }) => !unsure), ...[...named].map((name) => ({ path: name }))]);
-		const folders = changes.filter(isOfFolder).flatMap((change) => {
-			if (!isRecorded(change) && change.from && change.to && aboveSure.has(change.path)) return [];
-			if (isNamed(change.path) || aboveSure.has(change.path)) return change;
-			return aboveAny.has(change.path) || change.from ? { ...change, unsure: true } : [];
-		});
-		return [...folders, ...files];
+		const words = new Set(this.#intent.commands.flatMap((command) => command.match(/[\p{L}\p{N}_.@/+-]+/gu) ?? []));
+		const moments = this.#moments;
+		return {
+			written: new Set(this.#fromTop([...this.#written].filter(isAsWritten).map(([file]) => file))),
+			targets: new Set(this.#fromTop(this.#intent.targets)),
+			isMentioned: (name) => {
+				const file = path.join(this.#top, name);
+				return [file, displayPath(root, file), `./${displayPath(root, file)}`].some((word) => words.has(word));
+			},
+			isTimely: (name) => {
+				const changedAt = look(path.join(this.#top, name))?.ctimeMs;
+				return !changedAt || !moments || moments.some((moment) => Math.abs(changedAt - moment) < TIMELY_MS);
+			},
+		};
 	}
 
 	#wanted(): string[] {

@@ -1,27 +1,39 @@
 // Asks whose the files are that changed while a command of the agent ran, before an undo or a commit takes them.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Vouch } from "../../service/commits.ts";
+import type { UnsureFile, Vouch } from "../../service/commits.ts";
 import { listSome, oneLine } from "../../workspace/text.ts";
 
 const MAX_LISTED = 12;
+const MAX_SHOWN = 3;
+
+const withLines = ({ path, lines }: UnsureFile): string =>
+	[oneLine(path), ...lines.map((line) => `  ${line}`)].join("\n");
 
 /** With nobody to ask, they are left alone. */
 export function askWhose(ctx: ExtensionContext, verb: "Undo" | "Commit"): Vouch {
 	return async (files) => {
-		if (!ctx.hasUI) return [];
+		if (!ctx.hasUI) return { agents: [] };
+		const names = files.map(({ path }) => path);
 		const them = files.length > 1 ? "them" : "it";
-		const [leave, take, each] = [`Leave ${them}: I changed ${them}`, `${verb} ${them} too`, "Decide for each file"];
-		const question = `${listSome(files, MAX_LISTED)} changed while a command of the agent ran. Did you change ${them}?`;
+		const [leave, take] = [`Leave ${them}: I did`, `${verb} ${them} too: the agent did`];
+		const question = `${listSome(names, MAX_LISTED)} changed while a command of the agent ran. Did you change ${them}?`;
+		const shown = files.length <= MAX_SHOWN ? files.filter(({ lines }) => lines.length).map(withLines) : [];
 
-		const choice = await ctx.ui.select(question, [leave, take, ...(files.length > 1 ? [each] : [])]);
-		if (choice !== each) return choice === undefined ? undefined : choice === take ? files : [];
+		const choice = await ctx.ui.select([question, ...shown].join("\n\n"), [
+			leave,
+			take,
+			...(files.length > 1 ? ["Decide for each file"] : []),
+		]);
+		if (choice === undefined) return undefined;
+		if (choice === take) return { agents: names };
+		if (choice === leave) return { agents: [], users: names };
 
-		const vouched: string[] = [];
+		const agents: string[] = [];
 		for (const file of files) {
-			const answer = await ctx.ui.select(oneLine(file), ["Leave it", `${verb} it`]);
+			const answer = await ctx.ui.select(withLines(file), ["Leave it", `${verb} it`]);
 			if (answer === undefined) return undefined;
-			if (answer !== "Leave it") vouched.push(file);
+			if (answer !== "Leave it") agents.push(file.path);
 		}
-		return vouched;
+		return { agents, users: names.filter((name) => !agents.includes(name)) };
 	};
 }

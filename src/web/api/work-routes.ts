@@ -2,6 +2,7 @@
 import { arr, bool, int, obj, opt, type Schema, str } from "@earendil-works/pi-schema";
 import type { Run } from "../../run/run.ts";
 import * as checks from "../../service/checks.ts";
+import { vouchFor } from "../../service/commits.ts";
 import { resumeRun } from "../../service/execute.ts";
 import { handOffOf } from "../../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../../service/handoff-decisions.ts";
@@ -101,13 +102,13 @@ export function workRoutes(service: Service): Route[] {
 				message: opt(words),
 				all: opt(bool({ description: "Also the files that the hand-off calls `unsure`." })),
 			}),
-			output: open({ ok: bool(), commit: str(), leftOut: arr(str()) }),
+			output: open({ ok: bool(), commit: str(), notes: arr(str()) }),
 			async handle({ id, input: { message, all } }) {
-				const { hash, leftOut } = await commitWork(service, id, {
+				const { hash, notes } = await commitWork(service, id, {
 					message,
-					vouch: async (files) => (all ? files : []),
+					vouch: vouchFor(all),
 				});
-				return { ok: true, commit: hash, leftOut };
+				return { ok: true, commit: hash, notes };
 			},
 		}),
 	];
