@@ -114,6 +114,7 @@ export async function execute(job: Job, caller: Caller): Promise<void> {
 		engine.checker.abortBefore();
 		// The patch shows unfinished work too. A run that is no longer ours cannot say so, and need not.
 		if (turn.kind !== "finish") await copy?.publish().catch(() => {});
+		await copy?.close().catch(() => {});
 	}
 
 	if (turn.kind === "wait") await engine.wait(turn.wait);

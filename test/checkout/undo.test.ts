@@ -197,7 +197,7 @@ describe("a change during a command", () => {
 	test("is sure if a script names the file, or a package manager wrote it", async () => {
 		const project = projectWith({ "package.json": "{}" });
 		const { changesOf } = await record(project);
-		const script = `python3 -c "open('old.txt', 'w').write('x')"`;
+		const script = `python3 -c "open('app.py', 'w').write('x')"`;
 		const work = () => sh(project, `${script}; date | tee package.json > package-lock.json`);
 		const changes = await changesOf(work, [], [script]);
 		expect([changes.length, unsureFiles(changes)]).toEqual([3, []]);

@@ -7,6 +7,7 @@ import { describe, expect, test } from "vitest";
 import { onCleanUp } from "../../harness/cleanup.ts";
 import { commandsIn } from "../../harness/cli.ts";
 import { bash, call, write } from "../../harness/model.ts";
+import { findProgram } from "../../harness/programs.ts";
 import { createProject, scratchFolder, writeFiles } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
 import { isAlive } from "../../src/workspace/processes.ts";
@@ -25,6 +26,7 @@ async function run(script, { sandbox = "on", check = undefined, files = {}, prep
 		files: { ...IGNORED, ...files },
 		prepare(project, model) {
 			project.env.GROUNDWORK_SANDBOX = sandbox;
+			if (sandbox === "without layers") useOldBubblewrap(project);
 			prepare(project);
 			model.push(...(typeof script === "function" ? script(project) : script));
 		},
@@ -33,6 +35,14 @@ async function run(script, { sandbox = "on", check = undefined, files = {}, prep
 	const onBranch = () =>
 		started.project.git("diff", "--name-only", "main", halted.execResult.branch).split("\n").filter(Boolean);
 	return { ...started, ...halted, onBranch, resultOf: (turn) => started.model.requests[turn].fresh };
+}
+
+/** Before 0.11 it has no overlays. */
+function useOldBubblewrap({ home, env }) {
+	const script = `#!/bin/sh\ncase " $* " in *" --overlay-src "*) exit 1;; esac\nexec ${findProgram("bwrap")} "$@"\n`;
+	writeFiles(home, { "old/bwrap": script });
+	chmodSync(`${home}/old/bwrap`, 0o755);
+	env.PATH = `${home}/old:${env.PATH}`;
 }
 
 function addProgram(project, name, script) {
@@ -46,7 +56,7 @@ function addSubmodule(project) {
 	project.commit();
 }
 
-describe.each(["on", "off"])("with the sandbox %s", (sandbox) => {
+describe.each(["on", "without layers", "off"])("with the sandbox %s", (sandbox) => {
 	test("the project's absolute path means the copy, for the shell and the file tools, and the stash is the copy's own", async () => {
 		let before = {};
 		const { project, status, onBranch, resultOf } = await run(

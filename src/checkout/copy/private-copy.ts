@@ -6,6 +6,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import type { Plan } from "../../plan/parse.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
+import { removeFolder } from "../../workspace/folders.ts";
 import { askGit } from "../../workspace/git.ts";
 import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
 import { writeAtomic } from "../../workspace/records.ts";
@@ -24,7 +25,7 @@ import { Snapshots } from "../snapshots/store.ts";
 import { targetsOf } from "../snapshots/targets.ts";
 import { uncommittedFiles } from "../uncommitted.ts";
 import { bringBelongings, sourceOf } from "./belongings.ts";
-import { type Layer, launcherFor, layersAfter, type SandboxKind, sandboxKind } from "./confinement.ts";
+import { type Layer, launcherFor, layerScratch, layersAfter, type SandboxKind, sandboxKind } from "./confinement.ts";
 import { passPushHook } from "./hooks.ts";
 import { describeLacks } from "./lacks.ts";
 import { findLeftOut, findUnsaved, land, patchFile, savePatch } from "./landing.ts";
@@ -179,6 +180,11 @@ export class PrivateCopy implements Checkout {
 	/** Brings the patch up to date with all the work so far, committed or not. */
 	publish(): Promise<void> {
 		return this.#savePatch(this.#work);
+	}
+
+	/** Called when the run halts. */
+	close(): Promise<void> {
+		return removeFolder(layerScratch(this.#tree.copy));
 	}
 
 	async handOver({ plan, body, isDraft, needed }: HandOver): Promise<void> {

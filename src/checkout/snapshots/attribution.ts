@@ -1,7 +1,7 @@
 // Tells which of the changes that came while an agent's tools ran are surely its own. Nothing says who wrote a file, so
 // this goes by what the tools name, and by when the file was written.
 import path from "node:path";
-import { isLockFile } from "../../project/kinds.ts";
+import { isLockFile, kindOf } from "../../project/kinds.ts";
 import { type Change, isOfFolder, isRecorded } from "../changes.ts";
 import { foldersAbove } from "../entries.ts";
 
@@ -29,9 +29,11 @@ export function attribute(changes: Change[], { written, targets, isMentioned, is
 	const isInstallers = (name: string): boolean =>
 		isLockFile(name) || (MANIFEST.test(path.basename(name)) && installedIn.has(path.dirname(name)));
 	const isTarget = (name: string): boolean => [name, ...foldersAbove(name)].some((each) => targets.has(each));
+	// A command names its reports too, as in `--junitxml=report.xml`, and those are no work.
+	const isScripted = (name: string): boolean => isMentioned(name) && ["source", "test", "doc"].includes(kindOf(name));
 	const isSure = ({ path: name, staged, unseen }: Change): boolean => {
 		if (staged || written.has(name) || (!unseen && isInstallers(name))) return true;
-		return (isTarget(name) || (!unseen && isMentioned(name))) && isTimely(name);
+		return (isTarget(name) || (!unseen && isScripted(name))) && isTimely(name);
 	};
 
 	const files = changes
