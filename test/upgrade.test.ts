@@ -196,6 +196,15 @@ describe("an execution whose worker was killed", () => {
 		expect(project.git("show", `${BRANCH}:b.txt`)).toBe("b, a first try\n");
 		expect(run.cost.usd).toBeGreaterThan(before.cost.usd);
 		expect([project.read(FILE), project.git("status", "--short")]).toEqual([plan, ""]);
+		expect(project.git("worktree", "list")).not.toContain("sessions");
+	});
+
+	test("keeps its uncommitted edit through a prune, even once it is discarded", async () => {
+		const { json } = await open("half-done-worktree");
+		const { execResult } = await json("discard", ID);
+		const { items } = await json("prune");
+		expect(items.find(({ kind }) => kind === "worktree").keptBecause).toContain("b.txt");
+		expect(readFileSync(`${execResult.worktree}/b.txt`, "utf8")).toBe("b, a first try\n");
 	});
 });
 

@@ -6,6 +6,7 @@ import { blobIn } from "../checkout/entries.ts";
 import type { Snapshots } from "../checkout/snapshots/store.ts";
 import { findUnwatchedChanges } from "../checkout/snapshots/survey.ts";
 import { exportEarlier, planTakeBack, type TakeBack } from "../checkout/snapshots/take-back.ts";
+import { NOT_RECORDED } from "../checkout/snapshots/tracker.ts";
 import { changesOf, type Execution, isAllDone, recordOf, unsettledWork } from "../run/execution.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
 import { workRedone, workUndone } from "../run/prompts.ts";
@@ -90,9 +91,12 @@ async function allOrNothing<T>(log: RunLog, done: "undone" | "redone", work: () 
 }
 
 function describeRest({ merged, unrecorded }: TakeBack, left: string[]): string[] {
+	const lost = unrecorded.map((name) =>
+		name === `${NOT_RECORDED.path}/` ? "all that some of its tools changed" : name,
+	);
 	const edited = merged.filter((name) => !left.includes(name));
 	return [
-		unrecorded.length && `Not restored, since no snapshot holds it: ${listSome(unrecorded, 20)}.`,
+		unrecorded.length && `Not restored, since no snapshot holds it: ${listSome(lost, 20)}.`,
 		left.length && `What may be yours is left in ${listSome(left, 20)}.`,
 		edited.length && `Your own edits are still in ${listSome(edited)}.`,
 	].flatMap((sentence) => sentence || []);

@@ -1,7 +1,7 @@
 // Which project a folder is. Groundwork puts no mark of its own into a project, so it recognises one that has moved by
 // what the folder brings along: its inode, and the first line of git's reflog.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { arr, lit, obj, type Static, str } from "@earendil-works/pi-schema";
 import { agentFolder } from "./paths.ts";
@@ -85,6 +85,9 @@ export function identify(root: string): Identity {
 
 /** Writes down where the project is. Call this when storing something that must follow it. */
 export function remember(root: string, { id, store }: Identity): void {
+	// Version 1 left some of what is below it open to other users.
+	if (existsSync(store)) chmodSync(store, 0o700);
+
 	const known = readKnown(store);
 	const marks = marksOf(root);
 	if (known?.root === root && marks.every((mark) => known.marks.includes(mark))) return;

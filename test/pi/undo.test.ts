@@ -125,6 +125,20 @@ test("an ignored file that the file tools overwrite comes back and is in no diff
 	expect(project.read("data/7.txt")).toBe("mine");
 });
 
+test("undo says so if some of the step could not be recorded", async () => {
+	const store = "$(echo ~/.pi/ultraplan/sessions/*/snapshots)";
+	const script = [
+		bash(`echo agent > app.js; mv ${store} ~/away; touch ${store.replace("/snapshots", "")}/snapshots`),
+		bash(`rm ${store}`),
+		...STEP_1,
+	];
+	const { project, pi } = await executing(script, { plan: ONE_STEP });
+	await pi.notice(/Plan complete/);
+	await pi.command("/plan:undo");
+	expect(await pi.notice(/Undid/)).toContain("no snapshot holds it: all that some of its tools changed");
+	expect(project.has("hello.txt")).toBe(false);
+});
+
 test("a finished run keeps only what undo needs, for its owner alone, until it expires or is pruned", async () => {
 	const rewrite = bash("head -c 3000000 /dev/urandom > data.bin");
 	const start = held(rewrite);

@@ -27,7 +27,7 @@ async function pythonFolders(original: string, shell: Shell): Promise<string[]> 
 }
 
 /** Finds the path of the folder `top` in a text, in each way that a shell spells it. */
-export function spellingsOf(top: string): RegExp {
+function spellingsOf(top: string): RegExp {
 	const fromHome = isInside(homedir(), top) ? top.slice(homedir().length) : undefined;
 	const spellings = [top, ...(fromHome ? ["~", "$HOME", `\${HOME}`].map((home) => home + fromHome) : [])];
 	const names = spellings.flatMap((name) => [name, name.replaceAll(" ", "\\ ")]).map(escapeRegExp);

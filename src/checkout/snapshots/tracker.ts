@@ -34,6 +34,9 @@ export interface Measured {
 
 const TIMELY_MS = 400;
 
+/** Stands for all that the tools changed while recording failed, as on a full disk. Undo then says so. */
+export const NOT_RECORDED: Change = { path: ".", from: "040755 ?before", to: "040755 ?after", unseen: true };
+
 export class Tracker {
 	readonly #workspace: Workspace;
 	readonly #recorder?: Recorder;
@@ -93,7 +96,8 @@ export class Tracker {
 
 	async #compare(): Promise<Change[]> {
 		const [before, recorder] = [this.#before, this.#recorder];
-		if (!before || !recorder) return [];
+		if (!recorder) return [];
+		if (!before) return [NOT_RECORDED];
 		try {
 			const after = await recorder.take(this.#wanted());
 			const all = await recorder.between(before, after);
@@ -101,7 +105,7 @@ export class Tracker {
 			return await recorder.keep(attribute(changes, this.#signs()), before, after);
 		} catch (error) {
 			this.off = describeError(error);
-			return [];
+			return [NOT_RECORDED];
 		}
 	}
 
