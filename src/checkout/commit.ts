@@ -1,21 +1,19 @@
 // A commit of one step's changes and nothing else, even where the user has uncommitted work in the same files. It is put
 // together apart from their index, and their hooks run in a copy that has only what is committed.
-import path from "node:path";
 import { askGit, git } from "../workspace/git.ts";
 import { listSome } from "../workspace/text.ts";
+import { findBorrowed } from "./borrowed.ts";
 import { type Change, isWork } from "./changes.ts";
 import type { Place } from "./check.ts";
 import { applyToFiles, throughHooks } from "./commit-hooks.ts";
 import { refused, setEntries, treeWith } from "./commit-trees.ts";
-import { blobIn, FROM_ELSEWHERE, isUnrecorded, look } from "./entries.ts";
+import { FROM_ELSEWHERE, isUnrecorded } from "./entries.ts";
 import { asGitSees } from "./git-view.ts";
-import { entriesIn, LIST_DIRTY, readDirty, readIndex } from "./repository.ts";
-import { readContent, type Snapshots } from "./snapshots/store.ts";
+import { entriesIn, readIndex } from "./repository.ts";
+import type { Snapshots } from "./snapshots/store.ts";
 import { mergeOnto, untangle } from "./snapshots/untangle.ts";
 import { isNewSecret } from "./uncommitted.ts";
 import { moveRef, writeCommit } from "./write-commit.ts";
-
-const MAX_COMPARED_BYTES = 1 << 20;
 
 function requireUntangled(names: string[]): void {
 	if (!names.length) return;
@@ -40,41 +38,16 @@ async function mergeInto(
 	return [merged, overlapping];
 }
 
-/** The new files that are the user's uncommitted ones under another name: the agent has moved or copied them. */
-async function findBorrowed(
-	snapshots: Snapshots,
-	changes: Change[],
-	committed: Map<string, string>,
-): Promise<string[]> {
-	const added = changes.filter(({ from, to }) => !from && to);
-	if (!added.length) return [];
-
-	const moved = changes.filter(({ path: name, from, to }) => from && !to && !committed.has(name));
-	const ids = new Set(moved.map(({ from }) => blobIn(from)));
-	const ofStep = new Set(changes.map((change) => change.path));
-	for (const name of readDirty(await git(snapshots.top, LIST_DIRTY)).filter((each) => !ofStep.has(each))) {
-		const stat = look(path.join(snapshots.top, name));
-		if (stat?.isFile() && stat.size <= MAX_COMPARED_BYTES)
-			ids.add(snapshots.idOf(await readContent(path.join(snapshots.top, name), stat)));
-	}
-	ids.delete(snapshots.idOf(Buffer.alloc(0)));
-
-	const names = new Set(moved.map((change) => path.basename(change.path)));
-	return added
-		.filter(({ path: name, to }) => ids.has(blobIn(to)) || names.has(path.basename(name)))
-		.map((change) => change.path);
-}
-
 async function changesToCommit(
 	snapshots: Snapshots,
 	work: Change[],
 	committed: Map<string, string>,
 ): Promise<Change[]> {
 	const changes = await untangle(snapshots, work.filter(isWork));
-	requireUntangled([
-		...changes.flatMap((change) => (change.mixed ? change.path : [])),
-		...(await findBorrowed(snapshots, changes, committed)),
-	]);
+	requireUntangled(changes.flatMap((change) => (change.mixed ? change.path : [])));
+	const borrowed = await findBorrowed(snapshots, changes, committed);
+	if (borrowed)
+		throw refused(`${borrowed.path} is made from your uncommitted work in ${borrowed.source}. Commit that first.`);
 	const unrecorded = changes.find(
 		({ from, to }) => (isUnrecorded(from) && from !== FROM_ELSEWHERE) || isUnrecorded(to),
 	);
@@ -90,6 +63,8 @@ export interface Committed {
 	reformatted: Change[];
 	/** The secret files, which it leaves out. */
 	secrets: string[];
+	/** The files that the hooks took out of it. */
+	dropped: string[];
 }
 
 /** Commits on the current branch, with the user's hooks and identity. Undefined if that has it all already. */
@@ -144,7 +119,9 @@ export async function commitChanges(
 		throw error;
 	});
 
+	const dropped = inGit.flatMap(({ path, to }) => (to === committed.get(path) ? path : []));
+
 	// The commit stands, whatever becomes of this.
 	const reformatted = await applyToFiles(snapshots, onDisk).catch(() => []);
-	return { hash: (await git(top, ["rev-parse", "--short", id])).trim(), reformatted, secrets };
+	return { hash: (await git(top, ["rev-parse", "--short", id])).trim(), reformatted, secrets, dropped };
 }

@@ -1,5 +1,5 @@
 // The secrets that a project's commands may print: the values of secret-looking variables, in our environment and in the
-// project's `.env` files.
+// project's `.env` files, and the keys in its other secret files.
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { parseEnv } from "node:util";
@@ -19,8 +19,10 @@ const SECRET_NAME = new RegExp(
 const NAME_OF_A_PLACE = /_(FILE|PATH|DIR|SOCK|NAME|HOST|HEADER|TYPE|PREFIX)$|^GIT_CONFIG_KEY_/i;
 const PASSWORD_IN_URL = /(?<=:\/\/[^\s/@:]{0,200}:)[^\s/@]{1,500}(?=@)/g;
 const ASSIGNMENT = /^((?:export |declare -x )?([A-Z][A-Z\d_]{0,100})=)(\S.*)$/gm;
+/** In a file such as `.npmrc` or `server.key`. */
+const KEY = /[\w+-]{20,}/g;
 const MIN_SECRET_LENGTH = 6;
-const MAX_ENV_FILE_BYTES = 1 << 20;
+const MAX_FILE_BYTES = 1 << 17;
 const MAX_FOLDERS = 1000;
 
 const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !NAME_OF_A_PLACE.test(name);
@@ -30,48 +32,59 @@ const found = new Map<string, { at: number; folders: Promise<string[]> }>();
 const FRESH_MS = 30_000;
 
 /** For when new ones have been brought. */
-export const forgetEnvFiles = (): void => found.clear();
+export const forgetSecretFiles = (): void => found.clear();
 
-const isEnvFile = (name: string): boolean => /^\.env|\.env$|^\.dev\.vars/.test(path.basename(name)) && isSecret(name);
+const isEnvFile = (file: string): boolean => /^\.env|\.env$|^\.dev\.vars/.test(path.basename(file));
 
-/** The folders of the repo that holds `cwd` in which `.env` files may lie. */
-async function findEnvFolders(cwd: string): Promise<string[]> {
+/** The folders of the repo that holds `cwd` in which secret files may lie. */
+async function findFolders(cwd: string): Promise<string[]> {
 	const top = (await findRepository(cwd))?.top;
 	if (!top) return [];
 	const untracked = await listUntracked(top).catch(() => []);
-	const folders = [...untracked.filter(isEnvFile).map(path.dirname), ...untracked];
+	const folders = [...untracked.filter(isSecret).map(path.dirname), ...untracked];
 	return [...new Set([top, ...folders.slice(0, MAX_FOLDERS).map((name) => path.join(top, name))])];
 }
 
-function variablesIn(file: string): [string, string?][] {
+function textOf(file: string): string {
 	try {
 		const stat = statSync(file);
-		return stat.isFile() && stat.size <= MAX_ENV_FILE_BYTES ? Object.entries(parseEnv(readFileSync(file, "utf8"))) : [];
+		return stat.isFile() && stat.size <= MAX_FILE_BYTES ? readFileSync(file, "utf8") : "";
 	} catch {
-		return [];
+		return "";
 	}
 }
 
-/** The values, for commands that run in `cwd`. One of several lines is given line by line. */
-export async function secretValues(cwd: string): Promise<string[]> {
+/** The texts of the secret files, by path, for commands that run in `cwd`. */
+export async function secretFiles(cwd: string): Promise<Map<string, string>> {
 	const known = found.get(cwd);
-	const latest = known && known.at > Date.now() - FRESH_MS ? known : { at: Date.now(), folders: findEnvFolders(cwd) };
+	const latest = known && known.at > Date.now() - FRESH_MS ? known : { at: Date.now(), folders: findFolders(cwd) };
 	found.set(cwd, latest);
 
-	const folders = new Set([cwd, ...(await latest.folders)]);
-	const files = [...folders].flatMap((folder) =>
-		listFolder(folder).flatMap((name) => (isEnvFile(name) ? path.join(folder, name) : [])),
+	const files = [...new Set([cwd, ...(await latest.folders)])].flatMap((folder) =>
+		listFolder(folder).flatMap((name) => (isSecret(name) ? path.join(folder, name) : [])),
 	);
-	const values = [...Object.entries(process.env), ...files.flatMap(variablesIn)].flatMap(([name, value = ""]) => [
+	return new Map(files.map((file) => [file, textOf(file)]));
+}
+
+/** The values in those `files` and in our environment. One of several lines is given line by line. */
+export function secretValues(files: Map<string, string>): string[] {
+	const variables = [...files].flatMap(([file, text]) => (isEnvFile(file) ? Object.entries(parseEnv(text)) : []));
+	const values = [...Object.entries(process.env), ...variables].flatMap(([name, value = ""]) => [
 		...(isSecretName(name) ? value.split(/\r?\n/) : []),
 		...(value.match(PASSWORD_IN_URL) ?? []).filter(isDistinctive),
 	]);
-	return [...new Set([...values, ...knownKeys()])].filter((value) => value.trim().length >= MIN_SECRET_LENGTH);
+	const keys = [...files].flatMap(([file, text]) => (isEnvFile(file) ? [] : (text.match(KEY) ?? [])));
+	const all = [...values, ...keys.filter((key) => /\d/.test(key)), ...knownKeys()];
+	return [...new Set(all)].filter((value) => value.trim().length >= MIN_SECRET_LENGTH);
 }
+
+/** An agent may move or delete a secret file, and what it held stays secret. */
+const seen = new Set<string>();
 
 /** Gives the function that masks them in what a command has printed. */
 export async function maskFor(cwd: string): Promise<(output: string) => string> {
-	const spellings = (await secretValues(cwd))
+	for (const value of secretValues(await secretFiles(cwd))) seen.add(value);
+	const spellings = [...seen]
 		.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])
 		.sort((a, b) => b.length - a.length);
 	const known = spellings.length ? new RegExp([...new Set(spellings)].map(escapeRegExp).join("|"), "g") : undefined;

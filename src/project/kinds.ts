@@ -38,6 +38,11 @@ export function isMarkdown(file: string): boolean {
 	return /\.(md|mdx|markdown)$/i.test(file);
 }
 
+/** What a lock file is made from. */
+export function isManifest(file: string): boolean {
+	return /^(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|Gemfile|composer\.json)$/.test(nameOf(file));
+}
+
 export function isLockFile(file: string): boolean {
 	return LOCK_NAME.test(nameOf(file));
 }

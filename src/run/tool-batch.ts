@@ -7,7 +7,7 @@ import { Tracker } from "../checkout/snapshots/tracker.ts";
 import { realPath, resolvePath } from "../workspace/paths.ts";
 import { findDrift } from "./drift.ts";
 import type { Engine } from "./engine.ts";
-import { planOf } from "./execution.ts";
+import { planOf, stepAtHand, stepOf } from "./execution.ts";
 import type { Reply } from "./replies.ts";
 
 export class ToolBatch {
@@ -41,8 +41,11 @@ export class ToolBatch {
 			.filter(({ by }) => by !== "git add")
 			.flatMap(({ file }) => [checkout.locate(file), ...this.#tryToResolve(file)]);
 
+		const { execution } = this.#engine;
+		const mentions = [...commands, ...(stepOf(execution, stepAtHand(execution))?.files.map(({ path }) => path) ?? [])];
+
 		const [before, endWatch] = await Promise.all([
-			this.tracker.start({ files, targets, commands }, this.#engine.execution.checkout),
+			this.tracker.start({ files, targets, mentions }, execution.checkout),
 			checkout.watch("tools"),
 		]);
 		await lease.report({ type: "tools-started", before });

@@ -113,11 +113,12 @@ export async function commitInCheckout(
 			`Nothing was committed: ${left.length ? mayBeYours : "no change is left to commit"}.`,
 		);
 
-	const { hash, reformatted, secrets } = committed;
+	const { hash, reformatted, secrets, dropped } = committed;
 	if (reformatted.length) await log.append({ type: "reformatted", by, changes: reformatted });
 	const notes = [
 		left.length && `It leaves out what may be yours in ${listSome(left, 20)}.`,
 		secrets.length && `It leaves out the secret ${listSome(secrets, 20)}.`,
+		dropped.length && `Your hooks took ${listSome(dropped)} out of it.`,
 		reformatted.length && `Your hooks changed ${listSome(reformatted.map(({ path }) => path))}.`,
 	];
 	return { hash, notes: notes.flatMap((note) => note || []) };

@@ -136,6 +136,11 @@ export async function undoWork(service: Service, planFile: string, options: Undo
 	);
 	const answer = await askAbout(snapshots, all.filter(isRecorded), options.vouch);
 	if (!answer) return undefined;
+	if (answer.left.length && !withoutUnsure(all, answer.agents).some(isDeliberate))
+		throw new GroundworkError(
+			"invalid",
+			`Nothing was undone: all that changed may be yours (${listSome(answer.left)}).`,
+		);
 
 	const steps = work.flatMap((each) => each.steps);
 	const unwatched = await findUnwatchedChanges(
@@ -200,7 +205,11 @@ export async function redoWork(service: Service, planFile: string): Promise<Undo
 		undone.work.flatMap((each) => each.steps),
 	);
 	return {
-		report: [`Brought back ${name}.`, ...describeRest(plan, [])].join(" "),
+		report: [
+			`Brought back ${name}.`,
+			...describeRest(plan, []),
+			...(isAllDone(execution) ? ["/plan:run finishes the plan."] : []),
+		].join(" "),
 		message: workRedone(name),
 		isPartial: plan.unrecorded.length > 0,
 		file: planFileOf(workspace, log.state) ?? planFile,

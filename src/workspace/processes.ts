@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { errorCode } from "./errors.ts";
+import { listFolder } from "./folders.ts";
 
 /** Names a process in a stored record. Where the system tells its start time, a reused pid is not mistaken for it. */
 export interface ProcessMark {
@@ -29,4 +30,15 @@ export function isAlive({ pid, started }: ProcessMark): boolean {
 	}
 	const now = linuxStatus(pid);
 	return now.state !== "Z" && (!started || !now.started || now.started === started);
+}
+
+/** Kills the processes whose environment has `variable`, given as NAME=value. Only Linux tells. */
+export function endProcessesWith(variable: string): void {
+	for (const pid of listFolder("/proc").map(Number).filter(Boolean)) {
+		try {
+			if (readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(variable)) process.kill(pid, "SIGKILL");
+		} catch {
+			// It has ended, or is someone else's.
+		}
+	}
 }

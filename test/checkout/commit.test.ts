@@ -94,7 +94,7 @@ test("a hook that stashes the work, or empties the commit, refuses it, and one t
 	}
 
 	addHook(project, ".git/hooks/pre-commit", "git rm -qf new.txt; git checkout -q HEAD shared.txt");
-	await commit(changes);
+	expect((await commit(changes)).dropped).toEqual(["new.txt", "shared.txt"]);
 	expect([linesIn(project, "show"), filesOf(project)]).toEqual([["-old"], before]);
 });
 
@@ -107,14 +107,14 @@ test("a hook that adds everything does not get what only an uncommitted rule ign
 	expect(project.git("show", "--name-only", "--format=")).toBe("new.txt\nold.txt\nshared.txt\n");
 });
 
-test.each(["mv draft.txt moved.txt", "cp draft.txt moved.txt"])(
+test.each(["mv draft.txt moved.txt", "cp draft.txt moved.txt", "sed s/line.3/agent/ shared.txt > moved.txt"])(
 	"the user's draft is not committed after %s",
 	async (command) => {
 		const project = projectWith();
-		project.write({ "draft.txt": "mine\n" });
+		project.write({ "draft.txt": "mine\n", "shared.txt": `${LINES}my line\n` });
 		const { commit, changesOf } = await record(project);
 		await expect(commit(await changesOf(() => execSync(command, { cwd: project.root })))).rejects.toThrow(
-			/tangled.*moved\.txt/,
+			/moved\.txt is made from your uncommitted/,
 		);
 	},
 );

@@ -24,8 +24,8 @@ export async function record(project, folder = "") {
 	return {
 		snapshots,
 		/** `named` are the paths that the tools say they write. */
-		async changesOf(work, named = [], commands = []) {
-			await tracker.start({ files: [], targets: named.map(project.path), commands });
+		async changesOf(work, named = [], mentions = []) {
+			await tracker.start({ files: [], targets: named.map(project.path), mentions });
 			await work();
 			tracker.noteEnded();
 			const { changes } = await tracker.stop();

@@ -9,7 +9,7 @@ import { scratchFolder } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
 import { expireSnapshots } from "../../src/run/expiry.ts";
 import { fileStore } from "../../src/run/files/store.ts";
-import { executing, held, loaded, PLAN, STEP_1, STEP_2 } from "./scene.ts";
+import { ARCHIVED, executing, held, loaded, PLAN, STEP_1, STEP_2 } from "./scene.ts";
 
 const ONE_STEP = PLAN.replace(/2\. \[ \].*/s, "");
 
@@ -58,13 +58,16 @@ test("redo brings back what undo replaced, with the step's tick and its proof", 
 	expect((await commandsIn(project).json("show", "greet")).steps[0].proof).toBe("proven");
 	await pi.command("/plan:redo");
 	await pi.notice(/no undo to take back/);
+
+	pi.type("/plan:run checks");
+	await until(() => project.has(ARCHIVED));
 });
 
 test("a step's commit asks too, shows the lines, and does not ask again about what is the user's", async () => {
 	const { project, pi } = await savedDuringTests("/plan:run step");
 	await pi.choose(/Finished step 1/, /commit/);
 	(await pi.dialog(/Commit message/)).answer("Greet");
-	await pi.choose(/changed while.*app\.js\n {2}-export.*\n {2}\+mine/s, /^Leave/);
+	await pi.choose(/changed while.*app\.js\n {2}-export.*\n {2}\+mine/s, /for good/);
 	await pi.notice(/Plan complete/);
 	expect(project.git("show", "--name-only", "--format=")).toBe("hello.txt\n");
 

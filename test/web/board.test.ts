@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -114,6 +115,8 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		await page.getByText("Mint missing").waitFor({ state: "detached" });
 		await page.press("Run in a worktree");
 		await page.shows("Checks: all passed");
+		const [download] = await Promise.all([page.waitForEvent("download"), page.follow("Download the patch")]);
+		expect(readFileSync(await download.path(), "utf8")).toContain("+++ b/src/limiter.js");
 		expect(project.git("log", "--format=%s", "--branches=groundwork/*")).toBe("Use it\nAdd a limiter\nStart\n");
 	});
 

@@ -159,7 +159,7 @@ describe.each(["on", "without layers", "off"])("with the sandbox %s", (sandbox) 
 		const { project, execResult, resultOf } = await run(
 			({ root }) => [
 				bash(
-					`cat .env; echo agent | dd of=node_modules/a.js 2>&1; echo "cd ${root}" > go.sh; sleep 60 >/dev/null 2>&1 & echo pid $!`,
+					`cat .env; echo agent | dd of=node_modules/a.js 2>&1; echo "cd ${root}" > go.sh; setsid sleep 60 >/dev/null 2>&1 & echo pid $!`,
 				),
 				...STEP_1,
 			],
@@ -353,6 +353,34 @@ describe("the branch", () => {
 		);
 		expect([doubts, onBranch()]).toMatchObject([[{ files: ["api/backup.txt"] }], ["hello.txt"]]);
 		expect(model.requests.map(({ text }) => text).join()).not.toContain("pw12345678x");
+	});
+
+	test("gets no copy of a listed secret file, even once the original has gone, and does get a placeholder", async () => {
+		const work =
+			"mv .env app.conf; cp .npmrc npmrc; cp secrets.yml sample.yml; echo API_TOKEN=your-token-here | tee .env > .env.example";
+		const secrets = {
+			".env": "API_TOKEN=abcdef123456xyz\n",
+			".npmrc": "_authToken=abcdefghij0123456789abcd\n",
+			"secrets.yml": "password: correct horse\n",
+		};
+		const { doubts, onBranch } = await run([bash(work), ...STEP_1], {
+			files: { ".worktreeinclude": Object.keys(secrets).join("\n") },
+			prepare: (project) => project.write(secrets),
+		});
+		expect([doubts[0].files, onBranch()]).toEqual([
+			["app.conf", "npmrc", "sample.yml"],
+			[".env.example", "hello.txt"],
+		]);
+	});
+
+	test("gets the lock file, the snapshot and the step's file that a check writes, and any other is named", async () => {
+		const check = "mkdir -p __snapshots__; date +%N | tee package-lock.json __snapshots__/a.snap hello.txt app.js";
+		const { onBranch, execResult } = await run([write("package.json", "{ }"), "[DONE:1]", "[DONE:1]"], {
+			check,
+			files: { "package.json": "{}", "package-lock.json": "" },
+		});
+		expect(onBranch()).toEqual(["__snapshots__/a.snap", "hello.txt", "package-lock.json", "package.json"]);
+		expect(execResult.note).toContain("changed app.js, and that is not committed");
 	});
 
 	test("holds all the work when the copy is removed, whatever a check has built", async () => {

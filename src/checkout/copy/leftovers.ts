@@ -3,7 +3,7 @@
 import path from "node:path";
 import type { Plan } from "../../plan/parse.ts";
 import { names } from "../../plan/step-files.ts";
-import { extensionOf, kindOf } from "../../project/kinds.ts";
+import { extensionOf, isLockFile, isManifest, kindOf } from "../../project/kinds.ts";
 import { listFolder } from "../../workspace/folders.ts";
 import { askGit, git } from "../../workspace/git.ts";
 import { displayPath } from "../../workspace/paths.ts";
@@ -17,13 +17,16 @@ import type { Span, WorktreeState } from "./worktree-record.ts";
 /** What the run knows of its agents' work. Paths are relative to the top. */
 export interface AgentsWork {
 	changes: Change[];
-	isInPlan(name: string): boolean;
+	/** A step may name a file by its folder or a pattern, or else `by name`. */
+	isInPlan(name: string, how?: "by name"): boolean;
 }
 
 /** `root` is the project's, in the user's checkout of the repo at `top`. */
 export function agentsWork(plan: Plan, changes: Change[], top: string, root: string): AgentsWork {
-	const isInPlan = (name: string): boolean =>
-		plan.steps.some((step) => names(step, displayPath(root, path.join(top, name))));
+	const isInPlan = (name: string, how?: "by name"): boolean => {
+		const file = displayPath(root, path.join(top, name));
+		return plan.steps.some((step) => (how ? step.files.some((each) => each.path === file) : names(step, file)));
+	};
 	return { changes, isInPlan };
 }
 
@@ -55,7 +58,7 @@ export class Leftovers {
 		const { spans, leftovers, claimed } = this.#state;
 		const isTracked = committed.has(name);
 		if (!isTracked && this.isAmongTools(name)) return !this.#wasNamed(name);
-		if (claimed.includes(name)) return false;
+		if (claimed.includes(name) || this.#belongsToWork(name, isTracked)) return false;
 
 		const wasMadeThen = !isTracked && isDuring(spans, look(path.join(this.#copy.top, name))?.birthtimeMs);
 		const wasTouched = isDuring(spans, changedAt(this.#copy, name)) || wasMadeThen || leftovers.includes(name);
@@ -89,6 +92,18 @@ export class Leftovers {
 			);
 		}
 		return [...new Set(found)];
+	}
+
+	/** What a check writes and the work is not whole without: a file of the plan, a lock file, a test's snapshot. */
+	#belongsToWork(name: string, isTracked: boolean): boolean {
+		if (this.#work.isInPlan(name, isTracked ? undefined : "by name") || /(^|\/)__snapshots__\//.test(name)) return true;
+		const isBeside = (other: string): boolean =>
+			path.posix.dirname(name) === "." || other.startsWith(`${path.posix.dirname(name)}/`);
+		return (
+			isTracked &&
+			isLockFile(name) &&
+			[...this.#changes.keys(), ...this.#state.claimed].some((other) => isManifest(other) && isBeside(other))
+		);
 	}
 
 	/**

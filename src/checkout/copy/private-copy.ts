@@ -9,14 +9,15 @@ import { GroundworkError } from "../../workspace/errors.ts";
 import { removeFolder } from "../../workspace/folders.ts";
 import { askGit } from "../../workspace/git.ts";
 import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
+import { endProcessesWith } from "../../workspace/processes.ts";
 import { writeAtomic } from "../../workspace/records.ts";
 import { listSome } from "../../workspace/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Change } from "../changes.ts";
-import { type Place, runCheck } from "../check.ts";
+import { type Place, type Redirection, runCheck } from "../check.ts";
 import type { Checkout, HandOver } from "../checkout.ts";
 import { foldersAbove } from "../entries.ts";
-import { forgetEnvFiles } from "../masking.ts";
+import { forgetSecretFiles } from "../masking.ts";
 import type { LeftOut, Output, Refusal, Stray } from "../outcomes.ts";
 import { openPullRequest, remoteFor } from "../pull-request.ts";
 import type { Shell } from "../shell.ts";
@@ -54,6 +55,8 @@ export interface PrivateCopyOptions {
 	onOutput(output: Output): Promise<void>;
 }
 
+/** The variable by which the processes that were started in a copy are known. */
+const MARK = "GROUNDWORK_WORKTREE";
 const SET_UP_SECONDS = 1800;
 
 /** Prints where the file `$1` really is. To open it for writing puts it into the layer, with its times unchanged. */
@@ -182,8 +185,9 @@ export class PrivateCopy implements Checkout {
 		return this.#savePatch(this.#work);
 	}
 
-	/** Called when the run halts. */
+	/** Called when the run halts. A daemon that was left running would go on serving the copy at the project's path. */
 	close(): Promise<void> {
+		endProcessesWith(`${MARK}=${this.top}`);
 		return removeFolder(layerScratch(this.#tree.copy));
 	}
 
@@ -204,14 +208,19 @@ export class PrivateCopy implements Checkout {
 			await onOutput(output);
 		}
 
+		const notes = [output.note];
+		const { changes } = await this.findLeftOut();
+		const rewritten = changes.flatMap(({ path: name, from }) => (from && !needed.includes(name) ? name : []));
+		if (rewritten.length) notes.push(`Checks or the set-up changed ${listSome(rewritten)}, and that is not committed.`);
+
 		const unsaved = [...new Set([...needed, ...(await findUnsaved(this.#tree, this.#work))])];
 		if (unsaved.length) {
-			const kept = `The branch lacks ${listSome(unsaved)}, so the worktree is kept.`;
-			output.note = [output.note, kept].filter(Boolean).join(" ");
+			notes.push(`The branch lacks ${listSome(unsaved)}, so the worktree is kept.`);
 		} else {
 			await this.#tree.remove();
 			output.worktree = undefined;
 		}
+		output.note = notes.filter(Boolean).join(" ") || undefined;
 		await onOutput(output);
 	}
 
@@ -242,14 +251,15 @@ export class PrivateCopy implements Checkout {
 		record.beginSpan();
 		await bringBelongings(copy, this.#sandbox, layers, (name) => before.isMereLeftover(name));
 		record.endSpan();
-		forgetEnvFiles();
+		forgetSecretFiles();
 
 		const snapshots = await Snapshots.open(this.workspace, copy.folder);
 		this.recorder = snapshots && Recorder.of(snapshots);
-		this.place.redirection =
+		const redirection: Redirection =
 			this.#sandbox === "none"
 				? await redirect([copy.project.top], this.top, this.place.shell)
 				: { launcher: (command) => this.#launcher(command) };
+		this.place.redirection = { ...redirection, env: { ...redirection.env, [MARK]: this.top } };
 		await this.#findPlanCopy();
 	}
 

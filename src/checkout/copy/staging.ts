@@ -5,7 +5,7 @@ import path from "node:path";
 import { askGit, splitNul } from "../../workspace/git.ts";
 import { isDistinctive } from "../../workspace/redact.ts";
 import { look, modeIn } from "../entries.ts";
-import { secretValues } from "../masking.ts";
+import { secretFiles, secretValues } from "../masking.ts";
 import { entriesIn, indexInfo, LIST_DIRTY, readDirty, readIndex, SET_ENTRIES } from "../repository.ts";
 import { isNewSecret } from "../uncommitted.ts";
 import { stagePaths } from "./hooks.ts";
@@ -47,12 +47,19 @@ async function isPublishedSubmodule(copy: ProjectCopy, name: string): Promise<bo
 	return !!(await askGit(path.join(copy.top, name), ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"]));
 }
 
-/** Whether the file has the value of a secret variable. One that the project has committed somewhere is no secret. */
+/** What the user keeps secret: values, and whole files. An address on this machine with no password is none. */
+async function usersSecrets({ project }: ProjectCopy): Promise<string[]> {
+	const files = await secretFiles(project.top);
+	const all = [...secretValues(files), ...[...files.values()].map((text) => text.trim())];
+	return all.filter((value) => isDistinctive(value) && !/^[\w+]+:\/\/(localhost|127\.0\.0\.1|\/)[^@?\s]*$/.test(value));
+}
+
+/** Whether the file has one of `secrets`. What the project has committed somewhere is no secret. */
 async function holdsSecret({ copy, record }: Worktree, name: string, secrets: string[]): Promise<boolean> {
 	const text = secrets.length ? textOf(copy, name) : "";
-	for (const value of secrets.filter((each) => text.includes(each))) {
+	for (const line of secrets.filter((each) => text.includes(each)).flatMap((each) => each.split(/\s*\n\s*/))) {
 		const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", record.state.tip];
-		if ((await askGit(copy.top, search, { input: value })) === undefined) return true;
+		if ((await askGit(copy.top, search, { input: line })) === undefined) return true;
 	}
 	return false;
 }
@@ -62,7 +69,7 @@ export async function sortChanges(tree: Worktree, work: AgentsWork, names?: stri
 	const { copy, record } = tree;
 	const dirty = names ?? readDirty(await copy.git(LIST_DIRTY));
 	const committed = dirty.length ? await entriesIn(copy.top, record.state.tip) : new Map<string, string>();
-	const secrets = dirty.length ? (await secretValues(copy.top)).filter(isDistinctive) : [];
+	const secrets = dirty.length ? await usersSecrets(copy) : [];
 	const isWithheld = async (name: string): Promise<boolean> => {
 		if (existsSync(path.join(copy.top, name, ".git"))) return !(await isPublishedSubmodule(copy, name));
 		return isNewSecret({ path: name, from: committed.get(name) });

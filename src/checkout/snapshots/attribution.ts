@@ -1,7 +1,7 @@
 // Tells which of the changes that came while an agent's tools ran are surely its own. Nothing says who wrote a file, so
 // this goes by what the tools name, and by when the file was written.
 import path from "node:path";
-import { isLockFile, kindOf } from "../../project/kinds.ts";
+import { isLockFile, isManifest, kindOf } from "../../project/kinds.ts";
 import { type Change, isOfFolder, isRecorded } from "../changes.ts";
 import { foldersAbove } from "../entries.ts";
 
@@ -16,8 +16,6 @@ export interface Signs {
 	isTimely(name: string): boolean;
 }
 
-const MANIFEST = /^(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|Gemfile|composer\.json)$/;
-
 function foldersAboveAll(names: Iterable<string>): Set<string> {
 	return new Set([...names].flatMap(foldersAbove));
 }
@@ -27,7 +25,7 @@ export function attribute(changes: Change[], { written, targets, isMentioned, is
 	// Nobody edits a lock file by hand, and the package manager that writes it writes the manifest too.
 	const installedIn = new Set(changes.flatMap(({ path: name }) => (isLockFile(name) ? path.dirname(name) : [])));
 	const isInstallers = (name: string): boolean =>
-		isLockFile(name) || (MANIFEST.test(path.basename(name)) && installedIn.has(path.dirname(name)));
+		isLockFile(name) || (isManifest(name) && installedIn.has(path.dirname(name)));
 	const isTarget = (name: string): boolean => [name, ...foldersAbove(name)].some((each) => targets.has(each));
 	// A command names its reports too, as in `--junitxml=report.xml`, and those are no work.
 	const isScripted = (name: string): boolean => isMentioned(name) && ["source", "test", "doc"].includes(kindOf(name));

@@ -16,7 +16,8 @@ export interface Intent {
 	files: string[];
 	/** The files and folders that the shell commands plainly write. */
 	targets: string[];
-	commands: string[];
+	/** The commands, and the files that the step names. */
+	mentions: string[];
 }
 
 /** What the log keeps of the moment before the tools. `named` has the intent's paths, from the top. */
@@ -42,7 +43,7 @@ export class Tracker {
 	readonly #recorder?: Recorder;
 	readonly #planFile: () => string;
 	#before?: Snapshot;
-	#intent: Intent = { files: [], targets: [], commands: [] };
+	#intent: Intent = { files: [], targets: [], mentions: [] };
 	/** What the file tools have written, each with its stamp just after. */
 	#written = new Map<string, string | undefined>();
 	/** When the tools began, and when each ended. Absent where nobody else writes, or nobody saw them end. */
@@ -89,7 +90,7 @@ export class Tracker {
 
 	/** What has changed since the tools of a process that has died began. */
 	recover({ named, ...before }: BeforeTools): Promise<Change[]> {
-		this.#intent = { files: [], targets: named.map((name) => path.join(this.#top, name)), commands: [] };
+		this.#intent = { files: [], targets: named.map((name) => path.join(this.#top, name)), mentions: [] };
 		this.#before = before;
 		return this.#compare();
 	}
@@ -112,7 +113,7 @@ export class Tracker {
 	#signs(): Signs {
 		const { root } = this.#workspace;
 		const isAsWritten = ([file, stamp]: [string, string?]): boolean => this.#stampOf(file) === stamp;
-		const words = new Set(this.#intent.commands.flatMap((command) => command.match(/[\p{L}\p{N}_.@/+-]+/gu) ?? []));
+		const words = new Set(this.#intent.mentions.flatMap((text) => text.match(/[\p{L}\p{N}_.@/+-]+/gu) ?? []));
 		const moments = this.#moments;
 		return {
 			written: new Set(this.#fromTop([...this.#written].filter(isAsWritten).map(([file]) => file))),

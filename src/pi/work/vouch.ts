@@ -15,18 +15,26 @@ export function askWhose(ctx: ExtensionContext, verb: "Undo" | "Commit"): Vouch 
 		if (!ctx.hasUI) return { agents: [] };
 		const names = files.map(({ path }) => path);
 		const them = files.length > 1 ? "them" : "it";
-		const [leave, take] = [`Leave ${them}: I did`, `${verb} ${them} too: the agent did`];
+		const [leave, take, mine] = [
+			`Leave ${them} for now`,
+			`${verb} ${them} too: the agent did`,
+			`Leave ${them} for good: I did`,
+		];
+		const options = [
+			leave,
+			take,
+			...(verb === "Commit" ? [mine] : []),
+			...(files.length > 1 ? ["Decide for each file"] : []),
+		];
 		const question = `${listSome(names, MAX_LISTED)} changed while a command of the agent ran. Did you change ${them}?`;
 		const shown = files.length <= MAX_SHOWN ? files.filter(({ lines }) => lines.length).map(withLines) : [];
 
-		const choice = await ctx.ui.select([question, ...shown].join("\n\n"), [
-			leave,
-			take,
-			...(files.length > 1 ? ["Decide for each file"] : []),
-		]);
+		const choice = await ctx.ui.select([question, ...shown].join("\n\n"), options);
 		if (choice === undefined) return undefined;
 		if (choice === take) return { agents: names };
-		if (choice === leave) return { agents: [], users: names };
+		// A stray Enter picks the first option, so that decides nothing for later.
+		if (choice === leave) return { agents: [] };
+		if (choice === mine) return { agents: [], users: names };
 
 		const agents: string[] = [];
 		for (const file of files) {
@@ -34,6 +42,6 @@ export function askWhose(ctx: ExtensionContext, verb: "Undo" | "Commit"): Vouch 
 			if (answer === undefined) return undefined;
 			if (answer !== "Leave it") agents.push(file.path);
 		}
-		return { agents, users: names.filter((name) => !agents.includes(name)) };
+		return { agents };
 	};
 }

@@ -12,7 +12,7 @@ export async function findNeededFiles(
 ): Promise<Doubt[]> {
 	const doubts: Doubt[] = [];
 	if (withSecrets.length) {
-		const message = `The value of a secret variable is in ${someOf(withSecrets)}, so the branch does not get that.`;
+		const message = `A secret of the user's, from a variable or a secret file, is in ${someOf(withSecrets)}. No change to such a file is committed.`;
 		doubts.push({ kind: "left-out", message, files: withSecrets });
 	}
 	if (outOfReach.length) {
