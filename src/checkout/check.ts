@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CheckOutput } from "./check-output.ts";
 import type { CheckResult } from "./check-result.ts";
 import { HIDDEN_FD } from "./hidden-output.ts";
-import { maskFor } from "./masking.ts";
+import { maskForCheck } from "./masking.ts";
 import { type Shell, shellEnvironment } from "./shell.ts";
 import { SCRATCH_VARIABLE, strictScript } from "./strict-script.ts";
 import { TestCounter } from "./test-count.ts";
@@ -48,7 +48,7 @@ const LAUNCHER = [
 /** Rejects only when `signal` aborts it. */
 export async function runCheck(command: string, options: CheckOptions): Promise<CheckResult> {
 	const { cwd, shell, redirection, timeoutSeconds, signal, onOutput } = options;
-	const output = new CheckOutput(await maskFor(cwd));
+	const output = new CheckOutput(await maskForCheck(cwd));
 	signal?.throwIfAborted();
 	const started = Date.now();
 	const script = strictScript(redirection?.rewrite?.(command) ?? command);

@@ -81,16 +81,26 @@ export function secretValues(files: Map<string, string>): string[] {
 /** An agent may move or delete a secret file, and what it held stays secret. */
 const seen = new Set<string>();
 
-/** Gives the function that masks them in what a command has printed. */
-export async function maskFor(cwd: string): Promise<(output: string) => string> {
+async function maskOf(cwd: string, isTaken: (value: string) => boolean): Promise<(output: string) => string> {
 	for (const value of secretValues(await secretFiles(cwd))) seen.add(value);
 	const spellings = [...seen]
+		.filter(isTaken)
 		.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])
 		.sort((a, b) => b.length - a.length);
-	const known = spellings.length ? new RegExp([...new Set(spellings)].map(escapeRegExp).join("|"), "g") : undefined;
+	const known = new RegExp([...new Set(spellings)].map(escapeRegExp).join("|"), "g");
+	return (output) => (spellings.length ? output.replace(known, MASK) : output);
+}
 
+/** For the output of a check: the known values, and whatever looks like one. */
+export async function maskForCheck(cwd: string): Promise<(output: string) => string> {
+	const maskKnown = await maskOf(cwd, () => true);
 	return (output) =>
-		(known ? output.replace(known, MASK) : output)
+		maskKnown(output)
 			.replace(PASSWORD_IN_URL, MASK)
 			.replace(ASSIGNMENT, (line, start: string, name: string) => (isSecretName(name) ? start + MASK : line));
+}
+
+/** An agent reads source code with its commands, and would copy a wrong guess into its work. So this guesses nothing. */
+export function maskForAgent(cwd: string): Promise<(output: string) => string> {
+	return maskOf(cwd, isDistinctive);
 }

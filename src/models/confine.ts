@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Place } from "../checkout/check.ts";
 import type { Checkout } from "../checkout/checkout.ts";
-import { maskFor } from "../checkout/masking.ts";
+import { maskForAgent } from "../checkout/masking.ts";
 import { quote } from "../guard/shell/words.ts";
 import { writtenPath } from "../run/replies.ts";
 import { isInside, realPath, resolvePath } from "../workspace/paths.ts";
@@ -46,7 +46,7 @@ export function confine(pi: ExtensionAPI, checkout: Checkout): void {
 	// Its conversation is stored, and shown on the board.
 	pi.on("tool_result", async ({ toolName, content }) => {
 		if (toolName !== "bash") return undefined;
-		const mask = await maskFor(place.cwd);
+		const mask = await maskForAgent(place.cwd);
 		return { content: content.map((part) => (part.type === "text" ? { ...part, text: mask(part.text) } : part)) };
 	});
 }

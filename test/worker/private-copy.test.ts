@@ -227,19 +227,29 @@ test("in the sandbox, the home folder and the repository cannot be changed; cach
 });
 
 test("dependencies can be removed and installed afresh, and Pi's command prefix runs where they are", async () => {
-	const { project, resultOf } = await run([bash("echo $FROM; rm -rf node_modules && echo removed; ls"), ...STEP_1], {
-		prepare(project) {
-			project.write({ "node_modules/env.sh": "FROM=prefix" });
-			const file = path.join(project.agent, "settings.json");
-			const settings = {
-				...JSON.parse(readFileSync(file, "utf8")),
-				shellCommandPrefix: "echo once; . node_modules/env.sh || true",
-			};
-			writeFiles("/", { [file]: JSON.stringify(settings) });
+	const { project, resultOf } = await run(
+		[
+			bash("test -f app.js || rm -rf node_modules"),
+			bash("cat node_modules/env.sh"),
+			bash("rm -rf node_modules && echo removed; mkdir node_modules"),
+			bash("ls node_modules"),
+			...STEP_1,
+		],
+		{
+			prepare(project) {
+				project.write({ "node_modules/env.sh": "FROM=prefix" });
+				const file = path.join(project.agent, "settings.json");
+				const settings = {
+					...JSON.parse(readFileSync(file, "utf8")),
+					shellCommandPrefix: "echo once; . node_modules/env.sh || true",
+				};
+				writeFiles("/", { [file]: JSON.stringify(settings) });
+			},
 		},
-	});
-	expect([resultOf(1).match(/once|removed|^node_modules$/gm), project.has("node_modules/env.sh")]).toEqual([
-		["once", "removed"],
+	);
+	const seen = [2, 3, 4].map((turn) => resultOf(turn).match(/once|FROM=prefix|removed|^env\.sh$/gm));
+	expect([seen, project.has("node_modules/env.sh")]).toEqual([
+		[["once", "FROM=prefix"], ["once", "removed"], ["once"]],
 		true,
 	]);
 });

@@ -110,7 +110,7 @@ function mounts({ copy, writable }: Confinement): string[] {
 /** Each mount needs a scratch folder of its own, since an earlier command's server may still be using the last. */
 export const layerScratch = (copy: ProjectCopy): string => path.join(copy.folder, "layers");
 
-/** A mount cannot be removed, so a command such as `rm -rf node_modules` gets a plain folder, and ends that layer. */
+/** A mount cannot be removed, so a command such as `rm -rf node_modules` goes without that layer. */
 export function layersAfter(command: string, { copy, cwd, layers }: Confinement): Layer[] {
 	const removed = new Set(targetsOf(command, cwd).flatMap(({ file, by }) => (by === "rm" ? file : [])));
 	return layers.filter(({ name }) => ![copy.top, copy.project.top].some((top) => removed.has(path.join(top, name))));

@@ -1,20 +1,16 @@
 // A checkout that is a copy of the project outside the user's folder. It gets a commit for each step, and leaves a
 // branch, a patch and, on request, a pull request.
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
 import type { Plan } from "../../plan/parse.ts";
 import { GroundworkError } from "../../workspace/errors.ts";
-import { removeFolder } from "../../workspace/folders.ts";
 import { askGit } from "../../workspace/git.ts";
 import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
-import { endProcessesWith } from "../../workspace/processes.ts";
 import { writeAtomic } from "../../workspace/records.ts";
 import { listSome } from "../../workspace/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Change } from "../changes.ts";
-import { type Place, type Redirection, runCheck } from "../check.ts";
+import { type Place, runCheck } from "../check.ts";
 import type { Checkout, HandOver } from "../checkout.ts";
 import { foldersAbove } from "../entries.ts";
 import { forgetSecretFiles } from "../masking.ts";
@@ -25,14 +21,14 @@ import { Recorder } from "../snapshots/recorder.ts";
 import { Snapshots } from "../snapshots/store.ts";
 import { targetsOf } from "../snapshots/targets.ts";
 import { uncommittedFiles } from "../uncommitted.ts";
-import { bringBelongings, sourceOf } from "./belongings.ts";
-import { type Layer, launcherFor, layerScratch, layersAfter, type SandboxKind, sandboxKind } from "./confinement.ts";
+import { bringBelongings } from "./belongings.ts";
+import { type SandboxKind, sandboxKind } from "./confinement.ts";
+import { CopyShell } from "./copy-shell.ts";
 import { passPushHook } from "./hooks.ts";
 import { describeLacks } from "./lacks.ts";
 import { findLeftOut, findUnsaved, land, patchFile, savePatch } from "./landing.ts";
 import { type AgentsWork, agentsWork, Leftovers } from "./leftovers.ts";
 import { watchCheckout } from "./reach.ts";
-import { redirect } from "./redirection.ts";
 import type { Original } from "./scratch-copy.ts";
 import { Worktree } from "./worktree.ts";
 
@@ -55,13 +51,7 @@ export interface PrivateCopyOptions {
 	onOutput(output: Output): Promise<void>;
 }
 
-/** The variable by which the processes that were started in a copy are known. */
-const MARK = "GROUNDWORK_WORKTREE";
 const SET_UP_SECONDS = 1800;
-
-/** Prints where the file `$1` really is. To open it for writing puts it into the layer, with its times unchanged. */
-const COPY_UP = `file=$(realpath -m -- "$1") && { test -e "$file" || { test -n "$2" && mkdir -p "\${file%/*}"; }; } && {
-	true >> "$file"; printf %s "$file"; }`;
 
 /** The user's own command, which may take things from their checkout, and so runs outside the sandbox. */
 async function setUp(cwd: string, { workspace, shell, signal, onProgress }: PrivateCopyOptions): Promise<void> {
@@ -81,7 +71,7 @@ export class PrivateCopy implements Checkout {
 	recorder?: Recorder;
 	readonly #options: PrivateCopyOptions;
 	readonly #tree: Worktree;
-	readonly #sandbox: SandboxKind;
+	readonly #shell: CopyShell;
 	readonly #output: Output;
 	/** The plan file's counterpart in the worktree, as it was checked out. */
 	#planCopy?: { file: string; text: string };
@@ -92,9 +82,13 @@ export class PrivateCopy implements Checkout {
 		this.top = tree.copy.top;
 		this.#options = options;
 		this.#tree = tree;
-		this.#sandbox = sandbox;
+		this.#shell = new CopyShell(tree, sandbox, {
+			root: workspace.root,
+			shell,
+			writable: workspace.settings.writablePaths,
+		});
 		this.#output = { mode: prUrl ? "pr" : "patch", branch: tree.branch, worktree: this.top, prUrl, wasDraft };
-		this.place = { cwd: this.locate(workspace.root), shell };
+		this.place = this.#shell.place;
 		this.workspace = {
 			...workspace,
 			root: this.place.cwd,
@@ -120,24 +114,16 @@ export class PrivateCopy implements Checkout {
 	get original(): Original {
 		const { copy, record, branch } = this.#tree;
 		const head = { branch, commit: record.state.tip };
-		const { writablePaths: writable } = this.workspace.settings;
-		return { project: copy.project, place: this.place, copy: { top: this.top, head, layers: this.#layers, writable } };
+		const { layers, writable } = this.#shell;
+		return { project: copy.project, place: this.place, copy: { top: this.top, head, layers, writable } };
 	}
 
-	/** A path in the user's checkout means its counterpart. */
 	locate(file: string): string {
-		const { top } = this.#tree.copy.project;
-		const isInProject = (file === top || isInside(top, file)) && !isInside(this.#tree.copy.folder, file);
-		return isInProject ? path.join(this.top, path.relative(top, file)) : file;
+		return this.#shell.locate(file);
 	}
 
-	/** A layer is only there in the sandbox, so that is where its links are followed and its file is copied up. */
-	async reach(file: string, made?: "made"): Promise<string | undefined> {
-		if (!this.#layers.some(({ name }) => isInside(path.join(this.top, name), file))) return this.locate(realPath(file));
-
-		const [program = "", ...args] = [...this.#launcher(""), "sh", "-c", COPY_UP, "sh", file, made ?? ""];
-		const { stdout } = await promisify(execFile)(program, args).catch(() => ({ stdout: "" }));
-		return stdout ? this.locate(stdout) : undefined;
+	reach(file: string, made?: "made"): Promise<string | undefined> {
+		return this.#shell.reach(file, made);
 	}
 
 	findLeftOut(): Promise<LeftOut> {
@@ -147,12 +133,15 @@ export class PrivateCopy implements Checkout {
 	async watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>> {
 		const { copy, record } = this.#tree;
 		const { workspace, planFile } = this.#options;
-		const isPlan = (name: string): boolean =>
-			[path.join(copy.project.top, name)].some((file) => file === planFile || isInside(workspace.planFolder, file));
-		const findStray = this.#sandbox === "none" ? await watchCheckout(copy, { ...this.#work, isPlan }) : undefined;
+		const isPlan = (name: string): boolean => {
+			const file = path.join(copy.project.top, name);
+			return file === planFile || isInside(workspace.planFolder, file);
+		};
+		const findStray = this.#shell.sandbox === "none" ? await watchCheckout(copy, { ...this.#work, isPlan }) : undefined;
 
 		if (what === "check") record.beginSpan();
 		return async (commands) => {
+			this.#shell.endRemovedLayers();
 			if (what === "check") record.endSpan();
 			else await this.#claimAdded(commands);
 			return findStray?.(commands.map((command) => this.place.redirection?.rewrite?.(command) ?? command));
@@ -185,10 +174,9 @@ export class PrivateCopy implements Checkout {
 		return this.#savePatch(this.#work);
 	}
 
-	/** Called when the run halts. A daemon that was left running would go on serving the copy at the project's path. */
+	/** Called when the run halts. */
 	close(): Promise<void> {
-		endProcessesWith(`${MARK}=${this.top}`);
-		return removeFolder(layerScratch(this.#tree.copy));
+		return this.#shell.close();
 	}
 
 	async handOver({ plan, body, isDraft, needed }: HandOver): Promise<void> {
@@ -229,15 +217,12 @@ export class PrivateCopy implements Checkout {
 		return agentsWork(plan, changes(), this.#tree.copy.project.top, workspace.root);
 	}
 
-	get #layers(): Layer[] {
-		const { copy, record } = this.#tree;
-		return record.state.layers.map((name) => ({ name, below: [sourceOf(copy, name)] }));
-	}
-
 	async #prepare(): Promise<void> {
 		const tree = this.#tree;
 		const { copy, record } = tree;
 		if (tree.isThere) {
+			// A killed worker could not.
+			await this.close();
 			await tree.reopen();
 			await tree.followBranch();
 		} else {
@@ -249,17 +234,13 @@ export class PrivateCopy implements Checkout {
 		const layers = { names: record.state.layers, save: (names: string[]) => record.note({ layers: names }) };
 		record.keepAlive();
 		record.beginSpan();
-		await bringBelongings(copy, this.#sandbox, layers, (name) => before.isMereLeftover(name));
+		await bringBelongings(copy, this.#shell.sandbox, layers, (name) => before.isMereLeftover(name));
 		record.endSpan();
 		forgetSecretFiles();
 
 		const snapshots = await Snapshots.open(this.workspace, copy.folder);
 		this.recorder = snapshots && Recorder.of(snapshots);
-		const redirection: Redirection =
-			this.#sandbox === "none"
-				? await redirect([copy.project.top], this.top, this.place.shell)
-				: { launcher: (command) => this.#launcher(command) };
-		this.place.redirection = { ...redirection, env: { ...redirection.env, [MARK]: this.top } };
+		await this.#shell.open();
 		await this.#findPlanCopy();
 	}
 
@@ -267,8 +248,7 @@ export class PrivateCopy implements Checkout {
 	async #passPushHook(remote: string): Promise<void> {
 		const { copy, record, branch } = this.#tree;
 		const url = (await askGit(copy.project.top, ["remote", "get-url", "--push", remote])) ?? "";
-		const launcher = (command: string): string[] => this.#launcher(command, path.isAbsolute(url) ? [url] : []);
-		const place = this.#sandbox === "none" ? this.place : { ...this.place, redirection: { launcher } };
+		const place = path.isAbsolute(url) ? this.#shell.placeWith(url) : this.place;
 
 		record.beginSpan();
 		await passPushHook(copy, place, { remote, url, branch, signal: this.#options.signal }).finally(() =>
@@ -283,18 +263,6 @@ export class PrivateCopy implements Checkout {
 		const added = files.filter((file) => isInside(this.place.cwd, file)).map((file) => displayPath(this.top, file));
 		if (added.length)
 			await this.#tree.claim((name) => [name, ...foldersAbove(name)].some((each) => added.includes(each)));
-	}
-
-	#launcher(command: string, alsoWritable: string[] = []): string[] {
-		const { copy, record } = this.#tree;
-		const inSandbox = {
-			copy,
-			cwd: this.place.cwd,
-			writable: [...this.workspace.settings.writablePaths, ...alsoWritable],
-		};
-		const layers = layersAfter(command, { ...inSandbox, layers: this.#layers });
-		if (layers.length < record.state.layers.length) record.note({ layers: layers.map(({ name }) => name) });
-		return launcherFor({ ...inSandbox, layers });
 	}
 
 	async #noteUncommitted(): Promise<void> {

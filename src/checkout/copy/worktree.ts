@@ -90,7 +90,6 @@ export class Worktree {
 	async reopen(): Promise<void> {
 		const { copy, record } = this;
 		const leftAt = record.endLastAttempt();
-		await removeFolder(layerScratch(copy));
 		if (!record.state.tip) record.note({ tip: (await this.#branchTip()) ?? record.state.base });
 		if (!existsSync(path.join(copy.top, ".git", "HEAD"))) await this.#replaceRepository();
 		await copy.relink();
