@@ -1,8 +1,9 @@
 // Judging and showing a step that has changed many files, half of them tests, through each interface.
+import { chmodSync } from "node:fs";
 import { bash } from "../../harness/model.ts";
 import { execute } from "../../test/ways.ts";
 import { serve } from "../../test/web/served.ts";
-import { medianTime, report } from "../report.ts";
+import { medianTime, report, time } from "../report.ts";
 
 const PLAN =
 	"# Plan: Greet\n\n## Plan:\n\n1. [ ] Rename it\n   - Files: `src/`\n   - Check: `grep -q renamed src/0.js`\n";
@@ -43,5 +44,10 @@ export default async function handOff(): Promise<void> {
 		report("  /plan:handoff until it shows", await medianTime(5, inPi), "ms");
 		report("  groundwork handoff", await medianTime(5, () => cli("handoff", id)), "ms");
 		report("  the run's page from the board", await medianTime(5, onBoard), "ms");
+
+		project.write({ ".git/hooks/pre-commit": "#!/bin/sh\n" });
+		chmodSync(project.path(".git/hooks/pre-commit"), 0o755);
+		report("  groundwork commit, with a hook", await time(() => cli("commit", id, "--all")), "ms");
+		if (project.git("status", "--short", "src")) throw new Error("Not all of it was committed.");
 	}
 }

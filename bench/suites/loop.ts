@@ -2,8 +2,10 @@
 // is one write and one claim, timed from request to request. Pi's own time for two requests and the check's are taken off.
 import { startModel, write } from "../../harness/model.ts";
 import { startPi } from "../../harness/pi.ts";
-import { createProject } from "../../harness/project.ts";
+import { createProject, scratchFolder } from "../../harness/project.ts";
 import { runCheck } from "../../src/checkout/check.ts";
+import { Recorder } from "../../src/checkout/snapshots/recorder.ts";
+import { Snapshots } from "../../src/checkout/snapshots/store.ts";
 import { planOf } from "../plan.ts";
 import { median, medianTime, report, time } from "../report.ts";
 
@@ -30,6 +32,9 @@ export default async function loop(): Promise<void> {
 		const check = await medianTime(9, () =>
 			runCheck("test -f x", { cwd: project.root, shell: { program: "bash" }, timeoutSeconds: 9 }),
 		);
+		const recorder = Recorder.of(await Snapshots.open(await project.workspace(), scratchFolder()));
+		report(`a run's first snapshot, ${size} files`, await time(() => recorder.take()), "ms");
+
 		const alone = await scriptedSteps();
 		const bare = await startPi(project, alone.model, { extensions: [] });
 		for (let step = 0; step < STEPS; step++) await bare.prompt("next");

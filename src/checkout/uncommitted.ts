@@ -58,10 +58,13 @@ export async function pendingChanges(snapshots: Snapshots, history: Change[]): P
 		(change) =>
 			isWork(change) && dirty.has(change.path) && !isNewSecret({ ...change, from: committed.get(change.path) }),
 	);
-	const seen = Map.groupBy(await asGitSees(snapshots, open, committed), (change) => change.path);
+	const byPath = Map.groupBy(open, (change) => change.path);
+	// Most are still committed as they were before the run, and need no closer look.
+	const unclear = open.filter(({ path: name }) => asGitEntry(byPath.get(name)?.[0]?.from) !== committed.get(name));
+	const seen = Map.groupBy(await asGitSees(snapshots, unclear, committed), (change) => change.path);
 
 	const pending: Change[] = [];
-	for (const [name, changes] of Map.groupBy(open, (change) => change.path))
+	for (const [name, changes] of byPath)
 		pending.push(...changes.slice(await countCommitted(snapshots, seen.get(name) ?? [], committed.get(name))));
 	return pending;
 }

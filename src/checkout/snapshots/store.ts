@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, type Stats } f
 import { readFile, readlink, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
-import { deflate, inflate } from "node:zlib";
+import { deflate, deflateSync, inflate, inflateSync } from "node:zlib";
 import { listFolder } from "../../workspace/folders.ts";
 import { type GitOptions, git, gitBytes } from "../../workspace/git.ts";
 import { writePrivate } from "../../workspace/records.ts";
@@ -16,6 +16,8 @@ import { type DiffLine, readPatch } from "../patch.ts";
 import { findRepository, indexInfo, type Repository, SET_ENTRIES } from "../repository.ts";
 
 const MAX_TEXT_LINES = 1_000_000;
+/** To hand so little to another thread takes longer than the work. */
+const SMALL_BYTES = 1 << 16;
 
 /** The name of their folder, in that of a run. */
 export const SNAPSHOTS = "snapshots";
@@ -78,7 +80,9 @@ export class Snapshots {
 		if (this.has(id)) return id;
 
 		const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
-		const packed = await promisify(deflate)(object, { level: 1 });
+		const options = { level: 1 };
+		const packed =
+			object.length < SMALL_BYTES ? deflateSync(object, options) : await promisify(deflate)(object, options);
 		mkdirSync(path.dirname(this.#fileOf(id)), { recursive: true, mode: 0o700 });
 		await this.withScratch(async (file) => {
 			await writeFile(file, packed, { mode: 0o600 });
@@ -90,7 +94,8 @@ export class Snapshots {
 	/** Undefined if it is neither here nor in the repository. */
 	async read(id: string): Promise<Buffer | undefined> {
 		if (!this.has(id)) return (await this.#fetch([id], this.top)).get(id);
-		const object = await promisify(inflate)(await readFile(this.#fileOf(id)));
+		const packed = readFileSync(this.#fileOf(id));
+		const object = packed.length < SMALL_BYTES ? inflateSync(packed) : await promisify(inflate)(packed);
 		return object.subarray(object.indexOf(0) + 1);
 	}
 
