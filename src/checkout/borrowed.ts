@@ -37,9 +37,14 @@ export async function findBorrowed(
 	const names = new Set([...ofAgent.keys(), ...readDirty(await git(snapshots.top, LIST_DIRTY))]);
 	const isUsers = (name: string): boolean =>
 		!ofAgent.has(name) || blobIn(ofAgent.get(name)?.from) !== blobIn(committed.get(name));
+	const committedIds = new Set([...committed.values()].map(blobIn));
 	const sources: { source: string; lines: Set<string>; uncommitted: string[] }[] = [];
 	for (const source of [...names].filter(isUsers).slice(0, MAX_SOURCES)) {
-		const lines = linesOf(ofAgent.has(source) ? await read(ofAgent.get(source)?.from) : await readFile(source));
+		const content = ofAgent.has(source) ? await read(ofAgent.get(source)?.from) : await readFile(source);
+		// It may itself be a copy of something committed, such as a licence.
+		if (!content || committedIds.has(snapshots.idOf(content))) continue;
+
+		const lines = linesOf(content);
 		const known = linesOf(await read(committed.get(source)));
 		sources.push({ source, lines, uncommitted: [...lines].filter((line) => !known.has(line)) });
 	}

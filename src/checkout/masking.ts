@@ -78,6 +78,22 @@ export function secretValues(files: Map<string, string>): string[] {
 	return [...new Set(all)].filter((value) => value.trim().length >= MIN_SECRET_LENGTH);
 }
 
+/** Whether it has a stretch that changes between letters and digits, or between cases, more often than words do. */
+export function looksRandom(text: string): boolean {
+	const changes = (word: string, kind: RegExp): number => (word.match(kind)?.length ?? 1) - 1;
+	const isRandom = (word: string): boolean =>
+		changes(word, /\d+|\D+/g) >= 2 || changes(word, /[A-Z]+|[^A-Z]+/g) > word.length / 2.5;
+	return text.match(/[A-Za-z\d]{8,}/g)?.some(isRandom) === true;
+}
+
+/** Whether the text of a file with a secret's name has only settings, as an `.npmrc` with `save-exact=true` does. */
+export function hasOnlySettings(text: string): boolean {
+	const settings = [...text.matchAll(/([\w-]+)"?[ \t]*[=:][ \t]*"?([^\s"]+)/g)];
+	const isSecretSetting = ([, name = "", value = ""]: string[]): boolean =>
+		isSecretName(name.replaceAll("-", "_")) && !value.startsWith("$");
+	return settings.length > 0 && !settings.some(isSecretSetting) && !looksRandom(text) && !text.match(PASSWORD_IN_URL);
+}
+
 /** An agent may move or delete a secret file, and what it held stays secret. */
 const seen = new Set<string>();
 

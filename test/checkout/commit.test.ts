@@ -119,6 +119,14 @@ test.each(["mv draft.txt moved.txt", "cp draft.txt moved.txt", "sed s/line.3/age
 	},
 );
 
+test("a copy of a committed file is the agent's, although the user has one too", async () => {
+	const project = projectWith();
+	project.write({ "mine.txt": LINES });
+	const { commit, changesOf } = await record(project);
+	await commit(await changesOf(() => project.write({ "copy.txt": LINES })));
+	expect(project.git("show", "--name-only", "--format=")).toBe("copy.txt\n");
+});
+
 test("a commit has what git's filters and line ends make of the files", async () => {
 	const project = projectWith({ ".gitattributes": "*.nb filter=strip\n", "crlf.bat": "a\r\n" });
 	project.git("config", "filter.strip.clean", "sed /output/d");

@@ -393,6 +393,22 @@ describe("the branch", () => {
 		expect(execResult.note).toContain("changed app.js, and that is not committed");
 	});
 
+	test("gets defaults that the user's .env has too, settings that the plan names, and a new package's lock file", async () => {
+		const defaults = ["postgres://postgres:postgres@localhost:5432/app", "your_github_token_here", "password123"];
+		const work = `echo '${defaults.join(" ")}' >> app.js; echo {} > package.json; echo save-exact=true > .npmrc; echo password=swordfish > .netrc`;
+		const plan = planWith("echo {} > package-lock.json; test -f hello.txt").replace(
+			"(new)",
+			"(new), `.npmrc` (new), `.netrc` (new)",
+		);
+		const { project, halted } = await execute("in a worktree", [bash(work), ...STEP_1], plan, {
+			files: IGNORED,
+			prepare: (project) => project.write({ ".env": defaults.map((value, n) => `SECRET_${n}=${value}\n`).join("") }),
+		});
+		const { doubts, execResult } = await halted();
+		const onBranch = project.git("diff", "--name-only", "main", execResult.branch);
+		expect([doubts, onBranch]).toEqual([[], ".npmrc\napp.js\nhello.txt\npackage-lock.json\npackage.json\n"]);
+	});
+
 	test("holds all the work when the copy is removed, whatever a check has built", async () => {
 		const { execResult, cli, project } = await run(STEP_1, {
 			check: "mkdir -p out; date > out/a; date > report.xml; grep -q hello hello.txt",

@@ -58,7 +58,7 @@ export class Leftovers {
 		const { spans, leftovers, claimed } = this.#state;
 		const isTracked = committed.has(name);
 		if (!isTracked && this.isAmongTools(name)) return !this.#wasNamed(name);
-		if (claimed.includes(name) || this.#belongsToWork(name, isTracked)) return false;
+		if (claimed.includes(name) || this.#belongsToWork(name, committed)) return false;
 
 		const wasMadeThen = !isTracked && isDuring(spans, look(path.join(this.#copy.top, name))?.birthtimeMs);
 		const wasTouched = isDuring(spans, changedAt(this.#copy, name)) || wasMadeThen || leftovers.includes(name);
@@ -95,15 +95,15 @@ export class Leftovers {
 	}
 
 	/** What a check writes and the work is not whole without: a file of the plan, a lock file, a test's snapshot. */
-	#belongsToWork(name: string, isTracked: boolean): boolean {
+	#belongsToWork(name: string, committed: Map<string, string>): boolean {
+		const isTracked = committed.has(name);
 		if (this.#work.isInPlan(name, isTracked ? undefined : "by name") || /(^|\/)__snapshots__\//.test(name)) return true;
 		const isBeside = (other: string): boolean =>
 			path.posix.dirname(name) === "." || other.startsWith(`${path.posix.dirname(name)}/`);
-		return (
-			isTracked &&
-			isLockFile(name) &&
-			[...this.#changes.keys(), ...this.#state.claimed].some((other) => isManifest(other) && isBeside(other))
-		);
+		// A project that has committed a manifest and no lock file keeps none.
+		const needsIt = (other: string): boolean =>
+			isManifest(other) && isBeside(other) && (isTracked || !committed.has(other));
+		return isLockFile(name) && [...this.#changes.keys(), ...this.#state.claimed].some(needsIt);
 	}
 
 	/**

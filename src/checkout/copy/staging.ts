@@ -5,7 +5,7 @@ import path from "node:path";
 import { askGit, splitNul } from "../../workspace/git.ts";
 import { isDistinctive } from "../../workspace/redact.ts";
 import { look, modeIn } from "../entries.ts";
-import { secretFiles, secretValues } from "../masking.ts";
+import { hasOnlySettings, looksRandom, secretFiles, secretValues } from "../masking.ts";
 import { entriesIn, indexInfo, LIST_DIRTY, readDirty, readIndex, SET_ENTRIES } from "../repository.ts";
 import { isNewSecret } from "../uncommitted.ts";
 import { stagePaths } from "./hooks.ts";
@@ -47,11 +47,13 @@ async function isPublishedSubmodule(copy: ProjectCopy, name: string): Promise<bo
 	return !!(await askGit(path.join(copy.top, name), ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"]));
 }
 
-/** What the user keeps secret: values, and whole files. An address on this machine with no password is none. */
+/** What the user keeps secret: whole files, and values. A default such as `postgres:postgres` belongs in code too. */
 async function usersSecrets({ project }: ProjectCopy): Promise<string[]> {
 	const files = await secretFiles(project.top);
-	const all = [...secretValues(files), ...[...files.values()].map((text) => text.trim())];
-	return all.filter((value) => isDistinctive(value) && !/^[\w+]+:\/\/(localhost|127\.0\.0\.1|\/)[^@?\s]*$/.test(value));
+	const texts = [...files.values()]
+		.map((text) => text.trim())
+		.filter((text) => isDistinctive(text) && !hasOnlySettings(text));
+	return [...secretValues(files).filter(looksRandom), ...texts];
 }
 
 /** Whether the file has one of `secrets`. What the project has committed somewhere is no secret. */
@@ -72,7 +74,8 @@ export async function sortChanges(tree: Worktree, work: AgentsWork, names?: stri
 	const secrets = dirty.length ? await usersSecrets(copy) : [];
 	const isWithheld = async (name: string): Promise<boolean> => {
 		if (existsSync(path.join(copy.top, name, ".git"))) return !(await isPublishedSubmodule(copy, name));
-		return isNewSecret({ path: name, from: committed.get(name) });
+		const isMeant = work.isInPlan(name, "by name") && !/(^|\/)\.env(\.local)?$/.test(name);
+		return isNewSecret({ path: name, from: committed.get(name) }) && !(isMeant && hasOnlySettings(textOf(copy, name)));
 	};
 
 	const leftovers = new Leftovers(copy, record.state, work);

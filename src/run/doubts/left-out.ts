@@ -1,6 +1,7 @@
 // A private copy has files that its branch does not get. Its checks have passed with those, and must pass without.
 import type { CheckResult } from "../../checkout/check-result.ts";
 import type { LeftOut } from "../../checkout/outcomes.ts";
+import { isSecret } from "../../project/secrets.ts";
 import { type Doubt, someOf } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
 import { endOf, quoted } from "./weakened-check.ts";
@@ -24,8 +25,9 @@ export async function findNeededFiles(
 	for (const { command } of files.length ? passed : []) {
 		const result = await evidence.failureWithout(command, changes);
 		if (!result) continue;
-		const why =
-			"What a check has written is committed only if it is given to `git add` by name, and a secret never is.";
+		const why = files.some(isSecret)
+			? "A file with a secret's name is committed only if the plan names it and it has only settings."
+			: "What a check has written is committed only if it is given to `git add` by name.";
 		const message = `${quoted(command)} fails on the branch, which lacks ${someOf(files)}. ${why}`;
 		return [...doubts, { kind: "left-out", message, subject: command, files, output: endOf(result) }];
 	}
