@@ -183,6 +183,19 @@ describe.skipIf(lacks("chromium"))("the board in a browser", () => {
 		expect(await page.locator("#refine-note").inputValue()).toBe("Be warm\n");
 	});
 
+	it("saves an edit that is sent before the page's scripts have come", async () => {
+		const { project, page } = await openPlan();
+		const scripts = Promise.withResolvers();
+		await page.route("**/assets/forms.js", (route) => scripts.promise.then(() => route.continue()));
+		await page.follow("Edit");
+		await page.getByLabel("The plan's text").fill(PLAN.replace("Say hello", "Wave"));
+		await page.press("Save");
+		scripts.resolve();
+
+		await page.waitForURL(/view=plan/, { timeout: 15_000 });
+		expect(project.read(FILE)).toContain("Wave");
+	});
+
 	it("saves an edit but never over a newer file, shows the diff, and tells when the server is gone", async () => {
 		const { project, page, server } = await openPlan();
 		const source = page.getByLabel("The plan's text");

@@ -21,4 +21,16 @@
 		document.title = fresh.title;
 		document.body.replaceChildren(...fresh.body.childNodes);
 	}
+
+	// The page can be used before its other scripts have come. A form that is sent by then waits for them.
+	let early;
+	const hold = (event) => {
+		event.preventDefault();
+		early = event.target;
+	};
+	document.addEventListener("submit", hold);
+	document.addEventListener("DOMContentLoaded", () => {
+		document.removeEventListener("submit", hold);
+		early?.requestSubmit();
+	});
 }
