@@ -159,7 +159,7 @@ describe.each(["on", "without layers", "off"])("with the sandbox %s", (sandbox) 
 		const { project, execResult, resultOf } = await run(
 			({ root }) => [
 				bash(
-					`cat .env; echo agent | dd of=node_modules/a.js 2>&1; echo "cd ${root}" > go.sh; setsid sleep 60 >/dev/null 2>&1 & echo pid $!`,
+					`cat .env; echo agent | dd of=node_modules/a.js 2>&1; echo "cd ${root}" > go.sh; node -p 'encodeURIComponent(process.cwd())' > url.txt; setsid sleep 60 >/dev/null 2>&1 & echo pid $!`,
 				),
 				...STEP_1,
 			],
@@ -178,6 +178,7 @@ describe.each(["on", "without layers", "off"])("with the sandbox %s", (sandbox) 
 			`cd ${project.root}\n`,
 			undefined,
 		]);
+		expect(project.git("show", `${execResult.branch}:url.txt`).trim()).toBe(encodeURIComponent(project.root));
 		await until(() => !isAlive({ pid: Number(/pid (\d+)/.exec(resultOf(1))[1]) }));
 	});
 

@@ -35,11 +35,17 @@ function textOf({ top }: ProjectCopy, name: string): string {
 	return bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : "";
 }
 
-export const namesTheCopy = (copy: ProjectCopy, name: string): boolean => textOf(copy, name).includes(copy.top);
-
+/** The file's text with the project's path in place of the copy's, also where that is part of an address. */
 export function asCommitted(copy: ProjectCopy, name: string): string {
-	return textOf(copy, name).replaceAll(copy.top, () => copy.project.top);
+	const spellings = [String, encodeURI, encodeURIComponent];
+	return spellings.reduce(
+		(text, spell) => text.replaceAll(spell(copy.top), () => spell(copy.project.top)),
+		textOf(copy, name),
+	);
 }
+
+export const namesTheCopy = (copy: ProjectCopy, name: string): boolean =>
+	asCommitted(copy, name) !== textOf(copy, name);
 
 async function isPublishedSubmodule(copy: ProjectCopy, name: string): Promise<boolean> {
 	const declared = await askGit(copy.top, ["config", "-z", "--file=.gitmodules", "--get-regexp", "\\.path$"]);
