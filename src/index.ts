@@ -4,11 +4,12 @@ export { Dispatcher, type DispatcherEvents, type DispatchHandle, type DispatchOp
 export { createPanelProvider } from "./library/panel-provider.ts";
 export type { AgentProvider, ExecuteOpts, LaunchOpts, Phase, PollResult } from "./library/provider.ts";
 export { type RunPage, Runs, type RunsOptions } from "./library/runs.ts";
-export { type Answer, answerQuestion, applySplices, dropStep, type Splice, setStepState } from "./plan/edit.ts";
+export { type Answer, answerQuestion, applySplices, type Splice, setStepState } from "./plan/edit.ts";
 export type { StepFile } from "./plan/fields.ts";
 export { editPlan, readPlan } from "./plan/file.ts";
 export { archivePlan, createPlan, listPlans, type PlanEntry } from "./plan/folder.ts";
 export { mintIds } from "./plan/ids.ts";
+export { dropStep } from "./plan/order-edits.ts";
 export { openQuestions, type Plan, parsePlan, progress, type Step, type StepState } from "./plan/parse.ts";
 export type { Question, QuestionOption, QuestionStatus } from "./plan/questions.ts";
 export { type PlanSummary, summarize } from "./plan/summary.ts";

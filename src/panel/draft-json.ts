@@ -36,9 +36,14 @@ const without = (details: string[], name: string): string[] => sift(details, nam
 
 /** `step`, with what `old` said and it does not: all the details, or else the files and the check. */
 export function withFieldsOf(old: DraftStep | undefined, step: DraftStep): DraftStep {
-	if (!old || !step.details.length) return old ?? step;
+	if (!old) return step;
+	if (!step.details.length) return step.needs ? { ...old, needs: step.needs } : old;
 	const lacking = ["files", "check"].filter((name) => !sift(step.details, name, true).length);
-	return { ...step, details: [...step.details, ...lacking.flatMap((name) => sift(old.details, name, true))] };
+	return {
+		...step,
+		needs: step.needs ?? old.needs,
+		details: [...step.details, ...lacking.flatMap((name) => sift(old.details, name, true))],
+	};
 }
 
 /** A step with the fields of `change` put in. */
@@ -58,11 +63,11 @@ export function amendStep(step: DraftStep, change: unknown): DraftStep {
 		...labelled("Risk: ", change.risk),
 		...checks.flatMap(commandsOf).flatMap(checkLines),
 	];
-	return { title, details };
+	return { ...step, title, details };
 }
 
 export function newStep(given: unknown): DraftStep {
-	return amendStep({ title: "", details: [] }, given);
+	return amendStep({ title: "", details: [], key: `new ${titleOf(given)}` }, given);
 }
 
 function questionRow(given: unknown, number: number): string {

@@ -2,14 +2,14 @@
 
 import { readField } from "../plan/fields.ts";
 import { LABEL, type Line, scanLines, wording } from "../plan/lines.ts";
+import { afterFields } from "../plan/order.ts";
 import { outline, type Section } from "../plan/outline.ts";
-import { parsePlan, type Step } from "../plan/parse.ts";
+import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
 import { clip } from "../workspace/text.ts";
+import { type OrderedStep, withAfterLines, withKeys } from "./draft-order.ts";
 
-export interface DraftStep {
+export interface DraftStep extends OrderedStep {
 	title: string;
-	/** The lines under its title, from the left margin. */
-	details: string[];
 }
 
 /** All text is Markdown. */
@@ -31,7 +31,10 @@ export const EMPTY_DRAFT: Draft = {
 	isProse: false,
 };
 
-function toDraftStep(text: string, { title, lines: [first, ...rest] }: Step): DraftStep {
+function toDraftStep({ text, order }: Plan, step: Step): DraftStep {
+	const { title, lines } = step;
+	const ofOrder = new Set(order.isGiven ? afterFields(step).flatMap((field) => field.lines) : []);
+	const [first, rest] = [lines[0], lines.slice(1).filter((line) => !ofOrder.has(line))];
 	const margin = Math.min(...rest.filter(({ text }) => text).map((line) => line.markerAt - line.start));
 	const details = rest.map((line) =>
 		// A heading would end the step, now that the step is a list item.
@@ -71,7 +74,10 @@ export function fromMarkdown(reply: string): Draft {
 		if (role === "plan" || role === "steps" || holdsOnlySteps) taken.add(heading.index);
 	}
 	const summary = take(lines.slice(0, steps[0]?.lines[0].index));
-	const drafted = steps.map((step) => toDraftStep(text, step));
+	const drafted = withKeys(
+		plan,
+		steps.map((step) => toDraftStep(plan, step)),
+	);
 	return {
 		...EMPTY_DRAFT,
 		title: plan.title,
@@ -102,7 +108,9 @@ export function renderStep(marker: string, { title, details }: DraftStep, margin
 
 /** `steps` stands in for the list of steps, where a model is to see them with ids. */
 export function renderDraft(draft: Draft, steps?: string): string {
-	const numbered = draft.steps.map((step, index) => renderStep(`${index + 1}. [ ] `, step, `${index + 1}. `.length));
+	const numbered = withAfterLines(draft.steps).map((step, index) =>
+		renderStep(`${index + 1}. [ ] `, step, `${index + 1}. `.length),
+	);
 	const section = (name: string, text: string): string => text && `## ${name}\n\n${text}`;
 	const parts = [
 		`# Plan: ${draft.title}`,

@@ -6,12 +6,20 @@ import { type Plan, parsePlan } from "../plan/parse.ts";
 import { Unusable } from "./conversation.ts";
 import { complete, type Draft, type DraftStep, EMPTY_DRAFT, fromMarkdown, renderDraft, renderStep } from "./draft.ts";
 import { amendDraft, amendStep, newStep, titleOf, withFieldsOf } from "./draft-json.ts";
+import { withAfterLines } from "./draft-order.ts";
 import { asList, asText, type Fields, findObject, isFields } from "./json.ts";
 
 const letter = (index: number): string => String.fromCharCode(65 + index);
 const idOf = (entry: unknown): string => asText(isFields(entry) ? entry.id : entry).toUpperCase();
 const withIds = (prefix: string, { steps }: Draft): [string, DraftStep][] =>
 	steps.map((step, index) => [`${prefix}${index + 1}`, step]);
+
+/** `step`, with what `entry` says that it needs. An id that names no step stands for one that was left out. */
+function withNeeds(step: DraftStep, entry: unknown, known: Map<string, DraftStep>): DraftStep {
+	if (!isFields(entry) || entry.needs === undefined) return step;
+	const ids = asList(entry.needs).map(idOf);
+	return { ...step, needs: ids.filter((id) => id && id !== "NONE").map((id) => known.get(id)?.key ?? "") };
+}
 
 /** The JSON in a reply, unless the reply is a Markdown plan that merely quotes some. */
 function readReply(reply: string, keys: string[]): { json?: Fields; written: Draft } {
@@ -41,7 +49,11 @@ export function listDrafts(drafts: Draft[]): string {
 	};
 	const listed = drafts.map((draft, index) => {
 		const name = letter(index);
-		const steps = withIds(name, draft).map(([id, step]) => `${id}. ${once(renderStep("", step, 4), id)}`);
+		const ordered = withAfterLines(draft.steps, name);
+		const steps = withIds(name, draft).map(([id, step], position) => {
+			const after = ordered[position] === step ? "" : `\n    ${ordered[position]?.details[0]}`;
+			return `${id}. ${once(renderStep("", step, 4), id)}${after}`;
+		});
 		const [summary = "", verification = "", risks = ""] = [draft.summary, draft.verification, draft.risks].map((text) =>
 			once(text, `draft ${name}`),
 		);
@@ -51,7 +63,7 @@ export function listDrafts(drafts: Draft[]): string {
 }
 
 export function listPlan(draft: Draft): string {
-	const steps = withIds("P", draft).map(([id, step]) => renderStep(`${id}. `, step));
+	const steps = withAfterLines(draft.steps, "P").map((step, index) => renderStep(`P${index + 1}. `, step));
 	return `<plan>\n${renderDraft(draft, steps.join("\n"))}</plan>`;
 }
 
@@ -94,8 +106,8 @@ export function applySynthesis(drafts: Draft[], reply: string): Draft {
 		const step = known.get(id);
 		if (step && picked.has(id)) return [];
 		picked.add(id);
-		if (step) return [isFields(entry) ? amendStep(step, entry) : step];
-		if (titleOf(entry) && !/^[A-Z]?\d+$/i.test(titleOf(entry))) return [newStep(entry)];
+		if (step) return [isFields(entry) ? withNeeds(amendStep(step, entry), entry, known) : step];
+		if (titleOf(entry) && !/^[A-Z]?\d+$/i.test(titleOf(entry))) return [withNeeds(newStep(entry), entry, known)];
 		throw new Unusable(`there is no step "${id}"`);
 	});
 	if (steps.length === 0) throw new Unusable('its "steps" are empty');
@@ -114,17 +126,20 @@ export function applyRepair(draft: Draft, reply: string): Draft {
 		if (draft.steps[number - 1]) return number;
 		throw new Unusable(`there is no step "${idOf(entry)}"`);
 	};
+	const known = new Map(withIds("P", draft));
 	// Slot n holds step n, and `added[n]` what follows it.
 	const slots: (DraftStep | undefined)[] = [undefined, ...draft.steps];
 	const added = slots.map((): DraftStep[] => []);
 	for (const entry of [...asList(json.amend), ...listed.filter(idOf)].filter(isFields)) {
 		const step = slots[position(entry)];
-		slots[position(entry)] = step && amendStep(step, entry);
+		slots[position(entry)] = step && withNeeds(amendStep(step, entry), entry, known);
 	}
 	for (const entry of asList(json.remove)) slots[position(entry)] = undefined;
 	for (const entry of [...asList(json.add), ...listed.filter((each) => !idOf(each))].filter(titleOf)) {
 		const after = isFields(entry) ? entry.after : undefined;
-		added[after === undefined ? draft.steps.length : after ? position(after) : 0]?.push(newStep(entry));
+		added[after === undefined ? draft.steps.length : after ? position(after) : 0]?.push(
+			withNeeds(newStep(entry), entry, known),
+		);
 	}
 	const steps = slots.flatMap((step, index) => [...(step ? [step] : []), ...(added[index] ?? [])]);
 	if (steps.length === 0) throw new Unusable("it leaves no step");

@@ -46,6 +46,7 @@ const PLAN_FORMAT = `Reply with the plan alone, in this Markdown format:
 ## Steps
 
 1. <one small change, in a line>
+   - After: <the numbers of the steps that it needs, or none>
    - <how to make it>
    - Files: \`path/that/exists\`, \`path/to/create\` (new)
    - Check: \`<a shell command that passes only once this step is done>\`
@@ -59,7 +60,9 @@ const PLAN_FORMAT = `Reply with the plan alone, in this Markdown format:
 - <what could go wrong>
 
 A check is its command alone, with no words beside it, and passes by exiting 0. It is run before its step, when it \
-should fail, after it, and again on the finished work, so it must be safe to repeat and stay true.`;
+should fail, after it, and again on the finished work, so it must be safe to repeat and stay true. Steps that do not need each \
+other run side by side, each seeing only the work that its After names. So settle shared types and interfaces in an early \
+step, give the later ones files of their own, and name every step that one builds on.`;
 
 export const plan = (lens?: keyof typeof PLANNER_LENSES): string =>
 	`Write an implementation plan that an engineer could follow without asking anything. ${PLAN_FORMAT}${
@@ -67,7 +70,7 @@ export const plan = (lens?: keyof typeof PLANNER_LENSES): string =>
 	}`;
 
 const STEP_FIELDS = `A step object has any of "title", "files" (paths, each followed by " (new)" if it does not exist \
-yet), "check" (a shell command) and "note" (a detail to add). With an "id" it amends that step, and needs only the \
+yet), "check" (a shell command), "needs" (the ids of the steps that it builds on) and "note" (a detail to add). With an "id" it amends that step, and needs only the \
 fields that change. The reader of the plan sees no drafts and no ids, so never mention them in its text.`;
 
 export const synthesize = (drafts: string): string => `${drafts}

@@ -1,4 +1,4 @@
-// A person's approval of a plan, bound to the steps, checks, answers and notes that they were shown. Every screen
+// A person's approval of a plan, bound to the steps, checks, order, answers and notes that they were shown. Every screen
 // approves through `approvePlan`, and no tool of a model leads there without a person's choice.
 import { GroundworkError } from "../workspace/errors.ts";
 import { count } from "../workspace/text.ts";
@@ -29,6 +29,8 @@ export function approvalObstacle(plan: Plan): string | undefined {
 
 	const open = openQuestions(plan).length;
 	if (open) return `The plan has ${count(open, "open question")}. Answer or defer first, in review or in the file.`;
+
+	if (plan.order.problems.length) return plan.order.problems.slice(0, MAX_NAMED).join("\n");
 
 	const unclear = plan.unclearChecks.filter(({ step }) => plan.steps[step - 1]?.state !== "done");
 	if (!unclear.length) return undefined;

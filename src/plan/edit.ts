@@ -37,22 +37,29 @@ function endOf(text: string, line: Line): number {
 	return line.to + text.slice(line.to, line.next).replace(/[\r\n]+$/, "").length;
 }
 
-/** Sets, adds or removes a field of a step or a question. The value stays one line of text, whatever it holds. */
-function setField(text: string, [first, ...rest]: Step["lines"], name: string, value: string | undefined): Splice[] {
-	const existing = rest.findLast((line) => readField(line)?.name === name.toLowerCase());
-	const written = `${name}: ${oneLine(value ?? "").replaceAll("<!--", "&lt;!--")}`;
-	if (existing && value !== undefined) return [{ from: existing.from, to: existing.to, insert: written }];
-	if (existing) {
-		const before = existing.start - (text.startsWith("\r\n", existing.start - 2) ? 2 : 1);
-		return [{ from: before, to: endOf(text, existing), insert: "" }];
-	}
-	if (value === undefined) return [];
+/** Removes lines that follow each other, and that some other line comes before. */
+export function removeLines(text: string, [first, ...rest]: Line[]): Splice[] {
+	if (!first) return [];
+	const before = first.start - (text.startsWith("\r\n", first.start - 2) ? 2 : 1);
+	return [{ from: before, to: endOf(text, rest.at(-1) ?? first), insert: "" }];
+}
+
+/** Adds the line `written` under a step or a question, in the style of those that it has. */
+export function addField(text: string, [first, ...rest]: Step["lines"], written: string): Splice[] {
 	const sibling = rest.find((line) => line.kind === "item" && line.ordinal === undefined && line.indent > first.indent);
 	const nested = first.kind === "item" ? text.slice(first.start, first.from).replace(/\S/g, " ") : "";
 	const margin = sibling && first.kind === "item" ? text.slice(sibling.start, sibling.from) : `${nested}- `;
 	// Under a heading, whose end may be far off; else after the last line, unless that is in a fence left open.
 	const at = endOf(text, first.kind === "heading" || rest.at(-1)?.kind === "code" ? first : (rest.at(-1) ?? first));
 	return [{ from: at, to: at, insert: `${lineEnd(text)}${margin}${written}` }];
+}
+
+/** Sets, adds or removes a field of a step or a question. The value stays one line of text, whatever it holds. */
+function setField(text: string, lines: Step["lines"], name: string, value: string | undefined): Splice[] {
+	const existing = lines.slice(1).findLast((line) => readField(line)?.name === name.toLowerCase());
+	if (value === undefined) return removeLines(text, existing ? [existing] : []);
+	const written = `${name}: ${oneLine(value).replaceAll("<!--", "&lt;!--")}`;
+	return existing ? [{ from: existing.from, to: existing.to, insert: written }] : addField(text, lines, written);
 }
 
 export function setStepState({ text }: Plan, step: Step, state: StepState, reason?: string): Splice[] {
@@ -65,16 +72,6 @@ export function setStepState({ text }: Plan, step: Step, state: StepState, reaso
 		first.kind === "heading" && state === "done" ? rest.filter((line) => line.kind === "item" && checkbox(line)) : [];
 	const own = boxes.length && !checkbox(first) ? [] : [first];
 	return [...[...own, ...boxes].map((line) => setBox(line, MARKS[state])), ...note];
-}
-
-/** Removes a step. The numbered items after it move up, so that what is written stays the n of `[DONE:n]`. */
-export function dropStep({ steps }: Plan, step: Step): Splice[] {
-	const renumbered = steps.slice(step.number).flatMap(({ number, lines: [line] }) => {
-		if (line.ordinal !== number) return [];
-		const from = line.markerAt;
-		return [{ from, to: from + String(number).length, insert: String(number - 1) }];
-	});
-	return [{ from: step.lines[0].start, to: (step.lines.at(-1) ?? step.lines[0]).next, insert: "" }, ...renumbered];
 }
 
 export interface Answer {

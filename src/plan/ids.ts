@@ -1,5 +1,6 @@
 // Step ids. Groundwork mints them and the model never does; they outlive a rewrite that forgets them.
 import { randomBytes } from "node:crypto";
+import { isAfterLine } from "./after.ts";
 import { applySplices, type Splice, setStepState } from "./edit.ts";
 import { wording } from "./lines.ts";
 import { haveSameTitle, matchSteps, titleKey } from "./match.ts";
@@ -26,9 +27,10 @@ export function mendRepeatedIds(plan: Plan): Splice[] {
 	);
 }
 
-/** What a step asks for, however it is laid out. A file that the step made is no longer new. */
+/** What a step asks for, however it is laid out or numbered. A file that the step made is no longer new. */
 export function gist(step: Step): string {
-	return [titleKey(step), ...step.lines.slice(1).map(wording)].join("").replace(/\(new\)|\s/g, "");
+	const details = step.lines.slice(1).filter((line) => !isAfterLine(line));
+	return [titleKey(step), ...details.map(wording)].join("").replace(/\(new\)|\s/g, "");
 }
 
 /**

@@ -1,4 +1,5 @@
 // The sections and the top-level lists of a document.
+import { isAfterLine } from "./after.ts";
 import { readField } from "./fields.ts";
 import { type Numbering, numbering, type Role, roleOf } from "./headings.ts";
 import { checkbox, LABEL, type Line, wording } from "./lines.ts";
@@ -43,7 +44,8 @@ export function idOf(line: Line): { id: string; at: number } | undefined {
 
 /** Whether a line is one of a step's own fields, and so never a step or the end of one. */
 export function isStepField(line: Line): boolean {
-	return !checkbox(line) && line.ordinal === undefined && /^(files|check|blocked)$/.test(readField(line)?.name ?? "");
+	if (checkbox(line) || line.ordinal !== undefined) return false;
+	return /^(files|check|blocked)$/.test(readField(line)?.name ?? "") || isAfterLine(line);
 }
 
 /** A `Plan` heading takes in the numbered headings that follow it, even those at its own level or above. */

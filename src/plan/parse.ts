@@ -5,6 +5,7 @@ import { filesIn, type Paragraph, readField, type StepFile } from "./fields.ts";
 import { type Extent, findSteps } from "./find-steps.ts";
 import { numbering } from "./headings.ts";
 import { checkbox, type Line, MAX_LINE_LENGTH, scanLines, wording } from "./lines.ts";
+import { type Order, readOrder } from "./order.ts";
 import { idOf, lineage, outline, type Section } from "./outline.ts";
 import { type Question, readQuestions } from "./questions.ts";
 
@@ -20,6 +21,8 @@ export interface Step {
 	/** The whole step as written, its first line included. */
 	body: string;
 	files: StepFile[];
+	/** The numbers of the steps that it needs: those of its `After:` line, or else the step before. */
+	after: number[];
 	checks: string[];
 	/** The commands in its prose. None runs until it is accepted. */
 	suggestedChecks: string[];
@@ -37,6 +40,7 @@ export interface Plan {
 	/** Empty when the document has none. */
 	title: string;
 	steps: Step[];
+	order: Order;
 	questions: Question[];
 	/** The checks under `## Verification`, the commands that its prose suggests, that prose, and the lines there. */
 	verification: { checks: string[]; suggested: string[]; manual: string[]; lines: Line[] };
@@ -87,6 +91,7 @@ function readStep(
 		state: "open",
 		body: source.slice(first.start, (rest.at(-1) ?? first).to),
 		files: [],
+		after: [],
 		checks,
 		suggestedChecks: suggested,
 		manualChecks: manual,
@@ -142,6 +147,7 @@ export function parsePlan(text: string): Plan {
 		text,
 		title,
 		steps,
+		order: readOrder(steps),
 		questions: readQuestions(sectionsOf("questions").flat()),
 		verification: { ...readVerification(text, verification), lines: verification.flat() },
 		unclearChecks: read.flatMap(({ unclear }) => unclear),

@@ -1,10 +1,13 @@
 // A plan, revised by the one in a reply. A reply is often briefer than the file, so what it does not say stays.
+import { isAfterLine } from "./after.ts";
 import { arrangeSteps, type Placed, whole, width } from "./arrange.ts";
 import { applySplices, lineEnd, type Splice } from "./edit.ts";
 import { readField } from "./fields.ts";
 import { withoutMisplacedIds } from "./ids.ts";
 import { checkbox, type Line, scanLines, wording } from "./lines.ts";
 import { haveSameTitle, matchSteps } from "./match.ts";
+import { afterFields } from "./order.ts";
+import { withOrderOf } from "./order-edits.ts";
 import { lineage, outline, type Section } from "./outline.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
 import { changesFinished, type Rewrite, rewritePlan } from "./rewrite.ts";
@@ -30,6 +33,7 @@ function unsaidDetails(step: Step, old: Step): Line[] {
 		if (checkbox(line)) return !step.subtasks.length;
 		const field = readField(line)?.name;
 		if (field === "check") return !step.checks.length;
+		if (isAfterLine(line)) return !afterFields(step).length;
 		return field === "files" && !step.files.length;
 	};
 	return entries(details).filter(isUnsaid).flat();
@@ -115,8 +119,14 @@ export function reviseFromReply(current: Plan, said: Plan): Rewrite | undefined 
 	const reply = withoutMisplacedIds(current, said);
 	const matches = matchSteps(current, reply);
 	const steps = reply.steps.map((step) => reviseStep(step, matches.get(step)));
-	const plan = parsePlan(applySplices(current.text, arrangeSteps(current, steps)));
-	if (plan.steps.length !== steps.length) return undefined;
+	const arranged = parsePlan(applySplices(current.text, arrangeSteps(current, steps)));
+	if (arranged.steps.length !== steps.length) return undefined;
+
+	const plan = withOrderOf(arranged, [current, reply], ({ number }) => {
+		const step = reply.steps[number - 1] as Step;
+		const old = matches.get(step);
+		return old ? [step, old] : [step];
+	});
 
 	const rewrite = rewritePlan(current, applySplices(plan.text, takeParts(plan, reply)));
 	if (!rewrite) return undefined;

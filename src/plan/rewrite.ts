@@ -4,6 +4,7 @@ import { answerQuestion, applySplices, lineEnd, type Splice } from "./edit.ts";
 import { carryOver, gist, withoutMisplacedIds } from "./ids.ts";
 import { matchSteps } from "./match.ts";
 import { addNotes, notesOf } from "./notes.ts";
+import { withOrderOf } from "./order-edits.ts";
 import { type Plan, parsePlan, type Step } from "./parse.ts";
 import type { Question } from "./questions.ts";
 
@@ -44,8 +45,13 @@ function keepFinished(previous: Plan, next: Plan): { plan: Plan; restored: Step[
 	const steps = rows.map(({ placed }) => placed);
 	if (steps.every(({ head, replaces }) => head === replaces)) return { plan: next, restored: [] };
 
-	const plan = parsePlan(applySplices(next.text, arrangeSteps(next, steps)));
-	if (plan.steps.length !== steps.length) return undefined;
+	const arranged = parsePlan(applySplices(next.text, arrangeSteps(next, steps)));
+	if (arranged.steps.length !== steps.length) return undefined;
+
+	const plan = withOrderOf(arranged, [previous, next], ({ number }) => {
+		const { placed, old } = rows[number - 1] ?? {};
+		return [placed?.head, placed?.replaces, old].flatMap((origin) => origin ?? []);
+	});
 
 	const changed = [...matches].filter(([step, old]) => changesFinished(step, old)).map(([, old]) => old);
 	return { plan, restored: [...lost, ...changed] };

@@ -6,6 +6,8 @@ export interface PlanSummary {
 	title: string;
 	progress: ReturnType<typeof progress>;
 	steps: (Omit<Step, "id" | "lines"> & { id: string | null; line: number })[];
+	/** Why the order of the steps cannot be followed. */
+	orderProblems: string[];
 	questions: (Omit<Question, "lines"> & { line: number })[];
 	verification: string[];
 	suggestedVerification: string[];
@@ -18,6 +20,7 @@ export function summarize(plan: Plan, title: string = plan.title): PlanSummary {
 		title,
 		progress: progress(plan),
 		steps: plan.steps.map(({ lines, id, ...step }) => ({ id: id ?? null, ...step, line: lines[0].index + 1 })),
+		orderProblems: plan.order.problems,
 		questions: plan.questions.map(({ lines, ...question }) => ({ ...question, line: lines[0].index + 1 })),
 		verification: plan.verification.checks,
 		suggestedVerification: plan.verification.suggested,

@@ -46,15 +46,24 @@ export function planTerms(plan: Plan): string {
 	return `${steps.join("")}\nVerification:\n${verification.map((line) => `  ${line}\n`).join("")}`;
 }
 
-/** What an approval binds: the work, the answers and the notes. The rest of the prose may change under it. */
+/** What an approval binds: the work, its order, the answers and the notes. The rest of the prose may change under it. */
 export function approvalTerms(plan: Plan): string {
 	const answers = plan.questions.map(({ text, status, decision }) => `${text} → ${decision ?? status}`);
 	// Spelled out as well, so that no trick of layout can change what runs and leave the text alike.
 	const commands = [...plan.steps, plan.verification].flatMap(({ checks }) => checks.map((check) => `$ ${check}`));
 
+	// A line may keep its words and come to mean other steps, as when ids are swapped.
+	const order = plan.order.isGiven
+		? plan.steps.map(({ number, after }) => `${number} after ${after.join(", ") || "none"}`)
+		: [];
+
 	const list = (heading: string, lines: string[]): string =>
 		lines.length ? `\n${heading}:\n${lines.map((line) => `  ${line}\n`).join("")}` : "";
 	return (
-		planTerms(plan) + list("Answers", answers) + list("Notes", notesOf(plan)) + list("Commands that run", commands)
+		planTerms(plan) +
+		list("Order", order) +
+		list("Answers", answers) +
+		list("Notes", notesOf(plan)) +
+		list("Commands that run", commands)
 	);
 }

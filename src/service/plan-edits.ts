@@ -2,10 +2,11 @@
 // overwrites a newer one.
 import { restoreApproved } from "../plan/approval.ts";
 import { acceptSuggested, type CheckMeaning, fixCheck } from "../plan/check-edits.ts";
-import { dropStep, type Splice } from "../plan/edit.ts";
+import type { Splice } from "../plan/edit.ts";
 import { editPlan } from "../plan/file.ts";
 import { mintIds } from "../plan/ids.ts";
 import { addNotes } from "../plan/notes.ts";
+import { dropStep } from "../plan/order-edits.ts";
 import type { Plan } from "../plan/parse.ts";
 import { progressOf } from "../run/progress.ts";
 import { GroundworkError } from "../workspace/errors.ts";

@@ -19,7 +19,7 @@ function ambiguousChecks(_workspace: Workspace, { unclearChecks, steps }: Plan):
 		.map(({ step, text }) => `The Check of step ${step} is ambiguous, and would not run: "${text}". ${advice}`);
 }
 
-const FINDERS: FaultFinder[] = [mistakenPaths, ambiguousChecks];
+const FINDERS: FaultFinder[] = [mistakenPaths, ambiguousChecks, (_workspace, { order }) => order.problems];
 
 export async function planFaults(workspace: Workspace, plan: Plan): Promise<string[]> {
 	const found = await Promise.all(FINDERS.map((find) => find(workspace, plan)));

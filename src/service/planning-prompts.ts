@@ -36,6 +36,7 @@ The plan file:
 ## Plan:
 
 1. [ ] <One small change that leaves the project working>
+   - After: <the numbers of the steps that it needs, or none>
    - Files: \`<path>\`, \`<path>\` (new)
    - <Details, where the title is not enough>
    - Check: \`<command>\`
@@ -46,7 +47,7 @@ The plan file:
 
 ## Risks
 \`\`\`
-A Check, like a Verification item, holds only commands in backticks, with no other words, and is judged by exit status alone: any failing line or part of a pipe fails it, so for "finds nothing" write \`! grep -q old file\`. It runs from the project root, needs no input and ends by itself. It is run before its step, when it should fail, after it, and again on the finished work, so it must be safe to repeat and stay true. A test filter that matches nothing proves nothing. Leave it out when no command can tell. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one. A revision keeps every step's id comment or exact title; only edit removes a step.
+A Check, like a Verification item, holds only commands in backticks, with no other words, and is judged by exit status alone: any failing line or part of a pipe fails it, so for "finds nothing" write \`! grep -q old file\`. It runs from the project root, needs no input and ends by itself. It is run before its step, when it should fail, after it, and again on the finished work, so it must be safe to repeat and stay true. A test filter that matches nothing proves nothing. Leave it out when no command can tell. Steps that do not need each other may run side by side, each seeing only the work that its After names. So settle shared types and interfaces in an early step, give the later ones files of their own, and name every step that one builds on. Add no steps for exploring, committing or archiving. Groundwork adds an id comment to each step: never invent one. A revision keeps every step's id comment or exact title; only edit removes a step.
 
 Only a question that the questionnaire left unanswered goes into the plan, above the steps, which assume the option that you recommend:
 \`\`\`markdown

@@ -4,9 +4,10 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { runNode } from "../../harness/cli.ts";
 import { createProject } from "../../harness/project.ts";
-import { answerQuestion, applySplices, dropStep, setStepState } from "../../src/plan/edit.ts";
+import { answerQuestion, applySplices, setStepState } from "../../src/plan/edit.ts";
 import { editPlan } from "../../src/plan/file.ts";
 import { carryOver, mintIds } from "../../src/plan/ids.ts";
+import { dropStep } from "../../src/plan/order-edits.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { planText } from "../../src/plan/terms.ts";
 
