@@ -18,6 +18,7 @@ export type { Comment, Proof } from "./run/execution-events.ts";
 export type * from "./run/run.ts";
 export type { PageRequest } from "./run/store.ts";
 export type { HandOff } from "./service/handoff.ts";
+export type { Merged } from "./service/merge.ts";
 export type { StartOptions } from "./service/request.ts";
 export { GroundworkError } from "./workspace/errors.ts";
 export type { Settings } from "./workspace/settings.ts";

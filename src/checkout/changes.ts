@@ -1,6 +1,6 @@
 // What happened to the paths of a checkout.
 import { bool, obj, opt, type Static, str } from "@earendil-works/pi-schema";
-import { foldersAbove, isFolder, isUnrecorded } from "./entries.ts";
+import { blobIn, foldersAbove, isFolder, isUnrecorded } from "./entries.ts";
 
 export const changeSchema = obj({
 	/** Relative to the top of the repo. */
@@ -31,6 +31,10 @@ export const isDeliberate = (change: Change): boolean => isWork(change) || !(cha
 export const isOfFolder = ({ from, to }: Change): boolean => [from, to].every((entry) => !entry || isFolder(entry));
 
 export const isRecorded = ({ from, to }: Change): boolean => !isUnrecorded(from) && !isUnrecorded(to);
+
+/** The ids of the contents that they go from and to. */
+export const blobsOf = (changes: Change[]): string[] =>
+	changes.flatMap(({ from, to }) => [blobIn(from) ?? [], blobIn(to) ?? []].flat());
 
 export const reversed = ({ path, from, to, staged }: Change): Change => ({ path, from: to, to: from, staged });
 

@@ -1,22 +1,13 @@
 // Where the steps of a run work: the user's own folder, or a private copy of it.
-import type { Plan } from "../plan/parse.ts";
+
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Change } from "./changes.ts";
 import type { Place } from "./check.ts";
 import type { Original } from "./copy/scratch-copy.ts";
-import type { LeftOut, Refusal, Stray } from "./outcomes.ts";
+import type { CaughtUp, LeftBehind, LeftOut, Refusal, Stray } from "./outcomes.ts";
 import type { Shell } from "./shell.ts";
 import { Recorder } from "./snapshots/recorder.ts";
 import { Snapshots } from "./snapshots/store.ts";
-
-/** How finished work is put before its reviewers. */
-export interface HandOver {
-	plan: Plan;
-	/** The text of a pull request, and whether that is to be a draft. */
-	body: string;
-	isDraft: boolean;
-	/** The files that the branch lacks and that a doubt is about. They keep a private copy. */
-	needed: string[];
-}
 
 export interface Checkout {
 	/** The project as the agent and the checks see it. */
@@ -39,10 +30,14 @@ export interface Checkout {
 	findLeftOut(): Promise<LeftOut>;
 	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
 	takePlanEdit(): Promise<string | undefined>;
-	/** Puts all that has changed on the run's branch. `pattern` is a person's wording of the message. */
-	land(title: string, pattern?: string): Promise<Refusal | undefined>;
-	/** Called once the plan is complete. */
-	handOver(handOver: HandOver): Promise<void>;
+	/** The commit of the run's branch that a private copy is at. */
+	commit?: string;
+	/** Takes in what has landed on that branch since, and calls `report` if there was any. */
+	catchUp(report: (outcome: CaughtUp) => Promise<void>): Promise<void>;
+	/** Puts all that has changed on the branch, unless it is `behind` that. `pattern` is a person's wording of the message. */
+	land(title: string, pattern?: string): Promise<Refusal | "behind" | undefined>;
+	/** Called when the `changes` of a step that began at `since` have landed, if other copies are to build on them. */
+	passOn(changes: Change[], since: number): Promise<LeftBehind | undefined>;
 }
 
 /** The user's own folder. The work is where it belongs already, and committing it is up to them. */
@@ -61,6 +56,7 @@ export async function ownCheckout(workspace: Workspace, shell: Shell, runFolder:
 		describeLacks: async () => undefined,
 		takePlanEdit: async () => undefined,
 		land: async () => undefined,
-		handOver: async () => {},
+		catchUp: async () => {},
+		passOn: async () => undefined,
 	};
 }

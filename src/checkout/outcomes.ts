@@ -1,12 +1,29 @@
 // What a private copy reports. The run's log holds these, so they are apart from the code that makes them.
-import { arr, bool, obj, oneOf, opt, type Static, str } from "@earendil-works/pi-schema";
-import type { Change } from "./changes.ts";
+import { arr, bool, int, obj, oneOf, opt, type Static, type StaticObject, str } from "@earendil-works/pi-schema";
+import { type Change, changeSchema } from "./changes.ts";
 
 /** What a git hook said. `message` is given if it is the commit's message that it refuses. */
 export interface Refusal {
 	output: string;
 	message?: string;
 }
+
+/** What came of taking the branch's new commits into a copy. */
+export const caughtUp = {
+	/** Some of the files that those commits changed. */
+	files: arr(str()),
+	/** Those that the copy's work has changed too, and what that work now does to them. */
+	merged: arr(str()),
+	changes: arr(changeSchema),
+	conflicts: arr(str()),
+	/** What git said about them. Absent for earlier conflicts that have not been settled. */
+	detail: opt(str()),
+};
+export type CaughtUp = StaticObject<typeof caughtUp>;
+
+/** What a step has made in its copy and no commit holds, such as installed packages. The other copies need it too. */
+export const leftBehindSchema = obj({ copy: int(), paths: arr(str()) });
+export type LeftBehind = Static<typeof leftBehindSchema>;
 
 /** What a private copy has and its branch will not get. */
 export interface LeftOut {
@@ -26,6 +43,8 @@ export type Stray = Static<typeof straySchema>;
 export const outputSchema = obj({
 	mode: oneOf(["pr", "patch"]),
 	branch: str(),
+	/** The last commit that was put on it. */
+	tip: opt(str()),
 	worktree: opt(str()),
 	patchPath: opt(str()),
 	prUrl: opt(str()),

@@ -15,14 +15,16 @@ export async function identityIn(top: string): Promise<Record<string, string>> {
 export interface NewCommit {
 	tree: string;
 	parent?: string;
+	/** The second parent of a merge. */
+	merged?: string;
 	message: string;
 }
 
 /** Gives its id. It is signed if the user's commits are. */
-export async function writeCommit(top: string, { tree, parent, message }: NewCommit): Promise<string> {
+export async function writeCommit(top: string, { tree, parent, merged, message }: NewCommit): Promise<string> {
 	const [env, signs] = await Promise.all([identityIn(top), askGit(top, ["config", "--type=bool", "commit.gpgSign"])]);
 	const write = async (...flags: string[]): Promise<string> => {
-		const args = ["commit-tree", ...flags, ...(parent ? ["-p", parent] : []), tree];
+		const args = ["commit-tree", ...flags, ...[parent, merged].flatMap((each) => (each ? ["-p", each] : [])), tree];
 		return (
 			await git(top, args, { env, input: `${message.trim()}\n`, signal: AbortSignal.timeout(SIGNING_MS) })
 		).trim();

@@ -1,10 +1,12 @@
 // `groundwork list` and `groundwork show`.
 import { readPlan, readSteps } from "../plan/file.ts";
 import { planTitle, requirePlan } from "../plan/folder.ts";
+import { listNumbers } from "../plan/graph.ts";
 import { openQuestions, type Plan } from "../plan/parse.ts";
 import { summarize } from "../plan/summary.ts";
 import { type ListedPlan, type PlanProgress, planProgress, plansWithProgress } from "../service/plans.ts";
-import { describeStep } from "../service/report.ts";
+import { describeOrder, describeStep } from "../service/report.ts";
+import { shortId } from "../service/runs.ts";
 import { openService } from "../service/service.ts";
 import { displayPath } from "../workspace/paths.ts";
 import { oneLine } from "../workspace/text.ts";
@@ -14,13 +16,13 @@ const ARCHIVED_SHOWN = 10;
 
 const currentService = async () => openService(await currentWorkspace(), { via: "cli" });
 
-function describeEntry(root: string, { file, archived, plan, error, progress, branch }: ListedPlan): string {
+function describeEntry(root: string, { file, archived, plan, error, progress, branch, isMerged }: ListedPlan): string {
 	const questions = plan ? openQuestions(plan).length : 0;
 	const notes = [
 		archived && "archived",
 		progress?.blocked && `${progress.blocked} blocked`,
 		questions && `${questions} to answer`,
-		branch && `on ${branch}`,
+		branch && (isMerged ? "merged" : `on ${branch}`),
 	].filter(Boolean);
 
 	const count = progress ? `${progress.done}/${progress.total}` : "?";
@@ -34,12 +36,12 @@ export async function list({ json, all }: { json?: boolean; all?: boolean }): Pr
 	const { root, planFolder } = service.workspace;
 	const plans = await plansWithProgress(service);
 	if (json) {
-		const rows = plans.map(({ file, name, archived, plan, error, progress, branch }) => ({
+		const rows = plans.map(({ file, name, archived, plan, error, progress, branch, isMerged }) => ({
 			name,
 			path: displayPath(root, file),
 			archived,
 			...(plan
-				? { title: planTitle(plan, file), ...progress, openQuestions: openQuestions(plan).length, branch }
+				? { title: planTitle(plan, file), ...progress, openQuestions: openQuestions(plan).length, branch, isMerged }
 				: { error }),
 		}));
 		return printJson(rows);
@@ -53,7 +55,7 @@ export async function list({ json, all }: { json?: boolean; all?: boolean }): Pr
 		print(`… and ${plans.length - shown.length} older archived plans; --all lists them.`);
 }
 
-function describePlan(plan: Plan, title: string, { steps, progress, run, branch }: PlanProgress): string {
+function describePlan(plan: Plan, title: string, { steps, progress, run, branch, isMerged }: PlanProgress): string {
 	const checks = (commands: string[], suggested: string[]): string[] => [
 		...commands.map((command) => `   $ ${command}`),
 		...suggested.map((command) => `   Suggested, does not run: ${command}`),
@@ -63,6 +65,7 @@ function describePlan(plan: Plan, title: string, { steps, progress, run, branch 
 		const unclear = plan.unclearChecks.filter((check) => check.step === step.number);
 		return [
 			describeStep(step),
+			plan.order.isGiven && `   After: ${listNumbers(step.after) || "none"}`,
 			...(written?.subtasks ?? []).map((subtask) => `   - [${subtask.done ? "x" : " "}] ${subtask.title}`),
 			...checks(written?.checks ?? [], written?.suggestedChecks ?? []),
 			...unclear.map(({ line, text }) => `   Ambiguous check, on line ${line}: ${text}`),
@@ -70,6 +73,7 @@ function describePlan(plan: Plan, title: string, { steps, progress, run, branch 
 			step.blocked && `   Blocked: ${step.blocked}`,
 		];
 	});
+	const order = describeOrder(plan);
 	const verification = checks(plan.verification.checks, plan.verification.suggested);
 	const questions = plan.questions.map(
 		({ id, text, status, decision }) => `   ${id} (${status}) ${text}${decision ? ` → ${decision}` : ""}`,
@@ -77,10 +81,15 @@ function describePlan(plan: Plan, title: string, { steps, progress, run, branch 
 	return [
 		`${title} (${progress.done}/${progress.total} done)\n`,
 		...stepLines,
+		order && `\nOrder: ${order}`,
+		...plan.order.problems.map((problem) => `\n! ${problem}`),
 		...(verification.length ? ["\nVerification:", ...verification] : []),
 		...(questions.length ? ["\nQuestions:", ...questions] : []),
 		run && `\nRun ${run.sessionId}: ${run.status}${run.waiting ? `, ${run.waiting.message}` : ""}`,
-		branch && `The work is on ${branch}, so the file keeps its boxes.`,
+		branch && !isMerged && `The work is on ${branch}, so the file keeps its boxes.`,
+		run &&
+			isMerged &&
+			`Your branch has the work. \`groundwork merge ${shortId(run.sessionId)}\` ticks and archives the plan.`,
 	]
 		.filter(Boolean)
 		.join("\n");

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Run } from "../run/run.ts";
 import type { HandOff } from "../service/handoff.ts";
-import { summarizeRun } from "../service/plans.ts";
+import { stepsOfRun, summarizeRun } from "../service/plans.ts";
 import { describeAudit, describeFindings, describePage, describeRun, nextCommands } from "../service/report.ts";
 import {
 	auditRuns,
@@ -18,7 +18,7 @@ import {
 import { type Service, serviceIn, serviceOfRun } from "../service/service.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { count } from "../workspace/text.ts";
-import { LiveCheck } from "./live-check.ts";
+import { LiveRun } from "./live-run.ts";
 import { print, printJson, warn } from "./output.ts";
 
 export interface Flags {
@@ -65,11 +65,11 @@ export async function show(
 /** Shows what the run is doing until it halts, and gives it then. */
 async function follow(service: Service, id: string): Promise<Run> {
 	warn(`Following run ${id}. Ctrl+C leaves it at work.`);
-	const live = new LiveCheck();
+	const live = new LiveRun();
 	const log = await openRun(service, id);
 	const look = async (): Promise<void> => {
 		await log.refresh();
-		live.show(summarizeRun(service, log).check);
+		live.show({ ...summarizeRun(service, log), steps: stepsOfRun(log) });
 	};
 	const timer = setInterval(() => look().catch(() => {}), LOOK_MS);
 
@@ -91,11 +91,14 @@ export async function waitFor(service: Service, { sessionId }: Run, flags: Flags
 	const run = await (flags.json ? settled(service, sessionId) : follow(service, sessionId));
 	await show(service, run, flags, { withPlan: true });
 
-	if (run.status === "done" && run.doubts.length) {
-		warn(`groundwork: The plan is complete, with ${count(run.doubts.length, "doubt")} for you to look at.`);
+	const hasDoneItsPart = run.waiting?.kind === "chosen-done";
+	if ((run.status === "done" || hasDoneItsPart) && run.doubts.length) {
+		warn(
+			`groundwork: The ${hasDoneItsPart ? "chosen steps are" : "plan is"} complete, with ${count(run.doubts.length, "doubt")} for you to look at.`,
+		);
 		process.exitCode = EXIT_WITH_DOUBTS;
 	}
-	if (["awaiting_approval", "approved", "done"].includes(run.status)) return;
+	if (["awaiting_approval", "approved", "done"].includes(run.status) || hasDoneItsPart) return;
 	const reason = run.waiting ? `The run is paused: ${run.waiting.message}` : run.error;
 	warn(`groundwork: ${reason ?? `The run was ${run.status === "killed" ? "stopped" : run.status}.`}`);
 	process.exitCode = 1;
@@ -138,6 +141,16 @@ const DECISIONS = {
 export async function decide(decision: keyof typeof DECISIONS, id: string, flags: Flags, note?: string): Promise<void> {
 	const service = await serviceOfRun(id, CLI);
 	await show(service, await DECISIONS[decision](service, id, note), flags);
+}
+
+export async function stopStep(id: string, step: number, flags: Flags): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	await show(service, await (await import("../service/agents.ts")).stopAgent(service, id, step), flags);
+}
+
+export async function steer(id: string, step: number, text: string, flags: Flags): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	await show(service, await (await import("../service/agents.ts")).steerAgent(service, id, step, text), flags);
 }
 
 export async function audit(limit: number, flags: Flags): Promise<void> {

@@ -2,9 +2,11 @@
 import { createInterface } from "node:readline/promises";
 import { approvePlan } from "../plan/approval.ts";
 import { locatePlan } from "../plan/folder.ts";
+import type { StepProgress } from "../run/run.ts";
 import { waiveAndResume } from "../service/checks.ts";
+import { chooseSteps } from "../service/choice.ts";
 import { executePlan, executeRun, isApprovedFor, resumeRun, targetOfRun } from "../service/execute.ts";
-import { describeFindings, describeVerdict } from "../service/report.ts";
+import { describeFindings, describeNeeds, describeOrder, describeVerdict } from "../service/report.ts";
 import { type Review, reviewPlan } from "../service/review.ts";
 import { openRun } from "../service/runs.ts";
 import { type Service, serviceOfRun } from "../service/service.ts";
@@ -21,10 +23,18 @@ interface ApprovalFlags extends Flags {
 interface ExecuteFlags extends ApprovalFlags {
 	pr?: boolean;
 	testCmd?: string;
+	jobs?: number;
+	steps?: string;
 }
 
-function describeReview(review: Review): string {
-	const { name, approval, steps, checks, verdict } = review;
+/** With `chosen`, only those steps are to run now. */
+function describeReview(review: Review, chosen?: number[]): string {
+	const { name, approval, steps, checks, verdict, plan } = review;
+	const order = describeOrder(plan);
+	const heading = (step: StepProgress): string => {
+		const remarks = [describeNeeds(plan, step), chosen && !chosen.includes(step.number) && "not now"].filter(Boolean);
+		return `  ${step.number}. ${step.title}${remarks.length ? ` (${remarks.join("; ")})` : ""}`;
+	};
 	const commands = (step?: number): string[] =>
 		checks
 			.filter((check) => check.step === step)
@@ -34,8 +44,9 @@ function describeReview(review: Review): string {
 	return [
 		...(approval.kind === "changed" ? changed : []),
 		`${name} has these steps, and its checks run as you:`,
-		...left.flatMap(({ number, title }) => [`  ${number}. ${title}`, ...commands(number)]),
+		...left.flatMap((step) => [heading(step), ...commands(step.number)]),
 		...(commands().length ? ["  Verification", ...commands()] : []),
+		...(order ? [`Order: ${order}`] : []),
 		...(verdict ? describeVerdict(verdict) : []),
 		...describeFindings(review).map((finding) => `! ${finding}`),
 	].join("\n");
@@ -55,13 +66,13 @@ async function askApproval(
 	service: Service,
 	file: string,
 	obstacle: keyof Review["obstacles"],
-	{ yes, note }: ApprovalFlags,
+	{ yes, note, steps }: ExecuteFlags,
 ): Promise<void> {
 	const review = await reviewPlan(service, file);
 	const refusal = review.obstacles[obstacle];
 	if (refusal) throw new GroundworkError("conflict", `${review.name}: ${refusal}`);
 
-	warn(describeReview(review));
+	warn(describeReview(review, steps === undefined ? undefined : chooseSteps(review.plan, steps, review.steps)));
 	if (!yes) await confirm(obstacle === "worktree" ? "Execute it in a worktree?" : "Go on with it?");
 	await approvePlan(service.workspace, file, review.plan, { notes: note ? [note] : [], withoutIds: true });
 }
@@ -80,7 +91,7 @@ async function approveIfChanged(
 }
 
 export async function execute(target: string, flags: ExecuteFlags): Promise<void> {
-	const options = { openPullRequest: flags.pr, testCmd: flags.testCmd };
+	const options = { openPullRequest: flags.pr, testCmd: flags.testCmd, jobs: flags.jobs, steps: flags.steps };
 	const here = await currentService();
 	const file = locatePlan(here.workspace, target, process.cwd());
 	if (file) {
@@ -103,9 +114,9 @@ async function readyToGoOn(id: string, flags: ApprovalFlags): Promise<Service> {
 	return service;
 }
 
-export async function resume(id: string, flags: ApprovalFlags): Promise<void> {
+export async function resume(id: string, flags: ApprovalFlags & { jobs?: number }): Promise<void> {
 	const service = await readyToGoOn(id, flags);
-	await started(service, await resumeRun(service, id), flags);
+	await started(service, await resumeRun(service, id, { jobs: flags.jobs }), flags);
 }
 
 export async function retry(id: string, step: number | undefined, flags: ApprovalFlags): Promise<void> {
@@ -113,9 +124,9 @@ export async function retry(id: string, step: number | undefined, flags: Approva
 	await started(service, await retryRun(service, id, step), flags);
 }
 
-export async function answer(id: string, text: string, flags: ApprovalFlags): Promise<void> {
+export async function answer(id: string, text: string, flags: ApprovalFlags & { step?: number }): Promise<void> {
 	const service = await readyToGoOn(id, flags);
-	await started(service, await answerRun(service, id, text), flags);
+	await started(service, await answerRun(service, id, text, flags.step), flags);
 }
 
 export async function waive(id: string, step: number | undefined, flags: ApprovalFlags): Promise<void> {

@@ -6,9 +6,11 @@ import { resumeRun } from "../service/execute.ts";
 import { handOffOf } from "../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../service/handoff-decisions.ts";
 import { describeDiff } from "../service/handoff-report.ts";
+import { describeMerged, mergeRun } from "../service/merge.ts";
 import { describeCheck } from "../service/report.ts";
 import { getRun } from "../service/runs.ts";
 import { serviceOfRun } from "../service/service.ts";
+import { clip } from "../workspace/text.ts";
 import { print, printJson, warn } from "./output.ts";
 import { CLI, currentService, type Flags, show, waitFor } from "./run-actions.ts";
 
@@ -46,6 +48,16 @@ export async function commit(id: string, flags: Flags & { message?: string }): P
 	if (flags.json) printJson({ commit: made.hash, notes: made.notes });
 	else print(describeCommit(made));
 	if ((await handOffOf(service, id)).unsure.length) warn(`→ groundwork commit ${id} --all`);
+}
+
+export async function merge(id: string, flags: Flags): Promise<void> {
+	const service = await serviceOfRun(id, CLI);
+	const merged = await mergeRun(service, id, {
+		onCheck: (command) => warn(`  on the result: $ ${clip(command, 200)}`),
+	});
+	for (const { message } of (await getRun(service, id)).doubts) warn(`! Still in doubt: ${message}`);
+	if (flags.json) printJson(merged);
+	else print(describeMerged(merged));
 }
 
 export async function checks(plan: string, flags: Flags & { try?: boolean }): Promise<void> {

@@ -1,5 +1,6 @@
 // The commands of background runs. Their work is in the `run-*` files, imported on use.
 import { type Command, InvalidArgumentError } from "commander";
+import { MAX_JOBS } from "../workspace/limits.ts";
 import { examples } from "./output.ts";
 
 const actions = () => import("./run-actions.ts");
@@ -10,6 +11,11 @@ const APPROVE_CHANGES = "approve a plan that has changed, without being asked";
 
 function wholeNumber(text: string): number {
 	if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
+	return Number(text);
+}
+
+function jobCount(text: string): number {
+	if (wholeNumber(text) > MAX_JOBS) throw new InvalidArgumentError(`At most ${MAX_JOBS} steps can run at once.`);
 	return Number(text);
 }
 
@@ -43,21 +49,30 @@ export function addRunCommands(program: Command): void {
 		'reject 3f9a "No Redis"',
 	).action(async (id, note, options) => (await actions()).decide("reject", id, options, note.join(" ")));
 
-	command("stop <id>", "stop a run", "stop 3f9a").action(async (id, options) =>
-		(await actions()).decide("stop", id, options),
-	);
+	command("stop <id>", "stop a run, or one of its agents", "stop 3f9a", "stop 3f9a 2")
+		.argument("[step]", "only this step's agent; the others go on", wholeNumber)
+		.action(async (id, step, options) =>
+			step ? (await actions()).stopStep(id, step, options) : (await actions()).decide("stop", id, options),
+		);
+
+	command("steer <id>", "tell an agent something while it works", 'steer 3f9a 2 "Use the existing cache"')
+		.argument("<step>", "the step that it works on", wholeNumber)
+		.argument("<text...>")
+		.action(async (id, step, words, options) => (await actions()).steer(id, step, words.join(" "), options));
 
 	command("resume <id>", "go on with a run that waits, was interrupted or failed", "resume 3f9a --wait")
 		.option("--wait", "follow planning to the gate; an execution is always followed")
+		.option("-j, --jobs <n>", "how many steps may run at once from now on", jobCount)
 		.option("-y, --yes", APPROVE_CHANGES)
 		.action(async (id, options) => (await executions()).resume(id, options));
 
 	command("answer <id> <text...>", "tell the agent of a waiting run something, and go on", 'answer 3f9a "Per account"')
+		.option("--step <n>", "which step's agent, if several wait", wholeNumber)
 		.option("-y, --yes", APPROVE_CHANGES)
 		.action(async (id, words, options) => (await executions()).answer(id, words.join(" "), options));
 
 	command("retry <id>", "try a run's blocked step again", "retry 3f9a", "retry 3f9a 2")
-		.argument("[step]", "a step that you blocked yourself", wholeNumber)
+		.argument("[step]", "only this step, also one that you blocked yourself", wholeNumber)
 		.option("-y, --yes", APPROVE_CHANGES)
 		.action(async (id, step, options) => (await executions()).retry(id, step, options));
 
@@ -101,6 +116,10 @@ export function addRunCommands(program: Command): void {
 		.option("--all", "also the files that changed while a command of the agent ran, which may be yours")
 		.action(async (id, options) => (await handOffs()).commit(id, options));
 
+	command("merge <id>", "bring a run's work into your branch, and tick and archive its plan", "merge 3f9a").action(
+		async (id, options) => (await handOffs()).merge(id, options),
+	);
+
 	command(
 		"reword <id> <message>",
 		"replace a commit message that a hook refused, and go on",
@@ -122,7 +141,10 @@ export function addRunCommands(program: Command): void {
 		"execute an approved run or a plan file in a git worktree",
 		"execute 3f9a --pr",
 		"execute docs/plan/rate-limit-login --yes",
+		"execute rate-limit-login --steps 1-2 --jobs 2",
 	)
+		.option("-j, --jobs <n>", "how many steps may run at once, where After: lines allow it (default: 4)", jobCount)
+		.option("--steps <list>", "only these steps, such as 1-2,5")
 		.option("-y, --yes", "approve a plan file and its checks without being asked")
 		.option("--note <text>", "something that every step's agent is told; it is written into the plan")
 		.option("--pr", "push and open a pull request with gh: a draft if there is a doubt, or no check")

@@ -9,12 +9,14 @@ import { listLogs, openLog, readAudit, unfinishedLogs } from "../run/files/queri
 import type { AuditEntry, Run, RunSummary, RunUpdate } from "../run/run.ts";
 import type { Page, PageRequest } from "../run/store.ts";
 import { viewOf } from "../run/view.ts";
+import { steerAgent, stopAgent } from "../service/agents.ts";
 import { waiveAndResume } from "../service/checks.ts";
 import { approveAndExecute, type ExecuteOptions, executeRun, planToApprove, resumeRun } from "../service/execute.ts";
 import { approveRun, rejection } from "../service/gate.ts";
 import { type HandOff, handOffOf } from "../service/handoff.ts";
 import { commentOnWork } from "../service/handoff-decisions.ts";
 import { refusal } from "../service/launch.ts";
+import { type Merged, mergeRun } from "../service/merge.ts";
 import { summarizeRun, viewRun } from "../service/plans.ts";
 import type { StartOptions } from "../service/request.ts";
 import { discardRun, patchOfRun, settled, startPanel } from "../service/runs.ts";
@@ -105,8 +107,24 @@ export class Runs {
 		return resumeRun(this.#service, id);
 	}
 
-	answer(id: string, text: string): Promise<Run> {
-		return answerRun(this.#service, id, text);
+	/** Where several agents wait, `step` is the number of the one that is meant. */
+	answer(id: string, text: string, step?: number): Promise<Run> {
+		return answerRun(this.#service, id, text, step);
+	}
+
+	/** Tells the agent of a step something while it works. */
+	steer(id: string, step: number, text: string): Promise<Run> {
+		return steerAgent(this.#service, id, step, text);
+	}
+
+	/** Stops one step's agent. The others go on. */
+	stopStep(id: string, step: number): Promise<Run> {
+		return stopAgent(this.#service, id, step);
+	}
+
+	/** Brings the work into the user's branch, and ticks and archives the plan. */
+	merge(id: string): Promise<Merged> {
+		return mergeRun(this.#service, id);
 	}
 
 	retry(id: string, step?: number): Promise<Run> {

@@ -3,7 +3,6 @@
 // from which a later process goes on.
 import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import {
-	type CreateAgentSessionOptions,
 	createAgentSession,
 	DefaultResourceLoader,
 	type ExtensionAPI,
@@ -17,6 +16,7 @@ import type { AgentTurns } from "../run/agent-turns.ts";
 import { readReply } from "../run/replies.ts";
 import { REPORT_TOOL, type StepReport } from "../run/report-tool.ts";
 import { agentFolder } from "../workspace/paths.ts";
+import type { AgentModel } from "./agent-model.ts";
 import { confine } from "./confine.ts";
 
 export interface Agent {
@@ -29,7 +29,10 @@ export interface Agent {
 	dispose(): void;
 }
 
-export interface AgentOptions extends Pick<CreateAgentSessionOptions, "model" | "modelRuntime"> {
+export interface AgentOptions {
+	model: AgentModel;
+	/** The step whose lane it is in, if any. */
+	lane?: string;
 	checkout: Checkout;
 	/** The step that it is for, if any, and where its turns are reported. */
 	step?: string;
@@ -114,7 +117,8 @@ export function agentShell(cwd: string): Shell {
 }
 
 export async function startAgent(options: AgentOptions): Promise<Agent> {
-	const { checkout, model, modelRuntime } = options;
+	const { checkout, lane } = options;
+	const { model, modelRuntime, serve } = options.model;
 	const { cwd } = checkout.place;
 	const failure = new AbortController();
 	const signal = AbortSignal.any([options.signal, failure.signal]);
@@ -158,7 +162,8 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
 		isNew,
 		async prompt(message) {
 			signal.throwIfAborted();
-			await session.prompt(message, { expandPromptTemplates: false });
+			const client = { lane, signal, onFailure: (error: unknown) => failure.abort(error) };
+			await serve(client, () => session.prompt(message, { expandPromptTemplates: false }));
 			// Pi makes it readable by all, and only once there is a reply.
 			if (existsSync(file)) chmodSync(file, 0o600);
 			signal.throwIfAborted();

@@ -9,6 +9,7 @@ import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { redactProviderError } from "../workspace/redact.ts";
 import { oneLine } from "../workspace/text.ts";
 import { Budget, CeilingError, costOf, priceOf, requestBytes } from "./budget.ts";
+import { RateLimit } from "./rate-limit.ts";
 import type { Route } from "./routing.ts";
 import { ModelError, type ModelHandle } from "./transport.ts";
 
@@ -21,6 +22,9 @@ export interface Call {
 	turn?: string;
 	context: Context;
 	toolChoice?: "none";
+	/** For an agent that is one of several: the step that is billed, and what ends this call alone. */
+	lane?: string;
+	signal?: AbortSignal;
 }
 
 const ATTEMPTS = 4;
@@ -54,6 +58,7 @@ export class Caller {
 	readonly #budget: Budget;
 	/** Models that have failed for good. Later calls try them last. */
 	readonly #failed = new Set<string>();
+	readonly #limits = new Map<string, RateLimit>();
 	readonly #firstToken = new Map<string, Promise<void>>();
 
 	constructor(job: Job, route: Route) {
@@ -71,7 +76,7 @@ export class Caller {
 			try {
 				return await this.#persist(model, call);
 			} catch (error) {
-				this.#job.signal.throwIfAborted();
+				this.#signalOf(call).throwIfAborted();
 				if (error instanceof CeilingError) throw error;
 				this.#failed.add(model.name);
 				reasons.push(explain(model, error));
@@ -80,21 +85,44 @@ export class Caller {
 		throw new GroundworkError("invalid", reasons.join("; "));
 	}
 
+	#signalOf({ signal }: Call): AbortSignal {
+		return signal ? AbortSignal.any([this.#job.signal, signal]) : this.#job.signal;
+	}
+
+	#limitOf({ name }: ModelHandle): RateLimit {
+		const limit = this.#limits.get(name) ?? new RateLimit();
+		this.#limits.set(name, limit);
+		return limit;
+	}
+
 	async #persist(model: ModelHandle, call: Call): Promise<AssistantMessage> {
-		const { signal } = this.#job;
+		const signal = this.#signalOf(call);
+		const limit = this.#limitOf(model);
+		let { replies } = limit;
 		for (let attempt = 1; ; attempt++) {
 			try {
 				return await this.#attempt(model, call);
 			} catch (error) {
+				if (error instanceof CeilingError || signal.aborted) throw error;
+				const isLimited = error instanceof ModelError && error.status === 429;
+				// While the provider answers the run's other calls, this one has only to wait for its turn.
+				if (isLimited && attempt === ATTEMPTS && (await limit.hasAnsweredSince(replies)))
+					[attempt, replies] = [1, limit.replies];
+
 				const delay = retryDelay(error, attempt);
-				if (delay === undefined || error instanceof CeilingError || signal.aborted) throw error;
-				await sleep(delay, undefined, { signal });
+				if (delay === undefined) throw error;
+				if (isLimited) limit.holdFor(delay);
+				else await sleep(delay, undefined, { signal });
 			}
 		}
 	}
 
-	async #attempt(model: ModelHandle, { task, turn, context, toolChoice }: Call): Promise<AssistantMessage> {
-		const { config, signal, report } = this.#job;
+	async #attempt(model: ModelHandle, request: Call): Promise<AssistantMessage> {
+		const { task, turn, context, toolChoice, lane } = request;
+		const { config, report } = this.#job;
+		const signal = this.#signalOf(request);
+		const limit = this.#limitOf(model);
+		await limit.pass(signal);
 		const warmed = await this.#awaitCache(model, context);
 		const { call, maxTokens, release } = await this.#budget.reserve(model, context).catch((error: unknown) => {
 			warmed();
@@ -106,10 +134,10 @@ export class Caller {
 			watchdog.refresh();
 			warmed();
 		};
-		const reply = { type: "reply", call, task, model: model.name } as const;
+		const reply = { type: "reply", call, task, model: model.name, lane } as const;
 		try {
 			const options = { signal: AbortSignal.any([signal, stalled.signal]), maxTokens, toolChoice, onData };
-			const message = await model.send(context, options);
+			const message = await limit.track(model.send(context, options));
 			const cost = costOf(model, priceOf(model, config), context, message);
 			await report({ ...reply, cost, ...(turn && { turn, message }) });
 			release(cost.usd);

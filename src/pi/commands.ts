@@ -49,9 +49,13 @@ const COMMANDS: Record<string, Command> = {
 		completes: "steps",
 	},
 	"plan:run": {
-		description: "Run the open steps, a session each, watching each edit, each step or checks only",
+		description: "Run the open steps, or --steps 1-2: watching each edit, each step or checks, or in the background",
 		handler: async () => (await load(() => import("./review/commands.ts"))).runCommand,
 		completes: "watch",
+	},
+	"plan:agents": {
+		description: "Show the agents of a background run; look into one, steer it, answer it or stop it",
+		handler: async () => (await load(() => import("./ultraplan/agents-page.ts"))).agentsCommand,
 	},
 	"plan:stop": {
 		description: "End the step loop",

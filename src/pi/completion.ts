@@ -6,7 +6,7 @@ import { displayPath } from "../workspace/paths.ts";
 import { oneLine } from "../workspace/text.ts";
 import { currentPlan } from "./current-plan.ts";
 import type { Session } from "./session.ts";
-import { WATCH_LEVELS } from "./work/run.ts";
+import { BACKGROUND, WATCH_LEVELS } from "./work/run.ts";
 
 async function plans(session: Session, ctx: ExtensionContext, prefix: string): Promise<AutocompleteItem[]> {
 	// A request is prose, and Enter must send it as it is.
@@ -26,7 +26,8 @@ async function steps(session: Session, ctx: ExtensionContext, prefix: string): P
 }
 
 async function watch(_session: Session, _ctx: ExtensionContext, prefix: string): Promise<AutocompleteItem[]> {
-	const items = Object.entries(WATCH_LEVELS).map(([value, description]) => ({ value, label: value, description }));
+	const ways = { ...WATCH_LEVELS, [BACKGROUND]: "Unattended agents, side by side, while you go on working" };
+	const items = Object.entries(ways).map(([value, description]) => ({ value, label: value, description }));
 	return items.filter(({ value }) => prefix && value.startsWith(prefix));
 }
 

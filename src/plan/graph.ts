@@ -66,3 +66,9 @@ export function listNumbers(numbers: number[]): string {
 	}
 	return runs.map((run) => (run.length > 2 ? `${run[0]}-${run.at(-1)}` : run.join(", "))).join(", ");
 }
+
+/** The plan's own order, unless a step needs a later one. */
+export function inRunningOrder<T extends Node>(steps: T[]): T[] {
+	const looksAhead = steps.some(({ number, after }) => after.some((needed) => needed > number));
+	return looksAhead ? stagesOf(steps).flat() : steps;
+}

@@ -3,10 +3,15 @@ import { clip } from "../workspace/text.ts";
 import { readReferences } from "./after.ts";
 import { linesUnder } from "./checks.ts";
 import { readField } from "./fields.ts";
-import { findCircle } from "./graph.ts";
+import { findCircle, type Node } from "./graph.ts";
 import { numbering } from "./headings.ts";
 import { checkbox, type Line, wording } from "./lines.ts";
-import type { Step } from "./parse.ts";
+
+/** What the order needs of a step. */
+interface Step extends Node {
+	id?: string;
+	lines: [Line, ...Line[]];
+}
 
 export interface Order {
 	/** Whether any step has an `After:` line. If none has, the steps run one by one. */

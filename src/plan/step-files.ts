@@ -10,3 +10,11 @@ export function names({ files }: Step, file: string): boolean {
 		);
 	});
 }
+
+/** Whether one names a file, a folder or a glob that the other names too. */
+export function shareAFile(a: Step | undefined, b: Step | undefined): boolean {
+	if (!a || !b) return false;
+	const covers = (one: Step, other: Step): boolean =>
+		other.files.some((file) => names(one, file.path.replace(/\/$/, "")));
+	return covers(a, b) || covers(b, a);
+}

@@ -7,22 +7,12 @@ import { findStep, type Plan } from "../plan/parse.ts";
 import { names } from "../plan/step-files.ts";
 import { displayPath } from "../workspace/paths.ts";
 import type { Engine } from "./engine.ts";
-import {
-	type Execution,
-	isAllDone,
-	isManual,
-	isStepwise,
-	type Notice,
-	nextOpenStep,
-	planOf,
-	recordOf,
-	stepAtHand,
-	stepOf,
-} from "./execution.ts";
+import { type Execution, isAllDone, isManual, isStepwise, planOf, recordOf, stepOf } from "./execution.ts";
 import type { Claim, Remark } from "./execution-events.ts";
 import { type Block, type Markers, readMarkers } from "./markers.ts";
-import { isFailure } from "./next.ts";
+import { isFailure, type Notice } from "./notices.ts";
 import * as prompts from "./prompts.ts";
+import { mayClaim, nextOpenStep, stepAtHand } from "./readiness.ts";
 import { type Reply, writtenPath } from "./replies.ts";
 import { REPORT_TOOL, type StepReport } from "./report-tool.ts";
 import { ToolBatch } from "./tool-batch.ts";
@@ -57,17 +47,19 @@ export class AgentTurns {
 			await this.#engine.lease.report({ type: "agent-started", step });
 			await this.#reportProgress();
 		}
+		await this.#reportActivity(undefined);
 		this.#engine.checker.startBefore(this.#execution.current);
 	}
 
 	/** Logs what a reply says, before any of its tools run. */
-	async hear({ text, calls }: Reply): Promise<void> {
+	async hear({ text, calls, activity }: Reply): Promise<void> {
 		const { lease } = this.#engine;
 		const markers = readMarkers(text);
 		const claims = await this.#findClaims(markers);
 		const beforeCalls = this.#beforeCalls([...claims.keys()], calls);
 		this.#reply = { calls, toldToStop: 0, beforeCalls };
 
+		await this.#reportActivity(activity);
 		if (!calls.length) await this.#noteAnswer(markers.report);
 		if (beforeCalls !== "ask")
 			for (const [step, via] of claims) await lease.report({ type: "claimed", step, via, report: markers.report });
@@ -84,6 +76,7 @@ export class AgentTurns {
 		this.#reply.beforeCalls = undefined;
 
 		const execution = this.#execution;
+		if (execution.lane && recordOf(execution, execution.lane).state === "done") return this.#stopWith(prompts.LANDED);
 		if (execution.isHeldForDoubt) return this.#stopWith(prompts.HELD_FOR_DOUBT);
 		if (execution.hold?.hasStepEnded && !isManual(execution)) return this.#stopWith(prompts.HELD);
 		if (execution.notices.some(({ kind }) => kind === "doubted"))
@@ -120,7 +113,8 @@ export class AgentTurns {
 		if (!step) return { text: (await this.takeNotices()) || prompts.NO_OPEN_STEP, terminate: false };
 		const own = this.#execution.current;
 		const isDone = (id: string): boolean => recordOf(this.#execution, id).state === "done";
-		if (own && isDone(step) && !isDone(own)) return { text: prompts.notYours(this.#execution, own), terminate: false };
+		const isAnothers = (own && isDone(step) && !isDone(own)) || !mayClaim(this.#execution, step);
+		if (isAnothers) return { text: prompts.notYours(this.#execution), terminate: false };
 
 		if (status === "blocked") {
 			await lease.report({ type: "blocked", step, reason: text });
@@ -167,13 +161,14 @@ export class AgentTurns {
 		const execution = this.#execution;
 		if (!execution.notices.length) return "";
 		const text = prompts.describeNotices(execution);
-		await this.#engine.lease.report({ type: "told" });
+		await this.#engine.lease.report({ type: "told", count: execution.notices.length });
 		return text;
 	}
 
 	/** Whether the notices alone tell an agent that knows its step what to do. */
 	get hasInstructions(): boolean {
-		const asksForWork = ({ kind }: Notice): boolean => ["changes-asked", "reviewed", "commented"].includes(kind);
+		const asksForWork = ({ kind }: Notice): boolean =>
+			["changes-asked", "steered", "reviewed", "commented"].includes(kind);
 		return this.#execution.notices.some((notice) => isFailure(notice) || asksForWork(notice));
 	}
 
@@ -205,6 +200,12 @@ export class AgentTurns {
 		const execution = this.#execution;
 		const isMending = recordOf(execution, execution.current ?? "").mending === "offered";
 		if (text && (isMending || execution.followUp)) await this.#engine.lease.report({ type: "replied", text });
+	}
+
+	/** Pi shows what its own agent does. */
+	async #reportActivity(activity: string | undefined): Promise<void> {
+		const { way, activity: shown } = this.#execution;
+		if (way.kind === "unattended" && activity !== shown) await this.#engine.lease.report({ type: "doing", activity });
 	}
 
 	async #reportProgress(): Promise<void> {
@@ -252,17 +253,22 @@ export class AgentTurns {
 			if (!steps.length || checkable.length < unclaimed.length) await this.#notice({ kind: "doubtful", marker });
 		}
 
-		return new Map([...claims].filter(([step]) => recordOf(this.#execution, step).state !== "done"));
+		const open = [...claims].filter(([step]) => recordOf(this.#execution, step).state !== "done");
+		const own = open.filter(([step]) => mayClaim(this.#execution, step));
+		if (claims.size && !own.length && this.#execution.lane && !claims.has(this.#execution.lane))
+			await this.#notice({ kind: "not-yours" });
+		return new Map(own);
 	}
 
 	/** Unless it plainly names another step, a block is of the first that the agent has neither finished nor claimed. */
 	async #block({ text, step: name, reason, isPlain }: Block, claims: Map<string, unknown>): Promise<void> {
 		const execution = this.#execution;
-		const isLeft = (id: string): boolean => recordOf(execution, id).state === "open" && !claims.has(id);
+		const isLeft = (id: string): boolean =>
+			recordOf(execution, id).state === "open" && !claims.has(id) && mayClaim(execution, id);
 		const own = [execution.current ?? [], execution.revision.ids].flat().find(isLeft);
 
 		const named = name && this.#stepNamed(name);
-		const isNamed = named && (isPlain || named === own);
+		const isNamed = named && mayClaim(execution, named) && (isPlain || named === own);
 		const step = isNamed ? named : own;
 		if (isAllDone(execution)) await this.#engine.lease.report({ type: "blocked", reason: isNamed ? reason : text });
 		else if (step && recordOf(execution, step).state !== "done")
@@ -276,7 +282,9 @@ export class AgentTurns {
 	#beforeCalls(claimed: string[], calls: Reply["calls"]): "check" | "ask" | undefined {
 		const hasAsked = this.#reply.beforeCalls === "ask";
 		const mayChange = calls.some(({ name }) => !CHANGE_NOTHING.includes(name));
-		const owner = claimed.length && mayChange ? this.#ownerOfCalls(claimed, calls) : "claimed";
+		// In a lane there is no later step.
+		const mayBeLater = claimed.length > 0 && mayChange && !this.#execution.lane;
+		const owner = mayBeLater ? this.#ownerOfCalls(claimed, calls) : "claimed";
 		if (owner === "claimed" || (owner === "unknown" && hasAsked)) return undefined;
 
 		const isHeld = this.#execution.hold !== undefined && !isManual(this.#execution);

@@ -1,5 +1,6 @@
 // What an agent is told about the work before it begins. A step has one brief, however it is run.
 import { MARKS } from "../plan/edit.ts";
+import { inRunningOrder } from "../plan/graph.ts";
 import { notesOf, startOfClosingNotes } from "../plan/notes.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import { stepTerms } from "../plan/terms.ts";
@@ -76,12 +77,17 @@ function handOver(step: StepProgress): string {
 	return details ? `${title(step)}\n   ${details}` : title(step);
 }
 
-/** The latest come with their reports. */
-export function doneSteps(steps: StepProgress[]): string {
+/** The latest come with their reports, and before those the ones that the reader's step `needs`. */
+export function doneSteps(steps: StepProgress[], needs: number[] = []): string {
 	const done = steps.filter(({ state }) => state === "done");
-	const shown = done.slice(-MAX_TITLES);
-	const lines = shown.map((step, index) => (index < shown.length - MAX_HAND_OVERS ? title(step) : handOver(step)));
-	const earlier = done.length > shown.length ? [`(${done.length - shown.length} earlier ones)`] : [];
+	const isNeeded = ({ number }: StepProgress): number => Number(needs.includes(number));
+	const ranked = done.toSorted((a, b) => isNeeded(a) - isNeeded(b));
+	const [listed, reported] = [ranked.slice(-MAX_TITLES), ranked.slice(-MAX_HAND_OVERS)];
+
+	const lines = done.flatMap((step) =>
+		listed.includes(step) ? (reported.includes(step) ? handOver : title)(step) : [],
+	);
+	const earlier = done.length > listed.length ? [`(${done.length - listed.length} earlier ones)`] : [];
 	return section("Already done, do not redo:", [...earlier, ...lines]);
 }
 
@@ -92,14 +98,16 @@ export function stepBrief({ name, plan, steps }: Briefed, number?: number): stri
 		`This is part of the plan in ${name}.`,
 		background(plan),
 		usersWord(plan),
-		doneSteps(steps),
+		doneSteps(steps, plan.steps[(number ?? 0) - 1]?.after),
 		section("Other steps, which are not yours:", others.map(title)),
 	);
 }
 
 /** The steps that are left in full, and which are done. */
 export function remainingSteps({ plan, steps }: Omit<Briefed, "name">): string {
-	const open = plan.steps.filter((_step, index) => steps[index]?.state === "open");
+	const isDue = ({ number }: Step): boolean => steps[number - 1]?.state === "open" && !steps[number - 1]?.isLeftOut;
+	const open = inRunningOrder(plan.steps).filter(isDue);
+	const leftOut = steps.filter(({ state, isLeftOut }) => state === "open" && isLeftOut).slice(0, MAX_TITLES);
 	const text = open.map((step) => fullStep(step, "open")).join("");
 	const cut = text.length > MAX_STEP_CHARACTERS ? "\n[The rest is in the plan file.]" : "";
 	const blocked = steps.filter(({ state }) => state === "blocked").slice(0, MAX_TITLES);
@@ -107,6 +115,7 @@ export function remainingSteps({ plan, steps }: Omit<Briefed, "name">): string {
 	return paragraphs(
 		doneSteps(steps),
 		section("Blocked, skip unless the user unblocks them:", blocked.map(title)),
+		section("Not asked for now, so leave them:", leftOut.map(title)),
 		`Remaining steps:\n${text.slice(0, MAX_STEP_CHARACTERS).trimEnd() || "none"}${cut}`,
 		checks.length ? `After the last step Groundwork runs: ${checks.map((check) => `\`${check}\``).join(", ")}` : "",
 	);
@@ -127,7 +136,7 @@ export function planBrief(briefed: Briefed): string {
 }
 
 export function executionReminder({ name, steps }: Briefed): string {
-	const next = steps.find(({ state }) => state === "open");
+	const next = inRunningOrder(steps).find(({ state, isLeftOut }) => state === "open" && !isLeftOut);
 	return `[EXECUTING PLAN] ${name}${next ? `, at step ${next.number}` : ""}. Do what the user says first. Report finished steps with [DONE:n].`;
 }
 
@@ -145,10 +154,13 @@ export function focusedStep(step: Step, mode: keyof typeof GUIDANCE): string {
 	return `<focused_plan_item id="${step.id}" title="${name}">\n${body}</focused_plan_item>\n${guidance}`;
 }
 
-export function unattended(checkout: "own" | "private"): string {
+export function unattended(checkout: "own" | "private", isOneOfSeveral: boolean): string {
 	const place =
 		checkout === "own"
 			? "You are in the user's own checkout. Do not commit, push or switch branches."
 			: "You are in a git worktree of your own, and the project's usual path means this copy too. Change nothing outside it. Do not commit, stash, push or switch branches: Groundwork commits each step. The project's installed dependencies are here; if one is missing, install it as the project does.";
-	return `${place} Nobody is watching, and a question stops the run until it is answered, so decide small things yourself.`;
+	const others = isOneOfSeveral
+		? " Other agents do other steps meanwhile, in their own copies, and share this machine's ports."
+		: "";
+	return `${place}${others} Nobody is watching, and a question stops the run until it is answered, so decide small things yourself.`;
 }

@@ -10,19 +10,22 @@ import { checksOf, type Execution, recordOf } from "./execution.ts";
 import type { Checking } from "./execution-events.ts";
 import type { Lease } from "./lease.ts";
 import { executionOf } from "./plan-sync.ts";
+import type { Traffic } from "./traffic.ts";
 
 const LOOK_MS = 250;
 
 export class Checker {
 	readonly #lease: Lease;
 	readonly #checkout: Checkout;
+	readonly #traffic: Traffic;
 	readonly #planFile: () => string;
 	/** The check that is run before a step, while its agent thinks. */
 	#before?: { done: Promise<void>; controller: AbortController };
 	/** By command, tree and the changes that were left out. */
 	readonly #experiments = new Map<string, CheckResult>();
 
-	constructor(lease: Lease, checkout: Checkout, planFile: () => string) {
+	constructor(lease: Lease, checkout: Checkout, traffic: Traffic, planFile: () => string) {
+		this.#traffic = traffic;
 		this.#lease = lease;
 		this.#checkout = checkout;
 		this.#planFile = planFile;
@@ -40,9 +43,12 @@ export class Checker {
 		const controller = new AbortController();
 		const run = async (): Promise<void> => {
 			const results = await this.run(commands, { step, isBefore: true }, controller.signal);
-			if (results) await this.#lease.report({ type: "tried", step, results });
+			if (!results) return;
+			this.#traffic.remember(this.#commit, results);
+			await this.#lease.report({ type: "tried", step, results });
 		};
-		const done = run()
+		const done = this.#traffic
+			.inTurn(run, controller.signal)
 			.catch(() => {})
 			.finally(() => {
 				this.#before = undefined;
@@ -70,7 +76,7 @@ export class Checker {
 		this.#before?.controller.abort();
 	}
 
-	/** In order, up to the first failure that `mayFail` does not excuse. Undefined if a person has stepped in. */
+	/** Call it in a turn of `Traffic`. In order, up to the first failure that `mayFail` does not excuse. Undefined if a person has stepped in. */
 	async run(
 		commands: string[],
 		subject: Omit<Checking, "command">,
@@ -84,14 +90,18 @@ export class Checker {
 
 		for (const command of commands) {
 			const known = this.#execution.known.get(command);
-			const isKnown = known?.tree !== undefined && known.tree === (await looking);
-			const result = isKnown ? known : await this.#runUnlessSteppedIn({ ...subject, command }, interventions, signal);
+			const onBranch = subject.isBefore ? this.#traffic.resultOn(this.#commit, command) : undefined;
+			const reused = known?.tree !== undefined && known.tree === (await looking) ? known : onBranch;
+
+			const run = () => this.#runUnlessSteppedIn({ ...subject, command }, interventions, signal);
+			// Before its step a check is meant to fail, so that is not worth making the agents wait for.
+			const result = reused ?? (await (subject.isBefore ? run() : this.#traffic.undisturbed(run)));
 			if (!result) {
 				await this.#lease.report({ type: "tried", results });
 				return undefined;
 			}
 
-			results.push({ ...result, tree: await looking, isReused: isKnown || undefined });
+			results.push({ ...result, tree: await looking, isReused: reused && true });
 			if (!result.passed && !mayFail.includes(command)) break;
 		}
 		return results;
@@ -113,7 +123,12 @@ export class Checker {
 	}
 
 	get #execution(): Execution {
-		return executionOf(this.#lease.log);
+		return executionOf(this.#lease.log, this.#lease.lane);
+	}
+
+	/** In a lane: the commit that its step starts from. */
+	get #commit(): string | undefined {
+		return this.#lease.lane && this.#checkout.commit;
 	}
 
 	/** Undefined where the tree cannot be known. Nothing is reused then. */

@@ -2,7 +2,7 @@
 // engine is stepped: whoever drives it calls `advance`, and is given the action that is theirs to take.
 import type { Change } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
-import type { Checkout, HandOver } from "../checkout/checkout.ts";
+import type { Checkout } from "../checkout/checkout.ts";
 import { archivePlan } from "../plan/folder.ts";
 import { validateProject } from "../project/validate.ts";
 import { describeError } from "../workspace/errors.ts";
@@ -14,7 +14,7 @@ import { Checker } from "./checker.ts";
 import type { Doubt } from "./doubts/doubt.ts";
 import type { Evidence } from "./doubts/evidence.ts";
 import { doubtsOnPlan, doubtsOnStep } from "./doubts/find.ts";
-import { checksOf, type Execution, finalChecks, recordOf, stepOf } from "./execution.ts";
+import { changesOf, checksOf, type Execution, finalChecks, recordOf, stepOf, unsettledWork } from "./execution.ts";
 import type { CheckName, Wait } from "./execution-events.ts";
 import { thinOutSnapshots } from "./expiry.ts";
 import type { Lease } from "./lease.ts";
@@ -24,6 +24,8 @@ import { reviewNotes } from "./prompts.ts";
 import { recoverChanges } from "./recovery.ts";
 import { type ReviewerModel, reviewWork } from "./reviewer.ts";
 import { filesOf } from "./run-patch.ts";
+import type { RunLog } from "./store.ts";
+import { Traffic } from "./traffic.ts";
 import { workOf } from "./work-fold.ts";
 
 /** The actions that are left to the driver. */
@@ -36,7 +38,12 @@ export interface EngineOptions {
 	checkout: Checkout;
 	/** The model that reviews the finished work, if that is asked for. */
 	reviewer(signal?: AbortSignal): ReviewerModel;
+	/** The engines of a run's lanes share this. */
+	traffic?: Traffic;
 }
+
+/** By log. Lanes that start together take one between them. */
+const baselines = new WeakMap<RunLog, Promise<void>>();
 
 /** Lines move, so a problem is known by its file and its words. */
 const nameOf = ({ file, message }: Problem): string => `${file} ${message}`;
@@ -53,33 +60,38 @@ export class Engine {
 	readonly checkout: Checkout;
 	readonly planSync: PlanSync;
 	readonly checker: Checker;
+	readonly traffic: Traffic;
 	/** Resolves once it is known what validation finds before any work. */
 	readonly baseline: Promise<void>;
 	readonly #workspace: Workspace;
 	readonly #reviewer: EngineOptions["reviewer"];
 
-	private constructor({ lease, workspace, checkout, reviewer }: EngineOptions) {
+	private constructor({ lease, workspace, checkout, reviewer, traffic = new Traffic() }: EngineOptions) {
+		this.traffic = traffic;
 		this.lease = lease;
 		this.checkout = checkout;
 		this.planSync = new PlanSync(lease, workspace, checkout);
-		this.checker = new Checker(lease, checkout, () => this.planSync.file);
+		this.checker = new Checker(lease, checkout, traffic, () => this.planSync.file);
 		this.#workspace = workspace;
 		this.#reviewer = reviewer;
 		// Without a baseline, the work goes on and nothing is called newly broken.
-		this.baseline = this.#takeBaseline().catch(() => {});
+		this.baseline = baselines.get(lease.log) ?? this.#takeBaseline().catch(() => {});
+		baselines.set(lease.log, this.baseline);
 	}
 
 	/** Takes up a run where its log ends. What an agent ticked before its process died is still only a claim. */
 	static async open(options: EngineOptions): Promise<Engine> {
 		const engine = new Engine(options);
 		await engine.planSync.sync();
-		await recoverChanges(options.lease.log, options.checkout, engine.planSync.file);
+		await recoverChanges(options.lease.log, options.checkout, engine.planSync.file, options.lease.lane);
 		if (engine.execution.isAgentWorking) await options.lease.report({ type: "agent-stopped", outcome: "lost" });
+		// Finished work may have been committed just before a crash. Landing finds that out.
+		if (engine.next.kind !== "land") await engine.#catchUp();
 		return engine;
 	}
 
 	get execution(): Execution {
-		return executionOf(this.lease.log);
+		return executionOf(this.lease.log, this.lease.lane);
 	}
 
 	/** The plan file, as users and models see it. */
@@ -93,16 +105,17 @@ export class Engine {
 
 	/** Checks, lands, verifies and reviews until something else is needed. Rejects if `signal` aborts a check. */
 	async advance(signal?: AbortSignal): Promise<Turn> {
-		let hasFinishedStep = false;
 		for (;;) {
 			await this.planSync.sync();
 			const action = this.next;
-			if (action.kind === "check")
-				hasFinishedStep = (await this.#check(action.step, hasFinishedStep, signal)) || hasFinishedStep;
-			else if (action.kind === "land") await this.#land(action.steps);
-			else if (action.kind === "verify") await this.#verify(signal);
-			else if (action.kind === "review-work") await this.#review(signal);
-			else return action;
+			if (action.kind === "check" || action.kind === "land" || action.kind === "verify") {
+				await this.checker.awaitBefore(signal);
+				await this.traffic.inTurn(() => this.#checkAndLand(signal), signal);
+			} else if (action.kind === "review-work") {
+				await this.#review(signal);
+			} else {
+				return action;
+			}
 		}
 	}
 
@@ -110,9 +123,8 @@ export class Engine {
 		await this.lease.report({ type: "waiting", wait });
 	}
 
-	/** Hands the work over and ends the run. A plan that was done in the user's checkout goes to the archive. */
-	async finish(handOver?: HandOver): Promise<void> {
-		if (handOver) await this.checkout.handOver(handOver);
+	/** Ends the run. A plan that was done in the user's checkout goes to the archive. */
+	async finish(): Promise<void> {
 		if (this.execution.checkout === "own") {
 			this.planSync.file = archivePlan(this.#workspace, this.planSync.file);
 			await this.lease.log.append({ type: "saved", by: "groundwork", planFile: this.planSync.file });
@@ -126,9 +138,27 @@ export class Engine {
 		await this.lease.report({ type: "baseline", problems: await validateProject(this.checkout.workspace) });
 	}
 
+	/** This is one turn, so nothing lands between a step's check and its own landing. */
+	async #checkAndLand(signal?: AbortSignal): Promise<void> {
+		let hasFinishedStep = false;
+		for (;;) {
+			if (this.next.kind === "check" || this.next.kind === "verify") await this.#catchUp();
+			const action = this.next;
+			if (action.kind === "check")
+				hasFinishedStep = (await this.#check(action.step, hasFinishedStep, signal)) || hasFinishedStep;
+			else if (action.kind === "land") await this.#land(action.steps);
+			else if (action.kind === "verify") await this.#verify(signal);
+			else return;
+			await this.planSync.sync();
+		}
+	}
+
+	#catchUp(): Promise<void> {
+		return this.checkout.catchUp((outcome) => this.lease.report({ type: "caught-up", ...outcome }));
+	}
+
 	/** Gives whether the step is done. */
 	async #check(id: string, together: boolean, signal?: AbortSignal): Promise<boolean> {
-		await this.checker.awaitBefore(signal);
 		const results = await this.checker.run(checksOf(this.execution, id), { step: id }, signal);
 		if (!results) return false;
 
@@ -164,11 +194,17 @@ export class Engine {
 		const { execution } = this;
 		const titles = steps.flatMap((id) => stepOf(execution, id)?.title ?? []).join("\n\n");
 		const refusal = await this.checkout.land(titles || titleOfRest(execution), execution.commitMessage);
-		await this.lease.report(refusal ? { type: "commit-refused", ...refusal } : { type: "landed" });
+		if (refusal === "behind") return this.#catchUp();
+		if (refusal) return this.lease.report({ type: "commit-refused", ...refusal });
+		if (!execution.lane) return this.lease.report({ type: "landed" });
+
+		const { results, startedAt = 0 } = recordOf(execution, execution.lane);
+		this.traffic.remember(this.checkout.commit, results);
+		const leftBehind = await this.checkout.passOn(changesOf(unsettledWork(execution)), startedAt);
+		await this.lease.report({ type: "landed", leftBehind });
 	}
 
 	async #verify(signal?: AbortSignal): Promise<void> {
-		await this.checker.awaitBefore(signal);
 		await this.lease.report({ type: "progress", detail: "verifying" });
 		const owners = Map.groupBy(finalChecks(this.execution), ({ command }) => command);
 		// No agent has claimed these, so a failure is a doubt for a person and not work for the agent.

@@ -51,10 +51,12 @@ const DECISIONS = [
 	event("refused", { reason: str() }),
 	event("stopped", {}),
 	event("discarded", {}),
+	/** The run's branch is in this one of the user's. */
+	event("merged", { into: str(), commit: str() }),
 	/** The panel goes on. */
 	event("resumed", lease),
-	/** The execution begins, or goes on under a new lease. */
-	event("executing", { ...lease, start: startSchema, override: opt(str()) }),
+	/** The execution begins, or goes on under a new lease. With `othersWait`, only the steps that were told to go on do. */
+	event("executing", { ...lease, start: startSchema, override: opt(str()), othersWait: opt(bool()) }),
 	/** The execution goes on under the lease that it has. */
 	event("continued", {}),
 	/** A Pi session attends to the execution, and leaves its status as it is. */
@@ -93,7 +95,8 @@ const REPORTS = [
 ] as const;
 
 export type Decision = Static<(typeof DECISIONS)[number]>;
-export type Report = Static<(typeof REPORTS)[number]>;
+/** `lane` is the step in whose lane it happened. */
+export type Report = Static<(typeof REPORTS)[number]> & { lane?: string };
 export type Proposal = (Decision & { by: string }) | (Report & { attempt: number });
 
 /** `key` lets a writer find its own line. */
@@ -103,7 +106,10 @@ export type TaskLabel = Pick<Task, "name" | "stage" | "lens" | "round">;
 
 export const eventSchema = unsafe<RunEvent>({
 	allOf: [
-		obj({ version: int(), at: num(), key: str(), by: opt(str()), attempt: opt(int()) }, { open: true }),
+		obj(
+			{ version: int(), at: num(), key: str(), by: opt(str()), attempt: opt(int()), lane: opt(str()) },
+			{ open: true },
+		),
 		union([...DECISIONS, ...REPORTS]),
 	],
 });

@@ -11,16 +11,18 @@ import {
 	isManual,
 	isSameCheck,
 	MAX_FAILURES,
-	type Notice,
-	nextOpenStep,
 	planOf,
 	type RunStep,
 	recordOf,
 	standsInTheWay,
 	stepOf,
 	unsettledWork,
+	VERIFICATION,
 } from "./execution.ts";
 import type { Claim, Proof, StepRecord } from "./execution-events.ts";
+import { allLanes, inLane, type Lane } from "./lanes.ts";
+import type { Notice } from "./notices.ts";
+import { nextOpenStep } from "./readiness.ts";
 import { hasSameChecks, isSameWork } from "./reconcile.ts";
 import { finishByHand, finishStep } from "./work-fold.ts";
 
@@ -42,7 +44,7 @@ export const NO_EVIDENCE: Partial<StepRecord> = {
 };
 
 export function dropNotices(execution: Execution, isStale: (notice: Notice) => boolean): void {
-	execution.notices = execution.notices.filter((notice) => !isStale(notice));
+	for (const lane of allLanes(execution)) lane.notices = lane.notices.filter((notice) => !isStale(notice));
 }
 
 /** Whatever was pending about the step is then beside the point. */
@@ -52,7 +54,8 @@ export function setState(
 	fields: Pick<StepRecord, "state"> & Partial<StepRecord>,
 ): void {
 	change(execution, id, { proof: undefined, blocked: undefined, failures: 0, ...fields });
-	execution.claims = execution.claims.filter(({ step }) => step !== id);
+	const lane = inLane(execution, id);
+	lane.claims = lane.claims.filter(({ step }) => step !== id);
 	execution.verification.stage = "due";
 	dropNotices(execution, (notice) => "step" in notice && notice.step === id);
 }
@@ -78,7 +81,19 @@ function proofOf(execution: Execution, id: string, results: CheckResult[]): Proo
 	const { before = [] } = recordOf(execution, id);
 	if (checksOf(execution, id).length < (stepOf(execution, id)?.checks.length ?? 0)) return "waived";
 	if (!results.length) return "word";
-	return before.some(({ command, passed }) => !passed && commands.includes(command)) ? "proven" : "passed";
+	const proves = ({ command, passed }: CheckResult): boolean =>
+		!passed && commands.includes(command) && !passedMeanwhile(execution, id, command);
+	return before.some(proves) ? "proven" : "passed";
+}
+
+/** Whether the check has passed for a step that ran beside this one, and so without this one's work. */
+function passedMeanwhile(execution: Execution, id: string, command: string): boolean {
+	const { startedAt = Infinity } = recordOf(execution, id);
+	const others = execution.lane ? Object.entries(execution.steps).filter(([step]) => step !== id) : [];
+	return others.some(
+		([, { state, endedAt = 0, results }]) =>
+			state === "done" && endedAt > startedAt && results.some((result) => result.command === command),
+	);
 }
 
 function onPassed(execution: Execution, claim: Claim | undefined, event: Event<"checked">): void {
@@ -88,6 +103,11 @@ function onPassed(execution: Execution, claim: Claim | undefined, event: Event<"
 	const accepted = new Map(earlier.doubts?.flatMap((doubt) => (doubt.isAccepted ? [[doubt.message, doubt]] : [])));
 	const open = doubts.filter(({ message }) => !accepted.has(message));
 	execution.hasClaimed = true;
+
+	if (execution.notices.some(({ kind }) => kind === "steered")) {
+		change(execution, step, { results, report });
+		return;
+	}
 
 	const isRecheck = claim?.via === "recheck";
 	if (open.length && !earlier.mending && !isRecheck && !isManual(execution)) {
@@ -166,7 +186,8 @@ export function onWaived(execution: Execution, { checks }: Event<"waived">): voi
 		const isChecked = state === "done" && proof !== "hand";
 		if (isChecked) change(execution, step, { proof: "waived", doubts: doubtsOn(execution, step, command, true) });
 		dropNotices(execution, (notice) => "result" in notice && notice.result.command === command);
-		execution.notices.push({ kind: "waived", command });
+		const isOfOpenStep = step !== VERIFICATION && state !== "done";
+		inLane(execution, isOfOpenStep ? step : undefined).notices.push({ kind: "waived", command });
 	}
 	if (isInTheWay && execution.verification.stage === "failed") execution.verification.stage = "due";
 }
@@ -184,7 +205,7 @@ export function onReinstated(execution: Execution, { checks }: Event<"reinstated
 			change(execution, step, { proof: proofOf(execution, step, results), doubts });
 		} else {
 			setState(execution, step, { state: "open" });
-			execution.claims.push({ step, via: "recheck" });
+			inLane(execution, step).claims.push({ step, via: "recheck" });
 		}
 	}
 	if (execution.verification.stage !== "failed") execution.verification.stage = "due";
@@ -194,7 +215,10 @@ export function onReinstated(execution: Execution, { checks }: Event<"reinstated
 export function onRerun(execution: Execution, { command, replacement }: Event<"rerun">): void {
 	execution.known.delete(command);
 	execution.interventions++;
-	if (replacement !== undefined) execution.notices.push({ kind: "check-edited", command, replacement });
+	const isOfOpenStep = ({ lane }: Lane): boolean => !lane || recordOf(execution, lane).state !== "done";
+	if (replacement !== undefined)
+		for (const { notices } of allLanes(execution).filter(isOfOpenStep))
+			notices.push({ kind: "check-edited", command, replacement });
 
 	for (const step of execution.revision.ids) {
 		const { blocked, results } = recordOf(execution, step);
@@ -209,17 +233,29 @@ export function onSet(execution: Execution, { step, state, reason }: Event<"set"
 	if (state === "done") finishByHand(execution, step);
 }
 
-/** The work goes back to its agent, unfinished. */
+/** Makes the work that has yet to land unfinished again, and gives its steps. */
+export function takeBackUnsettled(execution: Execution): string[] {
+	const taken = unsettledWork(execution);
+	execution.finished = execution.finished.filter((work) => !taken.includes(work));
+	execution.unfinished = [...taken.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
+	return taken.flatMap((work) => work.steps);
+}
+
+/** A step that could not land goes back to its agent or, after too many times, is blocked. */
+export function sendBack(
+	execution: Execution,
+	step: string,
+	by: "hook" | "check",
+	why: (times: number) => string,
+): void {
+	const refusals = (recordOf(execution, step).refusals ?? 0) + 1;
+	const blocked = refusals >= MAX_FAILURES ? { by, reason: why(refusals) } : undefined;
+	setState(execution, step, { state: blocked ? "blocked" : "open", blocked, refusals });
+}
+
 export function onCommitRefused(execution: Execution, output: string): void {
-	const refused = unsettledWork(execution);
-	const steps = refused.flatMap((work) => work.steps);
-	execution.finished.length -= refused.length;
-	execution.unfinished = [...refused.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
-	for (const step of steps) {
-		const refusals = (recordOf(execution, step).refusals ?? 0) + 1;
-		const reason = `a git hook refused its commit ${refusals} times: ${output.slice(-400)}`;
-		const blocked = refusals >= MAX_FAILURES ? ({ by: "hook", reason } as const) : undefined;
-		setState(execution, step, { state: blocked ? "blocked" : "open", blocked, refusals });
+	for (const step of takeBackUnsettled(execution)) {
+		sendBack(execution, step, "hook", (times) => `a git hook refused its commit ${times} times: ${output.slice(-400)}`);
 		execution.notices.push({ kind: "commit-refused", step, output });
 	}
 }
@@ -234,7 +270,7 @@ export function dropStaleEvidence(execution: Execution, before: RunStep[]): void
 
 		if (state === "done" && step.checks.length && !hasSameChecks(step, was)) {
 			setState(execution, step.id, { state: "open", results: [] });
-			execution.claims.push({ step: step.id, via: "recheck" });
+			inLane(execution, step.id).claims.push({ step: step.id, via: "recheck" });
 		} else if (state !== "done" && !isSameWork(step, was)) {
 			setState(execution, step.id, { state: "open", ...NO_EVIDENCE });
 		} else if (state !== "done" && !hasSameChecks(step, was)) {

@@ -19,7 +19,7 @@ import {
 } from "@earendil-works/pi-schema";
 import { changeSchema } from "../checkout/changes.ts";
 import { checkResultSchema } from "../checkout/check-result.ts";
-import { straySchema } from "../checkout/outcomes.ts";
+import { caughtUp, leftBehindSchema, straySchema } from "../checkout/outcomes.ts";
 import { doubtSchema } from "./doubts/doubt.ts";
 
 /** An event's schema. It is open, since each line also says when, by whom and under which lease. */
@@ -65,6 +65,10 @@ export const startSchema = obj({
 	openPullRequest: opt(bool()),
 	/** Whether a reviewer reads the finished work without being asked. */
 	isReviewed: opt(bool()),
+	/** How many steps may run at once. Without it they share one copy, whatever their order. */
+	jobs: opt(int({ minimum: 1 })),
+	/** The only steps that are to be done. */
+	chosen: opt(arr(step)),
 });
 export type Start = Static<typeof startSchema>;
 
@@ -84,6 +88,10 @@ export const waitSchema = union([
 	kind("commit-message", { message: str(), output: str() }),
 	/** With no sandbox, the commands of a private copy may have changed the user's checkout. */
 	kind("strayed", { stray: straySchema }),
+	/** The steps that were chosen are done, and others are left. */
+	kind("chosen-done", {}),
+	/** A person has stopped one step's agent. */
+	kind("halted", {}),
 	kind("stalled", {}),
 	kind("user-spoke", {}),
 	kind("interrupted", {}),
@@ -98,6 +106,7 @@ const remark = union([
 	kind("put-back", {}),
 	kind("plan-edit-dropped", {}),
 	kind("no-such-step", { name: str() }),
+	kind("not-yours", {}),
 	kind("doubtful", { marker: str() }),
 ]);
 export type Remark = Static<typeof remark>;
@@ -148,7 +157,7 @@ const stepRecord = obj({
 export type StepRecord = Static<typeof stepRecord>;
 
 /** Steps that were finished together, and what they changed. It is `settled` once landed, or accepted by a person. */
-const work = obj({ steps: arr(step), changes: arr(changeSchema), settled: bool() });
+const work = obj({ steps: arr(step), changes: arr(changeSchema), settled: bool(), lane: opt(step) });
 export type Work = Static<typeof work>;
 
 const conversation = obj({ file: str(), isUnattended: bool() });
@@ -174,11 +183,9 @@ const progress = obj({
 	steps: map(stepRecord),
 	/** What each step's box in the plan file held when it was last looked at. */
 	boxes: map(stepState),
-	/** Claims that have yet to be checked. */
 	claims: arr(claimSchema),
 	/** Oldest first. */
 	finished: arr(work),
-	/** Changes made for a step that is not done yet. */
 	unfinished: arr(changeSchema),
 	/** Files that the agent changed and the plan does not name. */
 	drift: arr(str()),
@@ -188,7 +195,6 @@ const progress = obj({
 	/** What validation found before the work began. */
 	baseline: opt(problems),
 	failedChecks: int(),
-	/** While this holds, even after a crash, a tick in the file is only a claim. */
 	isAgentWorking: bool(),
 });
 export type Progress = Static<typeof progress>;
@@ -200,7 +206,11 @@ export const EXECUTION_DECISIONS = [
 	event("revised", { revision, isNewWork: bool() }),
 	event("set", { step, state: stepState, reason: opt(str()) }),
 	event("boxes", { boxes: map(stepState) }),
-	event("answered", { text: str() }),
+	/** These four are for one step's agent. An answer without a step is for the only one. */
+	event("answered", { text: str(), step: opt(step) }),
+	event("steered", { text: str(), step }),
+	event("halted", { step }),
+	event("retried", { step }),
 	event("accepted", {}),
 	event("changes-asked", { text: str() }),
 	event("waived", { checks: arr(checkName) }),
@@ -223,7 +233,7 @@ export const EXECUTION_DECISIONS = [
 	/** What the user's hooks did to the files of the last finished work, as it was committed. */
 	event("reformatted", { changes: arr(changeSchema) }),
 	/** What tools had changed when their process died. */
-	event("recovered", { changes: arr(changeSchema) }),
+	event("recovered", { changes: arr(changeSchema), step: opt(step) }),
 	event("conversation", { of: str(), conversation }),
 ] as const;
 
@@ -233,6 +243,10 @@ export const EXECUTION_REPORTS = [
 	event("edited", {}),
 	event("baseline", { problems }),
 	event("user-spoke", { isContinue: bool() }),
+	/** The step's lane has this private copy from now on. */
+	event("assigned", { step, copy: int({ minimum: 0 }) }),
+	/** Without an activity, the agent is thinking. */
+	event("doing", { activity: opt(str()) }),
 	event("agent-started", { step: opt(step) }),
 	/** An agent is `lost` with its process. */
 	event("agent-stopped", { outcome: oneOf(["completed", "aborted", "error", "lost"]) }),
@@ -248,7 +262,8 @@ export const EXECUTION_REPORTS = [
 	event("asked", { text: str() }),
 	event("replan", { reason: str() }),
 	event("noticed", { remark }),
-	event("told", {}),
+	/** The agent has heard so many of its notices, or else all. A person may have added one meanwhile. */
+	event("told", { count: opt(int()) }),
 	/** What the agent said about a doubt, or about the work that followed the last step. */
 	event("replied", { text: str() }),
 	event("checking", checking),
@@ -256,7 +271,8 @@ export const EXECUTION_REPORTS = [
 	event("tried", { step: opt(step), results }),
 	/** `together`: it was claimed in one breath with the step before, and so shares its changes. */
 	event("checked", { step, results, together: bool(), doubts: opt(doubts) }),
-	event("landed", {}),
+	event("caught-up", caughtUp),
+	event("landed", { leftBehind: opt(leftBehindSchema) }),
 	/** With a `message`, it is that which the hook refuses, and not the work. */
 	event("commit-refused", { output: str(), message: opt(str()) }),
 	/** `broken` is what validation finds now and did not before. `standing` has what is left of each step's doubts. */

@@ -13,20 +13,7 @@ import {
 	onWaived,
 	setState,
 } from "./evidence-fold.ts";
-import {
-	change,
-	changesOf,
-	type Execution,
-	isAttended,
-	isManual,
-	isWatched,
-	nextOpenStep,
-	planOf,
-	recordOf,
-	stepsToReview,
-	unsettledWork,
-} from "./execution.ts";
-import type { Start } from "./execution-events.ts";
+import { change, changesOf, type Execution, isAttended, planOf, stepsToReview, unsettledWork } from "./execution.ts";
 import {
 	acceptDoubts,
 	failVerification,
@@ -36,6 +23,9 @@ import {
 	onReviewed,
 	onVerified,
 } from "./final-fold.ts";
+import { onAssigned, onCaughtUp } from "./lane-fold.ts";
+import { allLanes, inLane } from "./lanes.ts";
+import { forgetFailures, goOn, onAnswered, retryStep } from "./resume-fold.ts";
 import { onAgentStarted, onAgentStopped, onBlocked, onClaimed, onTools } from "./turn-fold.ts";
 import { onRedone, onUndone } from "./undo-fold.ts";
 import { addChanges, addToLastWork, disown, settleAll } from "./work-fold.ts";
@@ -57,17 +47,12 @@ function onUserSpoke(execution: Execution, isContinue: boolean): void {
 	forgetFailures(execution);
 }
 
-/** A person may have mended their cause outside the tree, as by starting a database. */
-function forgetFailures({ known }: Execution): void {
-	for (const [command, { passed }] of known) if (!passed) known.delete(command);
-}
-
 function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised">): void {
 	const before = planOf(execution).steps;
 	execution.revision = revision;
 	dropStaleEvidence(execution, before);
 	execution.approval = "approved";
-	execution.claims = execution.claims.filter(({ step }) => revision.ids.includes(step));
+	for (const lane of allLanes(execution)) lane.claims = lane.claims.filter(({ step }) => revision.ids.includes(step));
 	dropNotices(execution, ({ kind }) => kind === "needs-approval");
 	if (!isNewWork) return;
 
@@ -76,54 +61,21 @@ function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised
 	for (const step of revision.ids.filter((id) => id in execution.conversations))
 		change(execution, step, { hasMissedRevision: true });
 	execution.verification.stage = "due";
-	if (execution.pause?.kind === "replan") execution.pause = undefined;
+	for (const lane of allLanes(execution)) if (lane.pause?.kind === "replan") lane.pause = undefined;
 }
 
-/** A person has said to go on. Steps that the run blocked get another try; those blocked by hand stay so. */
-export function goOn(execution: Execution): void {
-	if (execution.pause?.kind === "replan") execution.notices.push({ kind: "not-revised" });
-	execution.pause = undefined;
-	execution.hold = undefined;
-	execution.stalls = 0;
-	execution.verification.failures = 0;
-	if (execution.verification.stage === "failed") execution.verification.stage = "due";
-	forgetFailures(execution);
-
-	// The person has been shown the doubts, or has chosen to go on without looking at each step. The doubts stand.
-	if (execution.wait?.kind === "doubt") execution.verification.hasUnseenDoubts = false;
-	const passesOver = execution.checkout === "own" && !isWatched(execution) && !isManual(execution);
-	if (passesOver && stepsToReview(execution).length) settleAll(execution);
-
-	for (const step of execution.revision.ids) {
-		const by = recordOf(execution, step).blocked?.by;
-		if (!by || by === "person") continue;
-		setState(execution, step, { state: "open", refusals: 0 });
-		execution.notices.push({ kind: "retry", step });
-		// The agent's claim stands, and the cause may have been mended. Trying that costs no model call.
-		if (by !== "agent") execution.claims.push({ step, via: "retry" });
-	}
-	if (execution.way.kind === "session") execution.current = nextOpenStep(execution);
+function onLanded(execution: Execution, { leftBehind }: Event<"landed">): void {
+	if (execution.verification.stage === "passed") execution.verification.stage = "landed";
+	// A message that is not a pattern was for that commit alone.
+	if (!execution.commitMessage?.includes(TITLE)) execution.commitMessage = undefined;
+	execution.merged = undefined;
+	if (leftBehind) execution.leftBehind.push(leftBehind);
+	settleAll(execution);
 }
 
-/** The execution goes on, maybe in another way. What was changed in the user's checkout is not a private copy's. */
-export function restart(execution: Execution, start: Start): void {
-	const { plan, way, checkout, testCmd, openPullRequest } = start;
-	if (checkout !== execution.checkout) {
-		settleAll(execution);
-		execution.unfinished = [];
-		execution.beforeTools = undefined;
-		execution.undone = [];
-		for (const record of Object.values(execution.steps)) record.setAside = undefined;
-		execution.baseline = undefined;
-		execution.earlierWork = execution.finished.length;
-	}
-	Object.assign(execution, { plan, way, checkout, testCmd, openPullRequest });
-	if (start.isReviewed) execution.review ??= { stage: "due", findings: [] };
-	execution.checking = undefined;
-	goOn(execution);
-}
-
-export function applyToExecution(execution: Execution, event: ExecutionEvent & { at: number }): void {
+/** An event about a step belongs in that step's lane, wherever it was noticed. */
+export function applyToExecution(whole: Execution, event: ExecutionEvent & { at: number; lane?: string }): void {
+	const execution = inLane(whole, ("step" in event && event.step) || event.lane);
 	switch (event.type) {
 		case "imported":
 			Object.assign(execution, event.progress);
@@ -154,11 +106,19 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 		case "user-spoke":
 			onUserSpoke(execution, event.isContinue);
 			break;
-		case "answered": {
-			const question = execution.pause?.kind === "question" ? execution.pause.text : undefined;
-			execution.notices.push({ kind: "answered", question, text: event.text });
+		case "answered":
+			onAnswered(execution, event);
 			break;
-		}
+		case "steered":
+			execution.notices.push({ kind: "steered", text: event.text });
+			retryStep(execution, event.step);
+			break;
+		case "halted":
+			execution.pause = { kind: "halted" };
+			break;
+		case "retried":
+			retryStep(execution, event.step);
+			break;
 		case "accepted":
 			acceptDoubts(execution, stepsToReview(execution), false);
 			settleAll(execution);
@@ -207,6 +167,12 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			addToLastWork(execution, event.changes);
 			break;
 
+		case "assigned":
+			onAssigned(execution, event);
+			break;
+		case "doing":
+			execution.activity = event.activity;
+			break;
 		case "agent-started":
 			onAgentStarted(execution, event);
 			break;
@@ -249,7 +215,7 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 			execution.notices.push(event.remark);
 			break;
 		case "told":
-			execution.notices = [];
+			execution.notices = execution.notices.slice(event.count ?? Infinity);
 			execution.answer = undefined;
 			break;
 		case "replied":
@@ -268,11 +234,11 @@ export function applyToExecution(execution: Execution, event: ExecutionEvent & {
 		case "checked":
 			onChecked(execution, event);
 			break;
+		case "caught-up":
+			onCaughtUp(execution, event);
+			break;
 		case "landed":
-			if (execution.verification.stage === "passed") execution.verification.stage = "landed";
-			// A message that is not a pattern was for that commit alone.
-			if (!execution.commitMessage?.includes(TITLE)) execution.commitMessage = undefined;
-			settleAll(execution);
+			onLanded(execution, event);
 			break;
 		case "commit-refused":
 			if (event.message) execution.pause = { kind: "commit-message", message: event.message, output: event.output };

@@ -1,8 +1,7 @@
 // The state of an execution. `execution-fold.ts` changes it, and `next.ts` says what follows from it.
 import { type Change, joinChanges } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
-import type { Output } from "../checkout/outcomes.ts";
-import type { BeforeTools } from "../checkout/snapshots/tracker.ts";
+import type { LeftBehind, Output } from "../checkout/outcomes.ts";
 import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
 import type { Problem } from "../workspace/settings.ts";
 import type { Doubt } from "./doubts/doubt.ts";
@@ -11,40 +10,19 @@ import type {
 	CheckName,
 	Comment,
 	Progress,
-	Remark,
 	ReviewFinding,
 	Start,
 	StepRecord,
 	Wait,
 	Work,
 } from "./execution-events.ts";
+import { emptyLane, type WithLanes } from "./lanes.ts";
+import type { FollowUp } from "./notices.ts";
 
 export const MAX_FAILURES = 3;
 
 /** Stands for a step's id in all that follows the last step: the verification's checks, and the conversation there. */
 export const VERIFICATION = "verification";
-
-/** More work for the agent, after the last step. */
-type FollowUp =
-	| { kind: "doubted"; step?: string; doubts: Doubt[] }
-	| { kind: "reviewed"; findings: ReviewFinding[] }
-	| { kind: "commented"; comments: Comment[] };
-
-/** Something that the agent has yet to be told. */
-export type Notice =
-	| Remark
-	| FollowUp
-	| { kind: "waived"; command: string }
-	| { kind: "check-edited"; command: string; replacement: string }
-	/** `triesLeft` is absent for a doubtful claim, which costs no try. */
-	| { kind: "check-failed"; step: string; result: CheckResult; triesLeft?: number }
-	| { kind: "commit-refused"; step?: string; output: string }
-	| { kind: "changes-asked"; step: string; text: string }
-	| { kind: "retry"; step: string }
-	| { kind: "verification-failed"; result: CheckResult }
-	| { kind: "validation-failed"; problems: Problem[] }
-	| { kind: "answered"; question?: string; text: string }
-	| { kind: "needs-approval" | "revised" | "not-revised" | "interrupted" };
 
 /** A person's comments on the hand-off, and what came of them. */
 export interface Round {
@@ -62,37 +40,22 @@ export interface Hold {
 }
 
 /** What an undo did to the files, and all that it took out of the state. */
-interface UndoneWork extends Pick<Progress, "unfinished" | "drift"> {
+interface UndoneWork extends Pick<Execution, "unfinished" | "drift"> {
 	moves: Change[];
 	work: Work[];
 	unfinishedStep?: string;
 	steps: { id: string; step?: RunStep; record: StepRecord }[];
 }
 
-export interface Execution extends Progress, Omit<Start, "isApproved"> {
+export interface Execution extends Omit<Progress, keyof WithLanes>, WithLanes, Omit<Start, "isApproved"> {
 	/** How the plan file stands to `revision`, which is the only text whose checks may run. */
 	approval: "none" | "approved" | "changed";
-	/** The step that the agent was last set to. */
-	current?: string;
-	/** The step that the unfinished changes were made for. */
-	unfinishedStep?: string;
-	/** The checkout before the tools that are running, or that were when the process died. */
-	beforeTools?: BeforeTools;
 	/** What undo has taken back and redo has not, oldest first, and the key of the latest of either. */
 	undone: UndoneWork[];
 	lastSwap?: string;
-	notices: Notice[];
-	/** What the agent's last turn ended on that needs a person. */
-	pause?: Wait;
 	hold?: Hold;
 	/** A finished step that the user has spoken about before accepting it. What changes now is still its work. */
 	rework?: string;
-	/** Turns in a row without a claim. */
-	stalls: number;
-	/** Whether there has been a claim in this turn, and any change since the last step was finished. */
-	hasClaimed: boolean;
-	hasChanged: boolean;
-	hasRunTools: boolean;
 	/** A step has been finished with doubts in this turn, and a person is to see them before more is done. */
 	isHeldForDoubt: boolean;
 	/** How many entries of `finished` were done in another checkout. */
@@ -107,8 +70,6 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	interventions: number;
 	/** It lasts until the agent has had its turn. */
 	followUp?: FollowUp;
-	/** The agent's latest words on a doubt, or on what followed the last step. */
-	answer?: string;
 	/** Oldest first. */
 	rounds: Round[];
 	/** How the commits of a private copy are worded, once a person has said. `{title}` stands for the usual message. */
@@ -134,8 +95,15 @@ export interface Execution extends Progress, Omit<Start, "isApproved"> {
 	};
 	lastCheck?: CheckResult;
 	output?: Output;
-	/** What it waits for. */
+	/** Where `merge` has put the work, unless more has landed since. */
+	merged?: { into: string; commit: string };
+	/** What the steps in lanes have left in their copies that the branch did not get, oldest first. */
+	leftBehind: LeftBehind[];
+	/** What it waits for, and in which step's lane. */
 	wait?: Wait;
+	waitingStep?: string;
+	/** How many decisions there have been. A worker looks again when this changes. */
+	decisions: number;
 	/** How often a person has told the holder of the lease to go on. */
 	continuations: number;
 }
@@ -159,13 +127,10 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 	return {
 		...start,
 		...noProgress(),
+		...emptyLane(),
 		approval: isApproved ? "approved" : "none",
-		notices: [],
 		undone: [],
-		stalls: 0,
-		hasClaimed: false,
-		hasChanged: false,
-		hasRunTools: false,
+		leftBehind: [],
 		isHeldForDoubt: false,
 		known: new Map(),
 		waivers: [],
@@ -173,6 +138,7 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 		rounds: [],
 		review: start.isReviewed ? { stage: "due", findings: [] } : undefined,
 		verification: { stage: "due", failures: 0, broken: [], hasToldOfBroken: false, failed: [], passed: [], doubts: [] },
+		decisions: 0,
 		continuations: 0,
 	};
 }
@@ -180,19 +146,6 @@ export function beginExecution({ isApproved, ...start }: Start): Execution {
 /** A step that nothing has happened to is open. */
 export function recordOf({ steps }: Execution, id: string): StepRecord {
 	return (Object.hasOwn(steps, id) && steps[id]) || { state: "open", results: [], failures: 0 };
-}
-
-export function nextOpenStep(execution: Execution): string | undefined {
-	const { way, revision } = execution;
-	const candidates = way.kind === "session" && way.only ? [way.only] : revision.ids;
-	return candidates.find((id) => recordOf(execution, id).state === "open");
-}
-
-/** The step that a change now would be for. What an agent changes after its own step is done counts for the next. */
-export function stepAtHand(execution: Execution): string | undefined {
-	const { current, rework } = execution;
-	const isDone = current !== undefined && recordOf(execution, current).state === "done";
-	return isDone && !rework ? nextOpenStep(execution) : current;
 }
 
 export function isAllDone(execution: Execution): boolean {
@@ -211,9 +164,10 @@ export function allChanges({ finished, unfinished }: Execution): Change[] {
 	return joinChanges(changesOf(finished), unfinished);
 }
 
-/** Finished work that has yet to land, or to be accepted. */
-export function unsettledWork({ finished }: Execution): Work[] {
-	return finished.slice(finished.findLastIndex(({ settled }) => settled) + 1);
+/** The finished work of this lane that has yet to land, or to be accepted. */
+export function unsettledWork({ finished, lane }: Execution): Work[] {
+	const own = finished.filter((work) => work.lane === lane);
+	return own.slice(own.findLastIndex(({ settled }) => settled) + 1);
 }
 
 /** The steps of that work, unless some are being done again. */

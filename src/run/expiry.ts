@@ -1,6 +1,5 @@
 // Snapshots are kept for undo and for diffs, and go two weeks after their run has ended.
-import type { Change } from "../checkout/changes.ts";
-import { blobIn } from "../checkout/entries.ts";
+import { blobsOf, type Change } from "../checkout/changes.ts";
 import { SNAPSHOTS, type Snapshots, snapshotsFolder } from "../checkout/snapshots/store.ts";
 import { removeFolder } from "../workspace/folders.ts";
 import type { Execution } from "./execution.ts";
@@ -28,6 +27,5 @@ export function thinOutSnapshots(snapshots: Snapshots, { finished, unfinished, u
 		...Object.values(steps).flatMap(({ setAside = [], shown = [] }) => [...setAside, ...shown]),
 		...unfinished,
 	];
-	const entries = changes.flatMap((change) => [change, ...(change.parts ?? [])]).flatMap(({ from, to }) => [from, to]);
-	snapshots.keepOnly(new Set(entries.flatMap((entry) => blobIn(entry) ?? [])));
+	snapshots.keepOnly(new Set(blobsOf(changes.flatMap((change) => [change, ...(change.parts ?? [])]))));
 }

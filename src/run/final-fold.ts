@@ -1,6 +1,7 @@
 // What follows the last step: the final checks, the reviewer, and the comments of a person who has the hand-off.
 import { dropNotices, type Event, noteResults } from "./evidence-fold.ts";
-import { change, type Execution, isManual, type Notice, recordOf } from "./execution.ts";
+import { change, type Execution, isManual, recordOf } from "./execution.ts";
+import type { Notice } from "./notices.ts";
 
 export function failVerification(execution: Execution, notice: Notice): void {
 	execution.verification.stage = "failed";

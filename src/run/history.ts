@@ -2,12 +2,24 @@
 import type { RunEvent, Started } from "./events.ts";
 import type { AuditEntry, RunUpdate, Status } from "./run.ts";
 import { apply, begin, type RunState } from "./state.ts";
-import { describeWait } from "./waits.ts";
+import { describeWait, nameSteps } from "./waits.ts";
 
 /** Events that change what a screen shows of a run whose status stays the same. */
 const SHOWN = new Set([
 	...["progress", "task", "task-ended", "checking", "tried", "checked", "landed", "verified", "reviewed"],
-	...["set", "revised", "undone", "redone", "waived", "reinstated", "doubts-accepted"],
+	...["set", "revised", "undone", "redone", "waived", "reinstated", "doubts-accepted", "merged"],
+	...[
+		"assigned",
+		"doing",
+		"caught-up",
+		"steered",
+		"halted",
+		"retried",
+		"answered",
+		"asked",
+		"blocked",
+		"agent-stopped",
+	],
 ]);
 
 type Unnumbered<Update = RunUpdate> = Update extends RunUpdate ? Omit<Update, "seq" | "sessionId"> : never;
@@ -55,7 +67,13 @@ function audited({ run, execution }: RunState, event: RunEvent, before: Status):
 			return ["exec.done", execution?.output?.prUrl ?? execution?.output?.branch];
 		case "released":
 			return before !== run.status ? [`${subject}.interrupted`] : undefined;
+		case "merged":
+			return ["exec.merged", `${event.into} ${event.commit}`];
+		case "halted":
+		case "retried":
+			return [`exec.${event.type}`, execution && nameSteps(execution, [event.step])];
 		case "answered":
+		case "steered":
 		case "changes-asked":
 			return [`exec.${event.type}`, event.text];
 		case "approved":

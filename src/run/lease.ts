@@ -6,6 +6,8 @@ import type { RunLog } from "./store.ts";
 
 export interface Lease {
 	log: RunLog;
+	/** The step in whose lane it reports, if any. */
+	lane?: string;
 	/** Throws if the lease has ended. */
 	report(event: Report): Promise<void>;
 }
@@ -22,4 +24,8 @@ export function leaseOn(log: RunLog, attempt: number): Lease {
 			throw new GroundworkError("conflict", `Run ${shortId(log.id)} has been stopped, or taken over elsewhere.`);
 		},
 	};
+}
+
+export function leaseForLane({ log, report }: Lease, lane: string): Lease {
+	return { log, lane, report: (event) => report({ ...event, lane }) };
 }

@@ -5,13 +5,13 @@ import {
 	isAttended,
 	isManual,
 	MAX_FAILURES,
-	type Notice,
-	nextOpenStep,
 	recordOf,
 	stepsToReview,
 	unsettledWork,
 } from "./execution.ts";
 import type { Wait } from "./execution-events.ts";
+import { isFailure } from "./notices.ts";
+import { areChosenDone, isChosen, nextOpenStep } from "./readiness.ts";
 import type { Status } from "./run.ts";
 
 export type Action =
@@ -24,19 +24,15 @@ export type Action =
 	/** Give the agent a turn, on a step or else on what followed the last. */
 	| { kind: "prompt"; step?: string }
 	| { kind: "wait"; wait: Wait }
+	/** The plan is complete or, in a lane, its step is. */
 	| { kind: "finish" }
-	/** The agent is at work, or the run is not. */
+	/** The agent is at work, or the run is not, or the steps are for their own lanes to do. */
 	| { kind: "idle" };
 
 export const MAX_STALLS = 2;
 
 const IDLE: Action = { kind: "idle" };
 const wait = (reason: Wait): Action => ({ kind: "wait", wait: reason });
-
-/** Whether the agent said that it was finished and has yet to hear that it is not. */
-export function isFailure({ kind }: Notice): boolean {
-	return ["check-failed", "doubted", "commit-refused", "verification-failed", "validation-failed"].includes(kind);
-}
 
 export function nextAction(execution: Execution, status: Status): Action {
 	const { approval, claims, pause, checkout } = execution;
@@ -45,7 +41,8 @@ export function nextAction(execution: Execution, status: Status): Action {
 
 	// Claims are settled at once, even while the agent goes on, and after a stop in Pi.
 	const [claim] = claims;
-	if (claim && approval === "approved" && pause?.kind !== "interrupted") return { kind: "check", step: claim.step };
+	const isCutShort = pause?.kind === "interrupted" || pause?.kind === "halted";
+	if (claim && approval === "approved" && !isCutShort) return { kind: "check", step: claim.step };
 	const mayLand = checkout === "private" && pause?.kind !== "commit-message";
 	if (unsettled.length && mayLand) return { kind: "land", steps: unsettled };
 	if (execution.isAgentWorking || status === "killed") return IDLE;
@@ -53,22 +50,36 @@ export function nextAction(execution: Execution, status: Status): Action {
 	if (pause && pause.kind !== "question") return wait(pause);
 	if (approval !== "approved") return wait({ kind: isManual(execution) && !claim ? "paused" : "approval" });
 
+	if (execution.lane) return inOwnLane(execution, execution.lane);
+	if (execution.lanes && !isAllDone(execution)) return IDLE;
+
 	const isReviewDue = isAttended(execution) || isAllDone(execution);
 	if (isReviewDue && stepsToReview(execution).length) return wait({ kind: "review", steps: unsettled });
 
 	return isAllDone(execution) ? afterSteps(execution) : duringSteps(execution);
 }
 
+function inOwnLane(execution: Execution, step: string): Action {
+	const { state, blocked } = recordOf(execution, step);
+	if (state === "done" || blocked?.by === "person" || !execution.revision.ids.includes(step)) return { kind: "finish" };
+	return blocked ? wait({ kind: "blocked", step }) : promptUnlessHeld(execution, step);
+}
+
+/** Steps are left, and none of them may be worked on. */
+export function waitForOtherSteps(execution: Execution): Wait {
+	if (execution.way.kind === "session" && execution.way.only) return { kind: "paused" };
+	return { kind: areChosenDone(execution) ? "chosen-done" : "blocked" };
+}
+
 function duringSteps(execution: Execution): Action {
 	const blocked = execution.revision.ids.find((id) => {
 		const by = recordOf(execution, id).blocked?.by;
-		return by !== undefined && by !== "person";
+		return by !== undefined && by !== "person" && isChosen(execution, id);
 	});
 	if (blocked) return wait({ kind: "blocked", step: blocked });
 
 	const step = nextOpenStep(execution);
-	if (step) return promptUnlessHeld(execution, step);
-	return wait({ kind: execution.way.kind === "session" && execution.way.only ? "paused" : "blocked" });
+	return step ? promptUnlessHeld(execution, step) : wait(waitForOtherSteps(execution));
 }
 
 function afterSteps(execution: Execution): Action {

@@ -15,14 +15,17 @@ import { displayPath } from "../workspace/paths.ts";
 import { writeAtomic } from "../workspace/records.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Execution, planOf, recordOf } from "./execution.ts";
+import { inLane } from "./lanes.ts";
 import type { Lease } from "./lease.ts";
+import { mayClaim } from "./readiness.ts";
 import { boxEvents, idsInRun, revisedEvent } from "./reconcile.ts";
 import type { RunLog } from "./store.ts";
 
 const BY_THE_FILE = "the plan file";
 
-export function executionOf({ id, state }: Pick<RunLog, "id" | "state">): Execution {
-	if (state.execution) return state.execution;
+/** As it is seen in the `lane` of a step, if one is given. */
+export function executionOf({ id, state }: Pick<RunLog, "id" | "state">, lane?: string): Execution {
+	if (state.execution) return inLane(state.execution, lane);
 	throw new GroundworkError("conflict", `Run ${id} is not being executed.`);
 }
 
@@ -70,7 +73,7 @@ export async function showTicks(
 export class PlanSync {
 	readonly #lease: Lease;
 	readonly #workspace: Workspace;
-	readonly #checkout: Checkout;
+	readonly #checkout?: Checkout;
 	/** The plan file, or where it last was. */
 	file: string;
 	/** The file as it was last read or written. */
@@ -78,7 +81,7 @@ export class PlanSync {
 	/** The text that was last compared with the run's, which then had this revision. */
 	#compared?: { plan: Plan; revision: Execution["revision"] };
 
-	constructor(lease: Lease, workspace: Workspace, checkout: Checkout) {
+	constructor(lease: Lease, workspace: Workspace, checkout?: Checkout) {
 		this.#lease = lease;
 		this.#workspace = workspace;
 		this.#checkout = checkout;
@@ -114,17 +117,18 @@ export class PlanSync {
 	}
 
 	get #execution(): Execution {
-		return executionOf(this.#lease.log);
+		return executionOf(this.#lease.log, this.#lease.lane);
 	}
 
 	/** In a private copy the agent may reach a copy of the plan. Its ticks there are claims, and the rest is dropped. */
 	async #takeEditOfCopy(): Promise<void> {
-		const text = await this.#checkout.takePlanEdit();
+		const text = await this.#checkout?.takePlanEdit();
 		if (text === undefined) return;
 
 		const edited = parsePlan(text);
 		for (const [step, id] of idsInRun(this.#execution, edited))
-			if (step.state === "done") await this.#lease.report({ type: "claimed", step: id, via: "tick" });
+			if (step.state === "done" && mayClaim(this.#execution, id))
+				await this.#lease.report({ type: "claimed", step: id, via: "tick" });
 		if (planTerms(edited) !== planTerms(planOf(this.#execution)))
 			await this.#lease.report({ type: "noticed", remark: { kind: "plan-edit-dropped" } });
 	}

@@ -3,6 +3,7 @@ import { isWork } from "../checkout/changes.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import { type Execution, isAllDone, planOf, recordOf } from "./execution.ts";
 import type { Proof } from "./execution-events.ts";
+import { isChosen } from "./readiness.ts";
 import { boxEvents, hasSameChecks, idsInRun } from "./reconcile.ts";
 import type { RunDoubt, StepProgress } from "./run.ts";
 
@@ -22,14 +23,15 @@ export function describeProof({ proof, doubts }: StepProgress): string {
 }
 
 /** A step that no run knows is what its box says. */
-function asWritten({ id, number, title, state, blocked }: Step): StepProgress {
+function asWritten({ id, number, title, state, after, blocked }: Step): StepProgress {
 	const proof = state === "done" ? "hand" : null;
 	const nothing = { results: [], before: [], doubts: [], changed: [], drift: [] };
-	return { id: id ?? null, number, title, state, proof, blocked, working: false, ...nothing };
+	return { id: id ?? null, number, title, state, after, proof, blocked, working: false, ...nothing };
 }
 
 function asRecorded(execution: Execution, step: Step, id: string, changed: string[] = []): StepProgress {
 	const { state, proof = null, blocked, results, before = [], doubts = [], report } = recordOf(execution, id);
+	const { isAgentWorking, current } = execution.lanes?.get(id) ?? execution;
 	// Changes are named from the top of the repo, and drift from the project.
 	const drift = execution.drift.filter((name) => changed.some((file) => `/${file}`.endsWith(`/${name}`)));
 	return {
@@ -37,7 +39,8 @@ function asRecorded(execution: Execution, step: Step, id: string, changed: strin
 		state,
 		proof,
 		blocked: blocked?.reason,
-		working: execution.isAgentWorking && execution.current === id && state === "open",
+		isLeftOut: !isChosen(execution, id) || undefined,
+		working: isAgentWorking && current === id && state === "open",
 		results,
 		before,
 		doubts: state === "done" ? doubts : [],

@@ -10,13 +10,13 @@ import {
 	finalChecks,
 	isManual,
 	isStepwise,
-	type Notice,
 	planOf,
 	recordOf,
 	stepOf,
 	VERIFICATION,
 } from "./execution.ts";
 import type { Comment, ReviewFinding } from "./execution-events.ts";
+import type { Notice } from "./notices.ts";
 import { progressOf } from "./progress.ts";
 import { REPORT_TOOL } from "./report-tool.ts";
 import { nameSteps } from "./waits.ts";
@@ -25,6 +25,7 @@ const MAX_PROBLEMS = 20;
 
 export const PASSED_ON = "The user will be asked. Stop here.";
 export const NO_OPEN_STEP = "No step is open. Stop here.";
+export const LANDED = "Not run: your step is done and committed. Stop here.";
 export const HELD =
 	"Not run: the step is done and the user has spoken, so the work waits for them. Make this call again if they say to go on.";
 export const HELD_FOR_DOUBT =
@@ -49,8 +50,9 @@ export function missedRevision(execution: Execution, id: string | undefined): st
 	return `${news}\n${doneSteps(progressOf(execution))}`.trimEnd();
 }
 
-export function notYours(execution: Execution, own: string): string {
-	return `That step was done already. Yours is step ${numberOf(execution, own)}, and it is still open.`;
+export function notYours(execution: Execution): string {
+	const own = numberOf(execution, execution.current);
+	return `That step is done already, or is not yours.${own ? ` Yours is step ${own}: report that one.` : ""}`;
 }
 
 /** The first line of a conversation that is given one step. */
@@ -113,6 +115,13 @@ function doubted(doubts: Doubt[], subject: string, then: string): string {
 	return `${subject}, but what was measured raises a doubt:\n${listed.join("\n")}\nYou have one chance to mend this: do the work that is missing, and restore what was weakened. If it is right as it is, change nothing and say why. ${then} Whatever remains goes to the user, with your answer.`;
 }
 
+function conflict({ files, detail }: Extract<Notice, { kind: "conflict" }>): string {
+	const what = detail
+		? `Your work conflicts with work that has landed since you began:\n${detail}`
+		: `Conflict markers are still in ${listSome(files, MAX_PROBLEMS)}.`;
+	return `${what}\nWhere git could, it has marked both versions in the file: yours under <<<<<<< yours, and the other above >>>>>>> landed. \`git show HEAD:<path>\` gives the landed one. Edit the files so that they keep what both meant, with no markers. No git command is needed to finish the merge.`;
+}
+
 function describeComment({ path, line, quote, text }: Comment): string {
 	const place = path ? `${path}${line ? `:${line}` : ""}: ` : "";
 	return `- ${place}${text}${quote ? `\n    ${quote}` : ""}`;
@@ -163,6 +172,14 @@ function describe(execution: Execution, notice: Notice): string {
 			return `Validation found problems that were not there before this work:\n${notice.problems.slice(0, MAX_PROBLEMS).map(formatProblem).join("\n")}\nMend them, or say why they should stay.`;
 		case "commit-refused":
 			return `The project's git hook refused the commit of this work.\n<output>\n${notice.output}\n</output>\nFix the cause, and leave the hook as it is.${number ? ` Then claim the step again with ${claim}.` : ""}`;
+		case "caught-up":
+			return `Other work has landed since you began, and your copy now has it: ${listSome(notice.files, MAX_PROBLEMS)}. Your step must work together with that, so do not undo it.`;
+		case "conflict":
+			return `${conflict(notice)}${number ? ` Then claim the step again with ${claim}.` : ""}`;
+		case "steered":
+			return `The user is watching, and says: ${notice.text}\nAct on that first. If you have just claimed the step, that has not counted: claim it again afterwards.`;
+		case "not-yours":
+			return notYours(execution);
 		case "changes-asked":
 			return `The user looked at step ${number} and asks for changes:\n${notice.text}\n\nMake them, then claim the step again with ${claim}.`;
 		case "retry":

@@ -5,6 +5,7 @@ import type { Plan, Step } from "../plan/parse.ts";
 import { planTerms, stepTerms } from "../plan/terms.ts";
 import { type Execution, planOf, type RunStep, recordOf } from "./execution.ts";
 import type { ExecutionDecision, ExecutionReport, Revision } from "./execution-events.ts";
+import { allLanes } from "./lanes.ts";
 
 export const hasSameChecks = (a: Step, b: Step): boolean => a.checks.join("\n") === b.checks.join("\n");
 
@@ -61,9 +62,13 @@ export function revisionOf(plan: Plan, execution?: Execution): Revision {
 	return { text: plan.text, ids };
 }
 
-export function revisedEvent(execution: Execution, plan: Plan): ExecutionDecision {
+export function revisedEvent(
+	execution: Execution,
+	plan: Plan,
+	revision = revisionOf(plan, execution),
+): ExecutionDecision {
 	const isNewWork = planTerms(plan) !== planTerms(planOf(execution));
-	return { type: "revised", revision: revisionOf(plan, execution), isNewWork };
+	return { type: "revised", revision, isNewWork };
 }
 
 export type BoxEvent = Extract<ExecutionDecision | ExecutionReport, { type: "set" | "claimed" | "blocked" }>;
@@ -79,7 +84,8 @@ export function boxEvents(execution: Execution, plan: Plan, ids = idsInRun(execu
 
 		const isUntouched = step.state === (execution.boxes[id] ?? "open");
 		if (isUntouched || step.state === recordOf(execution, id).state) return [];
-		if (step.state === "done" && execution.isAgentWorking) return [{ type: "claimed", step: id, via: "tick" }];
+		if (step.state === "done" && allLanes(execution).some(({ isAgentWorking }) => isAgentWorking))
+			return [{ type: "claimed", step: id, via: "tick" }];
 		if (step.state === "blocked" && execution.isAgentWorking && execution.checkout === "own")
 			return [{ type: "blocked", step: id, reason: step.blocked ?? "no reason given" }];
 		return [{ type: "set", step: id, state: step.state, reason: step.blocked }];

@@ -14,8 +14,13 @@ import type { RunLog } from "./store.ts";
 const TOOL_TIME_MS = 10_000;
 
 /** Call it only while no agent of the run is at work. */
-export async function recoverChanges(log: RunLog, { workspace, recorder }: Checkout, planFile: string): Promise<void> {
-	const execution = executionOf(log);
+export async function recoverChanges(
+	log: RunLog,
+	{ workspace, recorder }: Checkout,
+	planFile: string,
+	lane?: string,
+): Promise<void> {
+	const execution = executionOf(log, lane);
 	const { beforeTools, current } = execution;
 	if (!beforeTools || !recorder) return;
 
@@ -28,5 +33,5 @@ export async function recoverChanges(log: RunLog, { workspace, recorder }: Check
 		const mayBeAgents = !change.unsure || (step && names(step, displayPath(workspace.root, file)));
 		return mayBeAgents ? { ...change, unsure: true } : [];
 	});
-	await log.append({ type: "recovered", by: "groundwork", changes });
+	await log.append({ type: "recovered", by: "groundwork", changes, step: lane });
 }

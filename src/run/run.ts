@@ -87,6 +87,8 @@ export const scoresSchema = obj({ panel: scoreSchema, baseline: opt(scoreSchema)
 export interface ExecResult extends Output {
 	/** The plan's checks, taken together. With a doubt they have not `passed`. `cmd` and `output` are the latest one's. */
 	testGate: { ran: boolean; passed: boolean; cmd?: string; output: string };
+	/** The user's branch, once `merge` has put the work there. */
+	mergedInto?: string;
 	/** How many checks failed on the way. */
 	repairs: number;
 }
@@ -97,6 +99,10 @@ export interface StepProgress {
 	number: number;
 	title: string;
 	state: StepState;
+	/** The numbers of the steps that it needs. */
+	after: number[];
+	/** Whether its run is to do only other steps. */
+	isLeftOut?: boolean;
 	/** Why it counts as done. */
 	proof: Proof | null;
 	/** Why it is blocked. */
@@ -129,6 +135,24 @@ export interface RunningCheck {
 	output: string;
 }
 
+/** An unattended agent that has begun its step and not yet landed it. */
+export interface RunAgent {
+	/** The id, the number and the title of its step. */
+	step: string;
+	number: number;
+	title: string;
+	/** `queued`: it waits for its turn, at its check or for a free job. `waiting`: it needs a person. */
+	state: "working" | "checking" | "queued" | "waiting";
+	/** What it is doing, such as `$ npm test`, or why it waits. */
+	activity: string;
+	usd: number;
+	startedAt?: number;
+	/** The private copy that has its work. */
+	worktree?: string;
+	/** What a person may do with it now. */
+	actions: ("steer" | "stop" | "answer" | "retry")[];
+}
+
 export interface RunSummary {
 	sessionId: string;
 	status: Status;
@@ -146,6 +170,7 @@ export interface RunSummary {
 	/** What it is doing now, such as `planning 1/3`. */
 	progress?: string;
 	check?: RunningCheck;
+	agents: RunAgent[];
 	/** The doubts that nobody has accepted. */
 	doubts: RunDoubt[];
 	/** What it waits for, while its status is `needs_input`. */
@@ -196,6 +221,7 @@ export type RunAction =
 	| "reword"
 	| "accept"
 	| "revise"
+	| "merge"
 	| "discard";
 
 /** What followers of a run are told. `seq` counts from 1 and is the same in every process. */

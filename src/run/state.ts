@@ -3,13 +3,17 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ProcessMark } from "../workspace/processes.ts";
 import { isExecutionEvent, isReport, type Proposal, type RunEvent, type RunRequest, type Started } from "./events.ts";
-import { beginExecution, type Execution, isAllDone, recordOf } from "./execution.ts";
-import { applyToExecution, goOn, restart } from "./execution-fold.ts";
+import { type Execution, isAllDone, recordOf } from "./execution.ts";
+import { applyToExecution } from "./execution-fold.ts";
+import { goOn, restart, startExecution } from "./resume-fold.ts";
 import { type Cost, isUnfinished, isWorking, NO_COST, type Run, type Status } from "./run.ts";
 
 export interface RunState {
 	/** What the panel has made, and what is known of every run. `view.ts` adds the rest. */
-	run: Omit<Run, "seq" | "steps" | "execResult" | "actions" | "way" | "waiting" | "check" | "doubts" | "waivers">;
+	run: Omit<
+		Run,
+		"seq" | "steps" | "agents" | "execResult" | "actions" | "way" | "waiting" | "check" | "doubts" | "waivers"
+	>;
 	request: RunRequest;
 	/** The id of its plan, once there is a file. */
 	plan?: string;
@@ -43,7 +47,7 @@ export function begin(sessionId: string, { request, start, planFile, process, at
 		},
 		request,
 		plan: start?.plan,
-		execution: start && beginExecution(start),
+		execution: start && startExecution(start),
 		attempt: 1,
 		holder: process,
 		replies: new Map(),
@@ -80,7 +84,7 @@ export function allows(state: RunState, event: Proposal): boolean {
 		case "held":
 			return event.attempt === attempt + 1 && isExecution && status !== "done";
 		case "answered":
-			return status === "needs_input";
+			return status === "needs_input" || event.step !== undefined;
 		case "commented":
 		case "review-asked":
 			return status === "done" || (status === "needs_input" && execution !== undefined && isAllDone(execution));
@@ -141,6 +145,7 @@ function changeStatus(state: RunState, event: RunEvent): void {
 		case "waiting":
 			if (!execution || run.status === "killed") return;
 			execution.wait = event.wait;
+			execution.waitingStep = event.lane;
 			// Pi stays with a run that waits. A worker has nothing more to do.
 			if (isInPi(state)) run.status = "needs_input";
 			else halt(state, "needs_input");
@@ -173,8 +178,8 @@ function changeStatus(state: RunState, event: RunEvent): void {
 			Object.assign(state, { attempt: event.attempt, holder: event.process });
 			return;
 		case "executing":
-			if (execution) restart(execution, event.start);
-			else state.execution = beginExecution(event.start);
+			if (execution) restart(execution, event.start, event.othersWait);
+			else state.execution = startExecution(event.start);
 			Object.assign(state, { attempt: event.attempt, holder: event.process, plan: event.start.plan });
 			run.status = "executing";
 			return;
@@ -218,8 +223,8 @@ function addResults(state: RunState, event: RunEvent): void {
 			state.reserved.set(event.call, event.reserved);
 			break;
 		case "reply": {
-			const billed =
-				execution?.current && !isAllDone(execution) ? recordOf(execution, execution.current) : task(event.task);
+			const step = event.lane ?? (execution && !isAllDone(execution) ? execution.current : undefined);
+			const billed = execution && step ? recordOf(execution, step) : task(event.task);
 			if (billed) billed.usd = (billed.usd ?? 0) + event.cost.usd;
 			Object.assign(task(event.task) ?? {}, { model: event.model });
 			run.cost = addCosts(run.cost, event.cost);
@@ -232,6 +237,9 @@ function addResults(state: RunState, event: RunEvent): void {
 			Object.assign(run, { model: plan.model, plan, verification, planWarnings: [...warnings], scores });
 			break;
 		}
+		case "merged":
+			if (execution) execution.merged = { into: event.into, commit: event.commit };
+			break;
 		case "output":
 			if (execution) execution.output = event.output;
 			break;
@@ -243,6 +251,7 @@ export function apply(state: RunState, event: RunEvent): boolean {
 	if (!allows(state, event)) return false;
 
 	if (state.execution && isExecutionEvent(event)) applyToExecution(state.execution, event);
+	if (state.execution && !isReport(event) && event.by !== "groundwork") state.execution.decisions++;
 	addResults(state, event);
 	changeStatus(state, event);
 

@@ -7,7 +7,8 @@ import { Tracker } from "../checkout/snapshots/tracker.ts";
 import { realPath, resolvePath } from "../workspace/paths.ts";
 import { findDrift } from "./drift.ts";
 import type { Engine } from "./engine.ts";
-import { planOf, stepAtHand, stepOf } from "./execution.ts";
+import { planOf, stepOf } from "./execution.ts";
+import { stepAtHand } from "./readiness.ts";
 import type { Reply } from "./replies.ts";
 
 export class ToolBatch {
@@ -49,7 +50,8 @@ export class ToolBatch {
 			checkout.watch("tools"),
 		]);
 		await lease.report({ type: "tools-started", before });
-		this.#findStray = () => endWatch(commands);
+		const endCommands = commands.length ? await this.#engine.traffic.beginCommands() : undefined;
+		this.#findStray = () => endWatch(commands).finally(endCommands);
 	}
 
 	/** A file tool gives the path that it has written. */

@@ -1,7 +1,9 @@
 // What an agent's turn does to the state: it starts, runs tools, claims a step or gives up, and stops.
 import { isDeliberate } from "../checkout/changes.ts";
 import { type Event, setState } from "./evidence-fold.ts";
-import { change, type Execution, recordOf, stepAtHand } from "./execution.ts";
+import { change, type Execution, recordOf } from "./execution.ts";
+import { stepAtHand } from "./readiness.ts";
+import { finishByHand } from "./work-fold.ts";
 
 export function onAgentStarted(execution: Execution, { step, at }: Event<"agent-started">): void {
 	execution.isAgentWorking = true;
@@ -47,7 +49,7 @@ function onChanceTaken(execution: Execution): void {
 
 	const isPending = (step: string): boolean =>
 		[...notices, ...claims].some((each) => "step" in each && each.step === step);
-	for (const step of execution.revision.ids) {
+	for (const step of execution.lane ? [execution.lane] : execution.revision.ids) {
 		const { state, mending } = recordOf(execution, step);
 		if (state === "open" && mending === "offered" && !isPending(step))
 			claims.push({ step, via: "standing", report: execution.answer });
@@ -57,6 +59,7 @@ function onChanceTaken(execution: Execution): void {
 export function onAgentStopped(execution: Execution, outcome: Event<"agent-stopped">["outcome"]): void {
 	const { rework, unfinished } = execution;
 	execution.isAgentWorking = false;
+	execution.activity = undefined;
 	execution.rework = undefined;
 
 	if (outcome === "completed") execution.stalls = execution.hasClaimed ? 0 : execution.stalls + 1;
@@ -66,6 +69,9 @@ export function onAgentStopped(execution: Execution, outcome: Event<"agent-stopp
 	if (outcome === "completed") onChanceTaken(execution);
 	execution.hasClaimed = false;
 	execution.isHeldForDoubt = false;
+
+	// A person has ticked the step while its tools ran, and no later step has this lane.
+	if (execution.lane && recordOf(execution, execution.lane).state === "done") finishByHand(execution, execution.lane);
 
 	// What was changed after its check is part of the step, so the check runs again.
 	if (rework && unfinished.some(isDeliberate) && recordOf(execution, rework).state === "done") {

@@ -1,6 +1,8 @@
 // A run's log as plain data, for screens and programs.
 import type { CheckResult } from "../checkout/check-result.ts";
+import { agentsOf } from "./agents.ts";
 import { type Execution, failingChecks, isAllDone, recordOf, VERIFICATION } from "./execution.ts";
+import { inLane } from "./lanes.ts";
 import { openDoubts, progressOf } from "./progress.ts";
 import {
 	type ExecResult,
@@ -35,6 +37,7 @@ export function summaryOf(log: RunSnapshot): RunSummary {
 		checkout: execution?.checkout,
 		progress: isWorking(status) ? run.progress : undefined,
 		check: execution && log.holder ? runningCheck(execution, log) : undefined,
+		agents: agentsOf(log),
 		doubts: execution ? openDoubts(execution) : [],
 		waiting,
 		error: isLostWorker ? log.lastWords() : (run.error ?? waiting?.message),
@@ -46,14 +49,14 @@ function isVerified(execution: Execution): boolean {
 }
 
 function resultOf(execution: Execution): ExecResult | undefined {
-	const { output, lastCheck, failedChecks } = execution;
+	const { output, lastCheck, failedChecks, merged } = execution;
 	const testGate = {
 		ran: lastCheck !== undefined,
 		passed: lastCheck !== undefined && isVerified(execution) && !openDoubts(execution).length,
 		cmd: lastCheck?.command,
 		output: lastCheck?.output ?? "",
 	};
-	return output && { ...output, testGate, repairs: failedChecks };
+	return output && { ...output, testGate, repairs: failedChecks, mergedInto: merged?.into };
 }
 
 function failedCheckOf(execution: Execution): CheckResult | undefined {
@@ -70,7 +73,8 @@ function stepTasks(execution: Execution): Task[] {
 		const { state, startedAt, endedAt, usd = 0, report, blocked } = recordOf(execution, id);
 		if (startedAt === undefined) return [];
 		const lens = `step ${index + 1}`;
-		const open = id === execution.current ? "running" : "waiting";
+		const isAtWork = execution.lanes ? !inLane(execution, id).pause : id === execution.current;
+		const open = isAtWork ? "running" : "waiting";
 		const taskState = ({ open, done: "done", blocked: "failed" } as const)[state];
 		const ended = { endedAt: state === "done" ? endedAt : undefined, text: report, error: blocked?.reason };
 		return { name: `execute:${lens}`, stage: "execute", lens, state: taskState, startedAt, usd, ...ended };
@@ -79,7 +83,10 @@ function stepTasks(execution: Execution): Task[] {
 
 /** The verification, once every step is done. */
 function verificationTasks(execution: Execution, { updatedAt }: RunState["run"]): Task[] {
-	const startedAt = stepTasks(execution).at(-1)?.endedAt;
+	const startedAt = stepTasks(execution)
+		.map(({ endedAt }) => endedAt)
+		.sort()
+		.at(-1);
 	if (!isAllDone(execution) || startedAt === undefined) return [];
 	const outcome = isVerified(execution)
 		? ({ state: "done", endedAt: execution.verification.endedAt ?? updatedAt } as const)
@@ -105,7 +112,7 @@ function actionsOf({ status, state: { execution } }: RunSnapshot): RunAction[] {
 			// A stop is final while planning.
 			return execution ? resume : [];
 		case "done":
-			return execution?.checkout === "private" ? ["discard"] : [];
+			return execution?.checkout === "private" && !execution.merged ? ["merge", "discard"] : [];
 		case "rejected":
 			return [];
 		case "needs_input":
@@ -118,6 +125,8 @@ function answersTo(execution: Execution | undefined): RunAction[] {
 	switch (execution?.wait?.kind) {
 		case "review":
 			return ["accept"];
+		case "chosen-done":
+			return execution.checkout === "private" && !execution.merged ? ["resume", "merge"] : ["resume"];
 		case "commit-message":
 			return ["reword", "resume"];
 		case "question":

@@ -1,14 +1,16 @@
 // What a run is doing or waits for, in words for the user.
 import type { CheckResult } from "../checkout/check-result.ts";
+import { listNumbers } from "../plan/graph.ts";
 import { clip, count, listSome, oneLine } from "../workspace/text.ts";
 import type { Doubt } from "./doubts/doubt.ts";
 import { type Execution, MAX_FAILURES, recordOf, stepOf } from "./execution.ts";
+import type { Wait } from "./execution-events.ts";
 import { MAX_STALLS } from "./next.ts";
 
 /** "step 2", "steps 2, 3". */
 export function nameSteps({ revision }: Execution, ids: string[]): string {
 	const numbers = ids.map((id) => revision.ids.indexOf(id) + 1).filter(Boolean);
-	return `step${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`.trimEnd();
+	return `step${numbers.length > 1 ? "s" : ""} ${listNumbers(numbers)}`.trimEnd();
 }
 
 function describeDoubts(doubts: Doubt[]): string {
@@ -22,7 +24,12 @@ function withLacks(text: string, results: CheckResult[]): string {
 }
 
 export function describeWait(execution: Execution): string {
-	const { wait = { kind: "paused" } } = execution;
+	const { wait = { kind: "paused" }, waitingStep } = execution;
+	const isInLane = waitingStep !== undefined && wait.kind !== "blocked";
+	return (isInLane ? `${nameSteps(execution, [waitingStep])}: ` : "") + describeReason(execution, wait);
+}
+
+export function describeReason(execution: Execution, wait: Wait): string {
 	switch (wait.kind) {
 		case "question":
 			return `the agent has a question: ${clip(wait.text, 1000)}`;
@@ -48,7 +55,10 @@ export function describeWait(execution: Execution): string {
 			const results = execution.verificationResults;
 			if (wait.reason)
 				return withLacks(`the agent cannot go on with the last checks: ${clip(wait.reason, 1000)}`, results);
-			const cause = lastCheck && !lastCheck.passed ? oneLine(lastCheck.command) : "a git hook refused the commit";
+			const cause =
+				lastCheck && !lastCheck.passed
+					? oneLine(lastCheck.command)
+					: "a git hook or a conflict kept the work from being committed";
 			return withLacks(`the verification failed ${MAX_FAILURES} times: ${cause}`, results);
 		}
 		case "strayed": {
@@ -58,6 +68,12 @@ export function describeWait(execution: Execution): string {
 		}
 		case "commit-message":
 			return `a git hook refuses the commit message "${clip(wait.message, 200)}": ${clip(wait.output, 500)}`;
+		case "chosen-done": {
+			const left = execution.revision.ids.filter((step) => recordOf(execution, step).state !== "done");
+			return `the chosen steps are done; that leaves ${nameSteps(execution, left)}`;
+		}
+		case "halted":
+			return "you stopped its agent";
 		case "stalled":
 			return `no progress in ${MAX_STALLS} turns`;
 		case "interrupted":
@@ -89,6 +105,9 @@ const FOLLOW_UPS = {
 /** What the agent is at. */
 export function describeWork(execution: Execution): string {
 	const { current, followUp, revision } = execution;
+	const done = (): number => revision.ids.filter((id) => recordOf(execution, id).state === "done").length;
+	if (execution.lane) return `${done()}/${revision.ids.length} steps done`;
+
 	const step = followUp ? undefined : stepOf(execution, current);
 	if (step) return `step ${step.number}/${revision.ids.length}: ${step.title}`;
 	return followUp ? FOLLOW_UPS[followUp.kind] : "verifying";

@@ -79,15 +79,17 @@ export function finishStep(execution: Execution, id: string, together: boolean, 
 	takeUp(execution, id);
 
 	const reworked = unsettledWork(execution).findIndex(({ steps }) => steps.includes(id));
-	const joined = reworked < 0 ? Number(together) : unsettledWork(execution).length - reworked;
-	const earlier = execution.finished.splice(execution.finished.length - joined);
+	const sharesChanges = together && !execution.lane;
+	const earlier =
+		reworked < 0 ? execution.finished.slice(sharesChanges ? -1 : Infinity) : unsettledWork(execution).slice(reworked);
+	execution.finished = execution.finished.filter((work) => !earlier.includes(work));
 
 	const steps = [...new Set([...earlier.flatMap((work) => work.steps), id])];
 	const changes = [...earlier.map((work) => work.changes), execution.unfinished].reduce(joinChanges);
 	// Work that is done while a step awaits review is reviewed with it.
 	const isReviewed = isHeld || isWatched(execution) || earlier.some((work) => !work.settled && !isManual(execution));
 	const settled = execution.checkout === "own" && !isReviewed && unsettledWork(execution).length === 0;
-	execution.finished.push({ steps, changes, settled });
+	execution.finished.push({ steps, changes, settled, lane: execution.lane });
 	execution.unfinished = [];
 	execution.hasChanged = false;
 	execution.hasRunTools = false;

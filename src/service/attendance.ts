@@ -8,11 +8,12 @@ import { mintIds } from "../plan/ids.ts";
 import { AgentTurns } from "../run/agent-turns.ts";
 import { Engine } from "../run/engine.ts";
 import type { Report } from "../run/events.ts";
-import { nextOpenStep, recordOf } from "../run/execution.ts";
+import { recordOf } from "../run/execution.ts";
 import type { Way } from "../run/execution-events.ts";
 import { shortId } from "../run/ids.ts";
 import { isHeldBy, leaseOn } from "../run/lease.ts";
 import { runStep } from "../run/prompts.ts";
+import { nextOpenStep } from "../run/readiness.ts";
 import { readReply } from "../run/replies.ts";
 import type { ReviewerModel } from "../run/reviewer.ts";
 import { isInPi } from "../run/state.ts";
@@ -28,6 +29,8 @@ export interface AttendOptions {
 	way: Way;
 	/** Whether the user has just said to execute. Otherwise the run keeps its status, be that stopped. */
 	isStart: boolean;
+	/** What they asked for, if they said: only these steps or, with null, all. Otherwise an earlier choice holds. */
+	steps?: string | null;
 	/** The session, for its model. */
 	host: Host;
 	/** Told of each event that this session reports, once it is in the log. */
@@ -72,7 +75,11 @@ export async function stopRunInPi(service: Service, file: string): Promise<boole
 	return log?.holder?.pid === process.pid && log.append({ type: "stopped", by: service.by });
 }
 
-async function takeLease(service: Service, file: string, { way, isStart, host }: AttendOptions): Promise<RunLog> {
+async function takeLease(
+	service: Service,
+	file: string,
+	{ way, isStart, steps, host }: AttendOptions,
+): Promise<RunLog> {
 	const target = await targetOfFile(service, file);
 	const { log } = target;
 	requireFree(service, log);
@@ -91,7 +98,12 @@ async function takeLease(service: Service, file: string, { way, isStart, host }:
 	const plan = await editPlan(service.workspace, file, mintIds);
 	const model = host.model && `${host.model.provider}/${host.model.id}`;
 	const request = () => plainRequest(service.workspace, planTitle(plan, file), model);
-	return takeRun(service, { ...target, plan }, { way, checkout: "own" }, request);
+	return takeRun(
+		service,
+		{ ...target, plan },
+		{ way, checkout: "own", steps: steps ?? undefined, isNew: steps === null },
+		request,
+	);
 }
 
 function billFor({ usage, provider, model }: AssistantMessage): Report {

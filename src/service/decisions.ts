@@ -58,16 +58,16 @@ export async function approve(service: Service, shown: Shown, notes?: string[]):
 export async function approveAndRun(
 	service: Service,
 	shown: Shown,
-	{ notes, watch }: { notes?: string[]; watch?: Settings["watch"] },
+	{ notes, watch, isInBackground }: { notes?: string[]; watch?: Settings["watch"]; isInBackground?: boolean },
 ): Promise<Run | undefined> {
 	const plan = planShown(service, shown);
 	const decide = () => approveToExecute(service, shown.file, plan, notes);
-	if (service.session && !isInWorktree(await runOfPlan(service, shown.file, plan))) {
+	if (service.session && !isInBackground && !isInWorktree(await runOfPlan(service, shown.file, plan))) {
 		await service.session.run(shown.file, decide, watch);
 		return undefined;
 	}
 	await decide();
-	return executePlan(service, shown.file);
+	return executePlan(service, shown.file, await service.session?.model());
 }
 
 /** `question` counts from 1. In Pi, the agent then gets the answers in one message. */

@@ -1,4 +1,6 @@
 // Starting and resuming executions. Whichever screen asks, a plan's execution goes into the run that the plan has.
+
+import { canMergeTrees } from "../checkout/merge-trees.ts";
 import { requirePullRequests } from "../checkout/pull-request.ts";
 import { approvalObstacle, approvePlan, isApproved } from "../plan/approval.ts";
 import { readPlan, readSteps } from "../plan/file.ts";
@@ -12,12 +14,15 @@ import type { Start } from "../run/execution-events.ts";
 import { expireSnapshots } from "../run/expiry.ts";
 import { shortId } from "../run/ids.ts";
 import { planFileOf, runsAsWritten } from "../run/plan-sync.ts";
+import { progressOfFile } from "../run/progress.ts";
+import { areChosenDone } from "../run/readiness.ts";
 import { revisedEvent, revisionOf } from "../run/reconcile.ts";
 import type { Run } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
 import { markProcess } from "../workspace/processes.ts";
+import { chooseSteps, requireJobs } from "./choice.ts";
 import { keepPlan } from "./gate.ts";
 import { decide, launch, nextLease, refusal } from "./launch.ts";
 import { executionObstacle, worktreeObstacle } from "./obstacles.ts";
@@ -31,6 +36,13 @@ export interface ExecuteOptions {
 	openPullRequest?: boolean;
 	/** One more check, run after the plan's own. */
 	testCmd?: string;
+	/** How many steps may run at once. */
+	jobs?: number;
+	/** The only steps to do, such as "1-2, 5". */
+	steps?: string;
+	/** The model of a new run, and its thinking level. Default: Pi's. */
+	model?: string;
+	thinking?: string;
 }
 
 /** A plan as it is to be executed. It has no file if that has been deleted since it was approved. */
@@ -40,9 +52,14 @@ interface Target {
 	log?: RunLog;
 }
 
-type How = Pick<Start, "way" | "checkout"> & ExecuteOptions;
+interface How extends Pick<Start, "way" | "checkout">, ExecuteOptions {
+	/** Whether it is a request to execute, which is of all steps unless it names some. Otherwise an earlier choice holds. */
+	isNew?: boolean;
+	/** Whether one step has been told to go on, and those that wait for a person are to go on waiting. */
+	othersWait?: boolean;
+}
 
-const IN_A_WORKTREE: How = { way: { kind: "unattended" }, checkout: "private" };
+const IN_A_WORKTREE: How = { way: { kind: "unattended" }, checkout: "private", isNew: true };
 
 /** Whether a person has approved what the plan now asks: for its file, at the gate of its run, or for that run. */
 export function isApprovedFor({ workspace }: Service, { file, plan, log }: Target): boolean {
@@ -60,9 +77,15 @@ export async function takeRun(service: Service, target: Target, how: How, reques
 	const before = log?.state.execution;
 	if (!before) await expireSnapshots(store).catch(() => {});
 
+	const revision = revisionOf(plan, before);
+	const numbers = how.steps === undefined ? undefined : chooseSteps(plan, how.steps, progressOfFile(plan, before));
+	const earlierChoice = how.isNew || (before && areChosenDone(before)) ? undefined : before?.chosen;
+	const canMerge = how.checkout === "private" && (await canMergeTrees(workspace.root));
 	const start: Start = {
 		plan: file ? rememberPlan(workspace, file) : log?.state.plan,
-		revision: revisionOf(plan, before),
+		revision,
+		jobs: canMerge ? requireJobs(how.jobs ?? before?.jobs ?? workspace.settings.jobs) : undefined,
+		chosen: numbers?.map((number) => revision.ids[number - 1] ?? "") ?? earlierChoice,
 		isApproved: isApprovedFor(service, target),
 		way: how.way,
 		checkout: how.checkout,
@@ -83,9 +106,14 @@ export async function takeRun(service: Service, target: Target, how: How, reques
 	await log.reap();
 	requireFree(service, log);
 	if (before && start.isApproved && !runsAsWritten(before, plan))
-		await decide(service, log, revisedEvent(before, plan), "execute");
+		await decide(service, log, revisedEvent(before, plan, revision), "execute");
 	const override = !before && log.state.run.verification?.sound === false ? "PI_ALLOW_UNSOUND_EXEC=1" : undefined;
-	await decide(service, log, { type: "executing", ...nextLease(log), start, override }, "execute");
+	await decide(
+		service,
+		log,
+		{ type: "executing", ...nextLease(log), start, override, othersWait: how.othersWait },
+		"execute",
+	);
 	return log;
 }
 
@@ -123,7 +151,10 @@ async function inWorker(service: Service, find: () => Promise<Target>, how: How)
 			throw error;
 		});
 		const prompt = planTitle(target.plan, target.file ?? "plan");
-		return takeRun(service, target, how, () => ({ ...workerRequest(service.workspace, { prompt }), mode: "execute" }));
+		return takeRun(service, target, how, () => ({
+			...workerRequest(service.workspace, { prompt, model: how.model, thinking: how.thinking }),
+			mode: "execute",
+		}));
 	};
 	return viewRun(service, await launch(service, begin));
 }
@@ -189,7 +220,11 @@ async function continueInPi(service: Service, log: RunLog): Promise<void> {
 }
 
 /** Goes on with a run where it was: a panel from its log, an execution in its checkout. Blocked steps are tried again. */
-export async function resumeRun(service: Service, id: string): Promise<Run> {
+export async function resumeRun(
+	service: Service,
+	id: string,
+	options: Pick<How, "jobs" | "othersWait"> = {},
+): Promise<Run> {
 	const log = await openRun(service, id);
 	await log.reap();
 	const { execution } = log.state;
@@ -217,6 +252,7 @@ export async function resumeRun(service: Service, id: string): Promise<Run> {
 		);
 	} else {
 		return inWorker(service, () => targetOfRun(service, log), {
+			...options,
 			way: { kind: "unattended" },
 			checkout: execution.checkout,
 		});

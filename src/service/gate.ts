@@ -88,3 +88,9 @@ export async function rejectRun(service: Service, id: string, note?: string): Pr
 	await decide(service, log, rejection(note), "reject");
 	return viewRun(service, log);
 }
+
+export function requireWords(text: string): string {
+	requireShortNote(text);
+	if (text.trim()) return text.trim();
+	throw new GroundworkError("invalid", "Say what the agent should know: the text is empty.");
+}

@@ -21,7 +21,7 @@ import type { Service } from "./service.ts";
 
 export { describeFile, readPatch, SIGNS, tagsOf } from "../checkout/patch.ts";
 
-export type HandOffAction = "comment" | "review" | "accept" | "commit";
+export type HandOffAction = "comment" | "review" | "accept" | "commit" | "merge";
 
 export interface HandOff extends Pick<Run, "steps" | "doubts" | "cost"> {
 	title: string;
@@ -87,7 +87,8 @@ async function commitsOn({ workspace }: Service, branch: string | undefined): Pr
 export async function handOffIn(service: Service, log: RunLog): Promise<HandOff> {
 	const execution = executionOf(log);
 	const { checkout, revision, verification, waivers, rounds, drift } = execution;
-	const { steps, doubts, cost, prompt, status } = viewRun(service, log);
+	const run = viewRun(service, log);
+	const { steps, doubts, cost, prompt, status } = run;
 	const plan = planOf(execution);
 	const title = oneLine(plan.title || prompt);
 
@@ -102,6 +103,7 @@ export async function handOffIn(service: Service, log: RunLog): Promise<HandOff>
 		isAtRest && files !== undefined && !failingChecks(execution).length && "review",
 		isAtRest && doubts.length > 0 && "accept",
 		commitMessage !== undefined && "commit",
+		run.actions.includes("merge") && "merge",
 	];
 
 	return {

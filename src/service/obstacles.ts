@@ -10,7 +10,7 @@ import type { RunLog } from "../run/store.ts";
 import { describeError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
 import { listSome } from "../workspace/text.ts";
-import { requireFree } from "./plans.ts";
+import { isHome, requireFree } from "./plans.ts";
 import type { Service } from "./service.ts";
 import { type Verdict, verdictObstacle } from "./verdict.ts";
 
@@ -36,15 +36,19 @@ function isAllDone({ plan, log }: Subject): boolean {
 }
 
 /** The work of a finished run in a worktree is on its branch, and must not be done a second time. */
-async function branchObstacle({ workspace }: Service, subject: Subject): Promise<string | undefined> {
+async function branchObstacle(service: Service, subject: Subject): Promise<string | undefined> {
+	const { workspace } = service;
 	const { log } = subject;
 	const branch = log?.state.execution?.output?.branch;
 	if (!log || !branch || log.status !== "done") return undefined;
 
 	const id = shortId(log.id);
 	const afresh = `\`groundwork discard ${id}\` sets the run aside, so that the plan can be executed afresh.`;
-	if (isAllDone(subject)) return `Run ${id} has done this plan already, on the branch ${branch}. Merge that. ${afresh}`;
-	if (await git(workspace.root, ["branch", "--list", branch])) return undefined;
+	const isMerged = await isHome(service, log);
+	const merge = `\`groundwork merge ${id}\` ${isMerged ? "ticks and archives the plan" : "brings that into yours"}.`;
+	const where = isMerged ? "and your branch has the work" : `on the branch ${branch}`;
+	if (isAllDone(subject)) return `Run ${id} has done this plan already, ${where}. ${merge} ${afresh}`;
+	if (isMerged || (await git(workspace.root, ["branch", "--list", branch]))) return undefined;
 	return `Run ${id} did some of this plan on the branch ${branch}, which is gone. Tick what you have merged. ${afresh}`;
 }
 

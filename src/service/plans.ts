@@ -5,7 +5,7 @@ import { notePlanMoved, planId } from "../plan/identity.ts";
 import { type Plan, parsePlan } from "../plan/parse.ts";
 import { shortId } from "../run/ids.ts";
 import { planFileOf } from "../run/plan-sync.ts";
-import { progressOfFile } from "../run/progress.ts";
+import { progressOf, progressOfFile } from "../run/progress.ts";
 import { idsInRun } from "../run/reconcile.ts";
 import type { Run, RunSummary, StepProgress } from "../run/run.ts";
 import type { RunLog, RunSnapshot } from "../run/store.ts";
@@ -13,6 +13,7 @@ import { settleUndo } from "../run/undo.ts";
 import { upgradePlan } from "../run/upgrade/project-v1.ts";
 import { summaryOf, viewOf } from "../run/view.ts";
 import { GroundworkError } from "../workspace/errors.ts";
+import { load } from "../workspace/load.ts";
 import { displayPath } from "../workspace/paths.ts";
 import type { Service } from "./service.ts";
 
@@ -28,6 +29,8 @@ export interface PlanProgress {
 	run?: RunSummary;
 	/** The branch that the work is on, if it is not in the user's checkout. */
 	branch?: string;
+	/** Whether the user's branch has that work, although the plan has yet to be ticked. */
+	isMerged?: boolean;
 }
 
 /** A new plan may have been written where an old one was. It has none of that one's steps, and so none of its runs. */
@@ -89,6 +92,10 @@ export function summarizeRun(service: Service, log: RunSnapshot): RunSummary {
 	return { ...summaryOf(log), ...whereabouts(service, log) };
 }
 
+export function stepsOfRun({ state }: RunSnapshot): StepProgress[] {
+	return state.execution ? progressOf(state.execution) : [];
+}
+
 export function viewRun(service: Service, log: RunSnapshot): Run {
 	return { ...viewOf(log), ...whereabouts(service, log) };
 }
@@ -104,12 +111,27 @@ export function progressIn(service: Service, plan: Plan, log: RunLog | undefined
 		drift: execution?.drift ?? [],
 		verificationResults: execution?.verificationResults ?? [],
 		run: log && summarizeRun(service, log),
-		branch: execution?.checkout === "private" ? execution.output?.branch : undefined,
+		branch:
+			execution?.checkout === "private" && !(execution.merged && log?.status === "done")
+				? execution.output?.branch
+				: undefined,
 	};
 }
 
+/** Whether the user's last commit has all the work of a finished run, however it was merged. */
+export async function isHome({ workspace }: Service, log: RunLog | undefined): Promise<boolean> {
+	const { output } = log?.state.execution ?? {};
+	if (!output || log?.status !== "done") return false;
+	return (await load(() => import("../checkout/merge.ts"))).isMerged(
+		workspace.root,
+		output.tip ?? `refs/heads/${output.branch}`,
+	);
+}
+
 export async function planProgress(service: Service, file: string, plan: Plan): Promise<PlanProgress> {
-	return progressIn(service, plan, await runOfPlan(service, file, plan));
+	const log = await runOfPlan(service, file, plan);
+	const progress = progressIn(service, plan, log);
+	return { ...progress, isMerged: progress.branch ? await isHome(service, log) : undefined };
 }
 
 export type ListedPlan = PlanEntry & Partial<PlanProgress>;

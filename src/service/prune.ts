@@ -2,16 +2,19 @@
 // conversations and its branch always stay.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { copiesIn, folderOfCopy } from "../checkout/copy/folders.ts";
 import { findUnsaved } from "../checkout/copy/landing.ts";
 import { agentsWork } from "../checkout/copy/leftovers.ts";
+import { withoutCarried } from "../checkout/copy/run-copies.ts";
 import { abandonedCopies } from "../checkout/copy/scratch-copy.ts";
 import { Worktree } from "../checkout/copy/worktree.ts";
 import { look } from "../checkout/entries.ts";
 import { checkpointsFolder, snapshotsFolder } from "../checkout/snapshots/store.ts";
 import { removedFolder } from "../guard/housekeeping.ts";
-import { allChanges, planOf } from "../run/execution.ts";
+import { planOf } from "../run/execution.ts";
 import { EXPIRY_MS, hasEnded } from "../run/expiry.ts";
 import { shortId } from "../run/ids.ts";
+import { changesIn } from "../run/schedule.ts";
 import type { RunLog } from "../run/store.ts";
 import { describeError } from "../workspace/errors.ts";
 import { listFolder, removeFolder, sizeOf } from "../workspace/folders.ts";
@@ -37,17 +40,19 @@ function whyUnfinished(log: RunLog): string | undefined {
 	return `its run is not finished; \`groundwork discard ${shortId(log.id)}\` ends it`;
 }
 
-async function worktreeOf({ workspace }: Service, log: RunLog): Promise<Item[]> {
+async function worktreeOf({ workspace }: Service, log: RunLog, number: number): Promise<Item[]> {
 	const { execution } = log.state;
-	const item: Item = { kind: "worktree", path: path.join(log.folder, "worktree"), keptBecause: whyUnfinished(log) };
+	const top = path.join(folderOfCopy(log.folder, number), "worktree");
+	const item: Item = { kind: "worktree", path: top, keptBecause: whyUnfinished(log) };
 	if (!existsSync(item.path)) return [];
 	if (item.keptBecause || !execution?.output) return [item];
 
 	try {
-		const tree = await Worktree.at(workspace.root, realPath(log.folder), execution.output.branch);
-		const work = agentsWork(planOf(execution), allChanges(execution), tree.copy.project.top, workspace.root);
+		const tree = await Worktree.at(workspace.root, realPath(log.folder), { branch: execution.output.branch, number });
+		const work = agentsWork(planOf(execution), changesIn(execution, number), tree.copy.project.top, workspace.root);
 		if (tree.isThere) await tree.reopen();
-		const unsaved = tree.isThere ? await findUnsaved(tree, work) : [];
+		const found = tree.isThere ? await findUnsaved(tree, work) : [];
+		const unsaved = number && log.status === "done" ? withoutCarried(found, execution.leftBehind) : found;
 		const keptBecause = unsaved.length
 			? `it has work that is on no branch: ${listSome(unsaved)}. Delete ${item.path} once you have what you need`
 			: undefined;
@@ -65,7 +70,8 @@ async function findItems(service: Service): Promise<Item[]> {
 		const snapshots = [snapshotsFolder(log.folder), checkpointsFolder(log.folder)].map(
 			(folder): Item => ({ kind: "snapshots", path: folder, keptBecause: whyUnfinished(log) }),
 		);
-		const own = [...snapshots, ...(await worktreeOf(service, log))];
+		const own = [...snapshots];
+		for (const number of copiesIn(log.folder)) own.push(...(await worktreeOf(service, log, number)));
 		items.push(...own.map((item) => ({ ...item, run: log.id, title: oneLine(log.state.run.prompt) })));
 	}
 

@@ -1,6 +1,8 @@
 // Runs and reviews in words, the same for every screen that shows text.
 import type { CheckResult } from "../checkout/check-result.ts";
 import { MARKS } from "../plan/edit.ts";
+import { listNumbers, stagesOf } from "../plan/graph.ts";
+import type { Plan } from "../plan/parse.ts";
 import { shortId } from "../run/ids.ts";
 import { describeProof } from "../run/progress.ts";
 import type {
@@ -9,6 +11,7 @@ import type {
 	ExecResult,
 	Run,
 	RunAction,
+	RunAgent,
 	RunningCheck,
 	RunSummary,
 	StepProgress,
@@ -49,6 +52,45 @@ const clock = (since: number): string => {
 
 export function describeRunning({ subject, command, startedAt }: RunningCheck): string {
 	return `${clock(startedAt)} checking, ${subject}: $ ${oneLine(command)}`;
+}
+
+const AGENT_MARKS: Record<RunAgent["state"], string> = { working: "▸", checking: "▸", queued: "·", waiting: "!" };
+
+/** One line of about `width` columns, in which the lines of several agents align. */
+export function describeAgent({ number, title, state, activity, usd, startedAt }: RunAgent, width = 100): string {
+	const titleWidth = Math.min(Math.max(Math.floor(width * 0.3), 12), 36);
+	const name = `${AGENT_MARKS[state]} ${String(number).padStart(2)}. ${clip(title.replaceAll("`", ""), titleWidth).padEnd(titleWidth)}`;
+	const spent = [clock(startedAt ?? Date.now()).padStart(5), usd > 0 && `$${usd.toFixed(usd < 0.1 ? 3 : 2)}`]
+		.filter(Boolean)
+		.join(" ");
+	const head = `${name} ${spent}  `;
+	return head + clip(activity, Math.max(width - head.length, 12));
+}
+
+/** "1 → 2, 3 → 4": what can run at once, in a plan that gives an order. */
+export function describeOrder({ steps, order }: Plan): string | undefined {
+	if (!order.isGiven || order.problems.length) return undefined;
+	const stages = stagesOf(steps).map((stage) => stage.map(({ number }) => number));
+	const width = Math.max(...stages.map(({ length }) => length));
+	const chain = clip(stages.map(listNumbers).join(" → "), 300);
+	return width > 1 ? `${chain} (up to ${width} side by side)` : `${chain} (one at a time)`;
+}
+
+/** Where a step stands that is not done and has no agent. */
+export function describePlace(
+	{ steps }: Pick<Run, "steps">,
+	{ state, blocked, after, isLeftOut }: StepProgress,
+): string {
+	if (state === "blocked") return `blocked${blocked ? `: ${oneLine(blocked)}` : ""}`;
+	if (isLeftOut) return "not chosen";
+	const unmet = after.filter((needed) => steps[needed - 1]?.state !== "done");
+	return unmet.length ? `after ${listNumbers(unmet)}` : "can start";
+}
+
+/** Empty where the plan gives no order. */
+export function describeNeeds({ order }: Plan, { after }: Pick<StepProgress, "after">): string {
+	if (!order.isGiven) return "";
+	return after.length ? `after ${listNumbers(after)}` : "needs no other step";
 }
 
 export function lastLines(output: string, most: number): string[] {
@@ -93,9 +135,10 @@ function describeChecks({ doubts, steps, waivers }: Run, { testGate }: ExecResul
 /** Where the work of a run in a worktree is. */
 export function describeResult(run: Run): string[] {
 	if (!run.execResult) return [];
-	const { branch, worktree, patchPath, prUrl, wasDraft, note } = run.execResult;
+	const { branch, worktree, patchPath, prUrl, wasDraft, note, mergedInto } = run.execResult;
 	return fields({
 		Branch: branch,
+		"Merged into": mergedInto,
 		Patch: patchPath,
 		Worktree: worktree,
 		"Pull request": prUrl && wasDraft ? `${prUrl} (a draft, until you run \`gh pr ready\`)` : prUrl,
@@ -104,7 +147,7 @@ export function describeResult(run: Run): string[] {
 	});
 }
 
-function describeStatus({ status, progress, doubts }: RunSummary): string {
+export function describeStatus({ status, progress, doubts }: RunSummary): string {
 	if (status === "done" && doubts.length) return `done, with ${count(doubts.length, "doubt")}`;
 	if (progress) return `${status} (${progress})`;
 	return status === "killed" ? "killed (stopped)" : status;
@@ -119,6 +162,13 @@ export function describeStep(step: StepProgress): string {
 function failedCheck({ failedCheck: failed, status }: Run): string[] {
 	if (status !== "needs_input" || !failed) return [];
 	return [`Failed check: ${failed.command}`, ...(failed.output ? [failed.output.slice(-1000)] : [])];
+}
+
+/** One that waits says all of why, and where its work is. */
+function agentLines(agent: RunAgent): string[] {
+	if (agent.state !== "waiting") return [`  ${describeAgent(agent)}`];
+	const lines = [oneLine(agent.activity), agent.worktree && `Its work is in ${agent.worktree}`].filter(Boolean);
+	return [`  ${describeAgent({ ...agent, activity: "needs you" })}`, ...lines.map((line) => `        ${line}`)];
 }
 
 /** `report` is its hand-off in words, which says more than the list of its steps. */
@@ -140,6 +190,7 @@ export function describeRun(run: Run, { withPlan = true, report = "" } = {}): st
 			Export: exportFile,
 		}),
 		...(report ? ["", report, ""] : progress),
+		...(run.agents.length ? ["Agents:", ...run.agents.flatMap(agentLines)] : []),
 		...(check ? [describeRunning(check), ...lastLines(check.output, 10).map((line) => `  ${line}`)] : []),
 		...failedCheck(run),
 		...(verification ? describeVerdict(verdictIn(verification)) : []),
@@ -177,7 +228,7 @@ export function describeAudit(entries: AuditEntry[]): string {
 }
 
 /** The commands that take a run further. */
-export function nextCommands({ sessionId, actions, status, planFile, way }: Run): string[] {
+export function nextCommands({ sessionId, actions, status, planFile, way, agents }: Run): string[] {
 	const id = shortId(sessionId);
 	const commands: Record<RunAction, string | undefined> = {
 		approve: `groundwork approve ${id}`,
@@ -191,9 +242,15 @@ export function nextCommands({ sessionId, actions, status, planFile, way }: Run)
 		answer: `groundwork answer ${id} "<your words>"`,
 		revise: `edit ${planFile}, then groundwork resume ${id}`,
 		accept: "/plan:run in Pi, or the board, shows the step",
+		merge: `groundwork merge ${id}`,
 		discard: undefined,
 	};
 	const follow = commands.stop ? [`groundwork status ${id} --wait`] : [];
 	const handOff = way && status === "done" ? [`groundwork handoff ${id}`] : [];
-	return [...follow, ...handOff, ...actions.flatMap((action) => commands[action] ?? [])];
+	const waiting = agents.filter(({ state }) => state === "waiting");
+	const isShownAlready = waiting.length === 1 && status === "needs_input";
+	const answers = isShownAlready
+		? []
+		: waiting.map(({ number }) => `groundwork answer ${id} --step ${number} "<your words>"`);
+	return [...answers, ...follow, ...handOff, ...actions.flatMap((action) => commands[action] ?? [])];
 }

@@ -16,7 +16,7 @@ import { displayPath, isInside } from "../workspace/paths.ts";
 import { clip } from "../workspace/text.ts";
 import { isApprovedFor } from "./execute.ts";
 import { executionObstacle, worktreeObstacle } from "./obstacles.ts";
-import { type PlanProgress, progressIn, runOfPlan, viewRun } from "./plans.ts";
+import { isHome, type PlanProgress, progressIn, runOfPlan, viewRun } from "./plans.ts";
 import { openRun } from "./runs.ts";
 import type { Service } from "./service.ts";
 import { type Verdict, verdictIn, verdictObstacle, verdictOn } from "./verdict.ts";
@@ -140,6 +140,7 @@ export async function reviewPlan(service: Service, file: string): Promise<Review
 	const execute = await executionObstacle(service, { plan, log, verdict });
 	return {
 		...progress,
+		isMerged: await isHome(service, log),
 		...checksOf(plan, progress),
 		title: planTitle(plan, file),
 		file,

@@ -21,9 +21,10 @@ import { GroundworkError } from "../workspace/errors.ts";
 import { withLock } from "../workspace/lock.ts";
 import { clip, oneLine } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { carryOn, retryAgents, waitingAgents } from "./agents.ts";
 import { type Commit, commitInCheckout, requireMessage, type Vouch } from "./commits.ts";
 import { planToApprove, resumeRun } from "./execute.ts";
-import { requireShortNote } from "./gate.ts";
+import { requireWords } from "./gate.ts";
 import { decide, refusal } from "./launch.ts";
 import { runOfPlan, viewRun } from "./plans.ts";
 import { openRun } from "./runs.ts";
@@ -68,35 +69,40 @@ async function keepNote(service: Service, log: RunLog, note: string): Promise<vo
 	if (file) await addApprovedNote(service.workspace, file, note);
 }
 
-function requireWords(text: string): string {
-	requireShortNote(text);
-	if (text.trim()) return text.trim();
-	throw new GroundworkError("invalid", "Say what the agent should know: the text is empty.");
-}
-
-async function takeAnswer(service: Service, log: RunLog, text: string): Promise<Run> {
+async function takeAnswer(service: Service, log: RunLog, text: string, number?: number): Promise<Run> {
 	await log.refresh();
-	if (!viewRun(service, log).actions.includes("answer")) throw refusal(log, "answer");
+	const execution = executionOf(log);
+	const waiting = waitingAgents(service, log, number);
+	const agent = waiting.find(({ step }) => step === execution.waitingStep && !log.holder) ?? waiting[0];
+	if (!agent && !viewRun(service, log).actions.includes("answer")) throw refusal(log, "answer");
+	if (!agent && number !== undefined && execution.lanes)
+		throw new GroundworkError("conflict", `The agent of step ${number} is not waiting for an answer.`);
 	if (await planToApprove(service, log.id))
 		throw new GroundworkError("conflict", "The plan has changed since it was approved. Approve it, then answer.");
 
-	const { wait } = executionOf(log);
-	await decide(service, log, { type: "answered", text }, "answer");
-	await keepNote(service, log, wait?.kind === "question" ? `Asked "${clip(wait.text, 200)}": ${text}` : text);
-	return resumeRun(service, log.id);
+	const asked = agent ? executionOf(log, agent.step).pause : execution.wait;
+	await decide(service, log, { type: "answered", text, step: agent?.step }, "answer");
+	await keepNote(service, log, asked?.kind === "question" ? `Asked "${clip(asked.text, 200)}": ${text}` : text);
+	return agent ? carryOn(service, log) : resumeRun(service, log.id);
 }
 
-/** Tells the agent of a waiting run something, and has the run go on. Of answers that race, only the first counts. */
-export async function answerRun(service: Service, id: string, answer: string): Promise<Run> {
+/**
+ * Tells a waiting agent something, and has it go on. Of answers that race, only the first counts. Where several agents
+ * wait, `number` says which step's is meant; by default the first.
+ */
+export async function answerRun(service: Service, id: string, answer: string, number?: number): Promise<Run> {
 	const log = await openRun(service, id);
 	const text = requireWords(answer);
-	return withLock(path.join(log.folder, "answer"), () => takeAnswer(service, log, text));
+	return withLock(path.join(log.folder, "answer"), () => takeAnswer(service, log, text, number));
 }
 
-/** Resumes a run. Naming a step also reopens it if a person blocked it. */
+/** Resumes a run, or has the steps of it that wait go on. Naming a step also reopens it if a person blocked it. */
 export async function retryRun(service: Service, id: string, number?: number): Promise<Run> {
 	const log = await openRun(service, id);
 	const execution = executionOf(log);
+	const waiting = waitingAgents(service, log, number);
+	if (waiting.length && (number !== undefined || log.holder)) return retryAgents(service, log, waiting);
+
 	const blocked = progressOf(execution).filter(({ state }) => state === "blocked");
 	if (number !== undefined && !blocked.some((step) => step.number === number))
 		throw new GroundworkError("invalid", `Step ${number} is not blocked.`);
@@ -109,7 +115,7 @@ export async function retryRun(service: Service, id: string, number?: number): P
 		const file = planFileOf(service.workspace, log.state);
 		if (file) await showTicks(service.workspace, log, { file, steps: [step], by: service.by });
 	}
-	return resumeRun(service, id);
+	return step && execution.lanes ? carryOn(service, log) : resumeRun(service, id);
 }
 
 /** Gives a run another commit message for one that a hook refused, and has it go on. */

@@ -9,13 +9,15 @@ export interface GitOptions {
 	/** Settings for this call, such as `core.hooksPath=/dev/null`. */
 	config?: string[];
 	signal?: AbortSignal;
+	/** An exit status that is an answer, and no failure. */
+	mayExitWith?: number;
 }
 
 export const NO_HOOKS = "core.hooksPath=/dev/null";
 
 /** Runs git and gives its output. Paths are never patterns, and a read never takes the user's index lock. */
 export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
-	const { input, env, config = [], signal } = options;
+	const { input, env, config = [], signal, mayExitWith = 0 } = options;
 	const settings = ["core.quotePath=false", ...config].flatMap((setting) => ["-c", setting]);
 	return new Promise((resolve, reject) => {
 		const child = execFile(
@@ -29,7 +31,7 @@ export function gitBytes(cwd: string, args: string[], options: GitOptions = {}):
 				signal,
 			},
 			(error, stdout, stderr) =>
-				error
+				error && error.code !== mayExitWith
 					? reject(new Error(`git ${args[0]} failed: ${`${stderr}`.trim() || `${stdout}`.trim() || error.message}`))
 					: resolve(stdout),
 		);

@@ -1,5 +1,6 @@
 // The one schema of both settings files. `settings.schema.json` is this, written out for editors.
 import { arr, bool, int, num, obj, oneOf, opt, str } from "@earendil-works/pi-schema";
+import { MAX_JOBS } from "./limits.ts";
 
 const model = (description: string) => opt(str({ minLength: 1, description: `${description}, as provider/id.` }));
 const thinking = (description: string) =>
@@ -51,6 +52,7 @@ export const settingsSchema = obj(
 		),
 		runTimeoutMinutes: opt(num({ exclusiveMinimum: 0, maximum: 1440, description: "Time limit of a run's pipeline." })),
 		maxConcurrentRuns: opt(int({ minimum: 1, maximum: 64, description: userOnly("Runs at work at once.") })),
+		jobs: opt(int({ minimum: 1, maximum: MAX_JOBS, description: userOnly("Steps of one run at work at once.") })),
 		worktreeSetup: opt(str({ description: userOnly("A shell command that prepares a new worktree.") })),
 		writablePaths: words(userOnly("More folders that the commands of a worktree may write, besides tool caches.")),
 	},

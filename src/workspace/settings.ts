@@ -35,6 +35,7 @@ export const DEFAULTS = {
 	ultraplanModels: {},
 	runTimeoutMinutes: 30,
 	maxConcurrentRuns: 8,
+	jobs: 4,
 	writablePaths: [],
 } satisfies SettingsFile;
 
@@ -60,6 +61,7 @@ function projectObjection(root: string, key: keyof SettingsFile, project: Settin
 			return project[key] === "edit" ? undefined : USER_ONLY;
 		case "readOnlyCommands":
 		case "maxConcurrentRuns":
+		case "jobs":
 		case "worktreeSetup":
 		case "writablePaths":
 			return USER_ONLY;

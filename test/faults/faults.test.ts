@@ -11,7 +11,7 @@ import { plansWithProgress } from "../../src/service/plans.ts";
 import { filesOf, LINES } from "../checkout/recorded.ts";
 import { executing } from "../pi/scene.ts";
 import { execute } from "../ways.ts";
-import { OPERATIONS, openCopy, serviceAt } from "./operations.ts";
+import { OPERATIONS, openCopies, serviceAt } from "./operations.ts";
 
 const PLAN = "# Plan: Greet\n\n## Plan:\n\n1. [ ] Greet\n   - Check: `grep -q hello new/hello.txt`\n";
 const WORK = "mkdir new; echo hello > new/hello.txt; echo agent >> shared.txt; rm -r old; git mv app.js main.js";
@@ -103,7 +103,7 @@ describe.each(["kill", "full"])("with the fault %s at each stage", (fault) => {
 		const project = createProject({ "app.js": "app\n", "old.txt": "old\n" });
 		writeFiles(path.dirname(project.root), { "run/events.jsonl": "" });
 		await project.workspace();
-		const { top } = await openCopy(await serviceAt(project.root));
+		const { top } = await (await openCopies(await serviceAt(project.root))).get(0);
 		// The copy is put back with new times, so what was set up must not depend on them.
 		execSync("sleep 0.05; echo work > work.txt; rm old.txt", { cwd: top });
 
@@ -114,6 +114,37 @@ describe.each(["kill", "full"])("with the fault %s at each stage", (fault) => {
 			expect([existsSync(top), project.git("status", "--short")]).toEqual([false, ""]);
 		});
 		expect(stages).toBeGreaterThan(8);
+	});
+
+	test("a copy that is behind takes in what has landed, and lands its own work once", async () => {
+		const project = createProject({ "shared.txt": LINES, "old.txt": "old\n" });
+		writeFiles(path.dirname(project.root), { "run/events.jsonl": "" });
+		await project.workspace();
+		const copies = await openCopies(await serviceAt(project.root));
+		const [first, second] = [await copies.get(0), await copies.get(1)];
+		execSync("sleep 0.05; sed -i '1i first' shared.txt; echo a > a.txt; rm old.txt", { cwd: first.top });
+		execSync("echo second >> shared.txt; echo b > b.txt", { cwd: second.top });
+		await first.land("The first");
+
+		const stages = await atEachStage(project, "landSecond", fault, async (service) => {
+			await (await OPERATIONS.landSecond(service))();
+			expect(project.git("log", "--format=%s", "work", "--")).toBe("The second\nThe first\nStart\n");
+			expect(project.git("ls-tree", "--name-only", "work")).toBe("a.txt\nb.txt\nshared.txt\n");
+			expect(project.git("show", "work:shared.txt")).toBe(`first\n${LINES}second\n`);
+		});
+		expect(stages).toBeGreaterThan(15);
+	});
+
+	test("a merge is made or not, and the next one finishes it", async () => {
+		const run = await execute("in a worktree", [bash("mkdir new; echo hello > new/hello.txt"), "[DONE:1]"], PLAN);
+		await run.halted();
+
+		await atEachStage(run.project, "merge", fault, async (service) => {
+			await (await OPERATIONS.merge(service))();
+			const [{ plan, archived }] = await plansWithProgress(service);
+			expect([run.project.read("new/hello.txt"), plan.steps[0].state, archived]).toEqual(["hello\n", "done", true]);
+			expect(run.project.git("log", "--format=%s")).toBe("Greet\nStart\n");
+		});
 	});
 
 	test("prune keeps the branch and the log, and finishes the next time", async () => {

@@ -1,9 +1,10 @@
 // What the fault tests do. As a program: `operations.ts <name> <stage> <fault>`, in the project's folder.
 import path from "node:path";
-import { PrivateCopy } from "../../src/checkout/copy/private-copy.ts";
+import { RunCopies } from "../../src/checkout/copy/run-copies.ts";
 import { parsePlan } from "../../src/plan/parse.ts";
 import { vouchFor } from "../../src/service/commits.ts";
 import { commitWork } from "../../src/service/handoff-decisions.ts";
+import { mergeRun } from "../../src/service/merge.ts";
 import { plansWithProgress } from "../../src/service/plans.ts";
 import { prune } from "../../src/service/prune.ts";
 import { openService } from "../../src/service/service.ts";
@@ -13,11 +14,11 @@ import { failAt } from "./inject.ts";
 const vouch = vouchFor(true);
 const onlyPlan = async (service) => (await plansWithProgress(service))[0];
 
-export function openCopy({ workspace }) {
+export function openCopies({ workspace }) {
 	const nothing = async () => {};
-	return PrivateCopy.open({
+	return RunCopies.open({
 		...{ workspace, plan: parsePlan(""), folder: path.join(workspace.root, "..", "run"), branch: "work" },
-		...{ shell: { program: "bash" }, signal: new AbortController().signal, changes: () => [] },
+		...{ shell: { program: "bash" }, signal: new AbortController().signal, changes: () => [], leftBehind: () => [] },
 		...{ onProgress: nothing, onOutput: nothing },
 	});
 }
@@ -33,11 +34,21 @@ export const OPERATIONS = {
 		return () => commitWork(service, run.sessionId, { message: "The work", vouch });
 	},
 	async land(service) {
-		const copy = await openCopy(service);
+		const copies = await openCopies(service);
 		return async () => {
-			await copy.land("The work");
-			await copy.handOver({ plan: parsePlan(""), body: "", isDraft: false, needed: [] });
+			await (await copies.get(0)).land("The work");
+			await copies.handOver({ plan: parsePlan(""), body: "", isDraft: false, needed: [] });
 		};
+	},
+	async landSecond(service) {
+		const copy = await (await openCopies(service)).get(1);
+		return async () => {
+			while ((await copy.land("The second")) === "behind") await copy.catchUp(async () => {});
+		};
+	},
+	async merge(service) {
+		const [run] = (await service.store.list(service.workspace.id)).runs;
+		return () => mergeRun(service, run.id);
 	},
 	prune: async (service) => () => prune(service),
 };

@@ -71,7 +71,7 @@ async function findBelongings(copy: ProjectCopy): Promise<Belonging[]> {
 }
 
 /** A virtual environment names itself and its editable projects by their absolute paths. */
-function repointEnvironment(folder: string, from: string, to: string): void {
+export function repointEnvironment(folder: string, from: string, to: string): void {
 	const inFolder = (parent: string): string[] => listFolder(parent).map((name) => path.join(parent, name));
 	const installed = inFolder(path.join(folder, "lib")).flatMap((version) =>
 		inFolder(path.join(version, "site-packages")),

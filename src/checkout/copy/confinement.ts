@@ -96,7 +96,7 @@ function mounts({ copy, writable }: Confinement): string[] {
 	if (writable) {
 		const caches = toolCaches();
 		const settings = caches.flatMap((cache) => NOT_CACHED.map((name) => path.join(cache, name)));
-		readOnly.push(homedir(), agentFolder(), path.dirname(copy.folder), ...settings);
+		readOnly.push(homedir(), agentFolder(), path.dirname(copy.runFolder), ...settings);
 		open.push("/tmp", "/var/tmp", tmpdir(), ...caches, ...writable.map((name) => resolvePath(homedir(), name)));
 	}
 
@@ -133,7 +133,7 @@ export function launcherFor(confinement: Confinement): string[] {
 
 	return [
 		...[...START, ...mounts(confinement), "--bind", copy.top, copy.project.top, ...overlays],
-		...["--tmpfs", copy.folder, "--symlink", copy.project.top, copy.top],
+		...["--tmpfs", copy.runFolder, "--symlink", copy.project.top, copy.top],
 		...borrowed.filter(existsSync).flatMap((link) => ["--ro-bind", realpathSync(link), link]),
 		...["--chdir", inProject(path.relative(copy.top, cwd)), "--"],
 	];

@@ -67,8 +67,8 @@ export class CopyShell {
 
 	/** A path in the user's checkout means its counterpart. */
 	locate(file: string): string {
-		const { project, folder, top } = this.#tree.copy;
-		const isInProject = (file === project.top || isInside(project.top, file)) && !isInside(folder, file);
+		const { project, runFolder, top } = this.#tree.copy;
+		const isInProject = (file === project.top || isInside(project.top, file)) && !isInside(runFolder, file);
 		return isInProject ? path.join(top, path.relative(project.top, file)) : file;
 	}
 

@@ -1,48 +1,22 @@
 // Puts the work in a private copy on the run's branch, as one commit after our last, whatever the agent has switched to
 // or committed. Leftovers, secret files and what no commit can hold stay behind.
 import path from "node:path";
-import { GroundworkError } from "../../workspace/errors.ts";
-import { askGit, splitNul } from "../../workspace/git.ts";
+import { askGit } from "../../workspace/git.ts";
 import { writePrivate } from "../../workspace/records.ts";
 import { readChanges } from "../changes.ts";
 import type { Place } from "../check.ts";
 import { asConventional, inProjectStyle, TITLE } from "../commit-message.ts";
 import type { LeftOut, Refusal } from "../outcomes.ts";
-import { LIST_DIRTY, readDirty } from "../repository.ts";
 import { moveRef, writeCommit } from "../write-commit.ts";
+import { findMarkers } from "./catch-up.ts";
 import { commitWithHooks, hasHooks, lastCommit } from "./hooks.ts";
 import { type AgentsWork, Leftovers } from "./leftovers.ts";
+import { returnToTip } from "./return-to-tip.ts";
 import { asCommitted, namesTheCopy, restoreProjectPath, sortChanges, stageWork, unstage } from "./staging.ts";
 import { requireFreeBranch, type Worktree } from "./worktree.ts";
 import { spanEnd, spanStart } from "./worktree-record.ts";
 
-export const patchFile = ({ copy }: Worktree): string => path.join(copy.folder, "changes.patch");
-
-/** An amended commit keeps what the earlier steps changed; a move to an older one does not. */
-async function requireEarlierWork({ copy, record }: Worktree): Promise<void> {
-	const { base, tip } = record.state;
-	const changed = async (...what: string[]): Promise<string[]> =>
-		splitNul(await copy.git(["diff", "--name-only", "--no-renames", "-z", base, ...what]));
-	const now = new Set([...(await changed()), ...readDirty(await copy.git(LIST_DIRTY))]);
-	if ((await changed(tip)).every((name) => now.has(name))) return;
-
-	const advice = `Run \`git switch --merge --detach ${tip.slice(0, 12)}\` in the worktree, and resume.`;
-	throw new GroundworkError("conflict", `The agent moved to a commit that lacks the earlier steps. ${advice}`);
-}
-
-/** The files stay as they are. A branch that the agent has made and is on has no other work, and goes. */
-async function returnToTip(tree: Worktree): Promise<void> {
-	const { copy, record, ref } = tree;
-	const { tip } = record.state;
-	const head = await copy.git(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]).catch(() => "");
-	const [commit, name = ""] = head.split("\n");
-	if (commit === tip && name === ref) return;
-
-	await copy.git(["merge-base", "--is-ancestor", tip, "HEAD"]).catch(() => requireEarlierWork(tree));
-	await copy.git(["symbolic-ref", "HEAD", ref]);
-	await copy.git(["update-ref", ref, tip]);
-	if (name.startsWith("refs/heads/") && name !== ref) await copy.git(["update-ref", "-d", name]);
-}
+export const patchFile = ({ copy }: Worktree): string => path.join(copy.runFolder, "changes.patch");
 
 async function stage(tree: Worktree, work: AgentsWork): Promise<string[]> {
 	await returnToTip(tree);
@@ -74,12 +48,13 @@ export async function findUnsaved({ copy, record }: Worktree, work: AgentsWork):
 	return unsaved.filter((_name, index) => !isLanded[index]);
 }
 
-/** Writes all the work so far, committed or not, as one patch for `git apply`. */
+/** Writes all that is on the branch or, with `work`, in the copy, as one patch for `git apply`. */
 export async function savePatch(tree: Worktree, work?: AgentsWork): Promise<void> {
 	const { copy, record } = tree;
 	if (work) await stage(tree, work);
-	const flags = ["--cached", "--patch", "--binary", "--find-renames"];
-	writePrivate(patchFile(tree), await copy.gitBytes(["diff-index", ...flags, record.state.base]));
+	const { base } = record.state;
+	const compared = work ? ["diff-index", "--cached", base] : ["diff-tree", base, await tree.findTip()];
+	writePrivate(patchFile(tree), await copy.gitBytes([...compared, "--patch", "--binary", "--find-renames"]));
 }
 
 export interface Landing {
@@ -127,15 +102,15 @@ async function passHooks(
 }
 
 /** Commits the work, if there is any, with the user's hooks. Gives what they said if they refuse. */
-export async function land(tree: Worktree, landing: Landing): Promise<Refusal | undefined> {
+export async function land(tree: Worktree, landing: Landing): Promise<Refusal | "behind" | undefined> {
 	const { copy, record, ref, branch } = tree;
 	const { work, title, pattern = TITLE } = landing;
 	const { top } = copy.project;
-	await tree.followBranch();
-	const paths = await stage(tree, work);
+	const [paths, tip] = await Promise.all([stage(tree, work), tree.findTip()]);
 	const parent = record.state.tip;
 	const isEmpty = async (): Promise<boolean> => !(await copy.git(["diff-index", "--cached", "--name-only", parent]));
 	if (!paths.length || (await isEmpty())) return undefined;
+	if (tip !== parent || findMarkers(tree).length) return "behind";
 
 	// A hook for messages may want the form of Conventional Commits.
 	const [styled, isHooked] = await Promise.all([inProjectStyle(copy.top, title), hasHooks(copy.top)]);
@@ -145,10 +120,11 @@ export async function land(tree: Worktree, landing: Landing): Promise<Refusal | 
 	if (isHooked && (await isEmpty())) return undefined;
 
 	const commit = { tree: (await copy.git(["write-tree"])).trim(), parent, message };
-	await Promise.all([copy.send(commit.tree), requireFreeBranch(top, branch)]);
+	await Promise.all([copy.send(commit.tree, parent), requireFreeBranch(top, branch)]);
 	const id = await writeCommit(top, commit);
+	record.note({ landing: id });
 	await moveRef(top, ref, id, commit);
 	await copy.git(["update-ref", ref, id]);
-	record.note({ tip: id });
+	record.note({ tip: id, landing: undefined, conflicts: [] });
 	return undefined;
 }

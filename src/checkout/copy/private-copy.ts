@@ -1,121 +1,110 @@
-// A checkout that is a copy of the project outside the user's folder. It gets a commit for each step, and leaves a
-// branch, a patch and, on request, a pull request.
+// A checkout that is a copy of the project outside the user's folder. It puts a commit on the run's branch for each step,
+// and takes in those that other copies have put there.
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { Plan } from "../../plan/parse.ts";
-import { GroundworkError } from "../../workspace/errors.ts";
 import { askGit } from "../../workspace/git.ts";
 import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
 import { writeAtomic } from "../../workspace/records.ts";
-import { listSome } from "../../workspace/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Change } from "../changes.ts";
-import { type Place, runCheck } from "../check.ts";
-import type { Checkout, HandOver } from "../checkout.ts";
-import { foldersAbove } from "../entries.ts";
+import { blobsOf, type Change } from "../changes.ts";
+import type { Place } from "../check.ts";
+import type { Checkout } from "../checkout.ts";
+import { foldersAbove, look } from "../entries.ts";
 import { forgetSecretFiles } from "../masking.ts";
-import type { LeftOut, Output, Refusal, Stray } from "../outcomes.ts";
-import { openPullRequest, remoteFor } from "../pull-request.ts";
+import type { CaughtUp, LeftBehind, LeftOut, Refusal, Stray } from "../outcomes.ts";
 import type { Shell } from "../shell.ts";
 import { Recorder } from "../snapshots/recorder.ts";
 import { Snapshots } from "../snapshots/store.ts";
 import { targetsOf } from "../snapshots/targets.ts";
-import { uncommittedFiles } from "../uncommitted.ts";
-import { bringBelongings } from "./belongings.ts";
-import { type SandboxKind, sandboxKind } from "./confinement.ts";
+import { bringBelongings, repointEnvironment } from "./belongings.ts";
+import { catchUp, finishMerge } from "./catch-up.ts";
+import type { SandboxKind } from "./confinement.ts";
 import { CopyShell } from "./copy-shell.ts";
 import { passPushHook } from "./hooks.ts";
 import { describeLacks } from "./lacks.ts";
-import { findLeftOut, findUnsaved, land, patchFile, savePatch } from "./landing.ts";
+import { findLeftOut, findUnsaved, land, savePatch } from "./landing.ts";
+import { copyNewer, findLeftBehind } from "./left-behind.ts";
 import { type AgentsWork, agentsWork, Leftovers } from "./leftovers.ts";
+import { ProjectCopy } from "./project-copy.ts";
 import { watchCheckout } from "./reach.ts";
 import type { Original } from "./scratch-copy.ts";
-import { Worktree } from "./worktree.ts";
+import { setUp } from "./set-up.ts";
+import type { Worktree } from "./worktree.ts";
 
 export interface PrivateCopyOptions {
 	/** The user's own. */
 	workspace: Workspace;
 	plan: Plan;
 	planFile?: string;
-	/** A folder of this run's own, outside the project. */
-	folder: string;
-	branch: string;
 	shell: Shell;
-	openPullRequest?: boolean;
-	/** What an earlier hand-off left. */
-	earlier?: Output;
 	signal: AbortSignal;
-	/** All that the agents have changed so far. */
-	changes(): Change[];
+	/** All that the agents have changed so far, in the copy with this number. */
+	changes(copy: number): Change[];
+	leftBehind(): LeftBehind[];
 	onProgress(detail: string): Promise<void>;
-	onOutput(output: Output): Promise<void>;
+	/** Called when the patch has been brought up to date. */
+	onCommit(tip: string): Promise<void>;
 }
 
-const SET_UP_SECONDS = 1800;
-
-/** The user's own command, which may take things from their checkout, and so runs outside the sandbox. */
-async function setUp(cwd: string, { workspace, shell, signal, onProgress }: PrivateCopyOptions): Promise<void> {
-	const command = workspace.settings.worktreeSetup;
-	mkdirSync(cwd, { recursive: true });
-	if (!command) return;
-
-	await onProgress("preparing the worktree");
-	const { passed, outcome, output } = await runCheck(command, { cwd, shell, timeoutSeconds: SET_UP_SECONDS, signal });
-	if (!passed) throw new GroundworkError("invalid", `The worktreeSetup command failed (${outcome}):\n${output}`);
+interface Site {
+	tree: Worktree;
+	sandbox: SandboxKind;
+	/** The run's first copy, unless it is this one. */
+	first?: PrivateCopy;
+	/** Runs one set-up at a time. */
+	inTurn(work: () => Promise<void>): Promise<void>;
 }
 
 export class PrivateCopy implements Checkout {
 	readonly workspace: Workspace;
 	readonly place: Place;
 	readonly top: string;
+	readonly tree: Worktree;
 	recorder?: Recorder;
 	readonly #options: PrivateCopyOptions;
-	readonly #tree: Worktree;
+	readonly #site: Site;
 	readonly #shell: CopyShell;
-	readonly #output: Output;
 	/** The plan file's counterpart in the worktree, as it was checked out. */
 	#planCopy?: { file: string; text: string };
 
-	private constructor(options: PrivateCopyOptions, tree: Worktree, sandbox: SandboxKind) {
-		const { workspace, folder, shell, earlier } = options;
-		const { prUrl, wasDraft } = earlier ?? {};
+	private constructor(options: PrivateCopyOptions, site: Site) {
+		const { workspace, shell } = options;
+		const { tree, sandbox } = site;
 		this.top = tree.copy.top;
+		this.tree = tree;
 		this.#options = options;
-		this.#tree = tree;
+		this.#site = site;
 		this.#shell = new CopyShell(tree, sandbox, {
 			root: workspace.root,
 			shell,
 			writable: workspace.settings.writablePaths,
 		});
-		this.#output = { mode: prUrl ? "pr" : "patch", branch: tree.branch, worktree: this.top, prUrl, wasDraft };
 		this.place = this.#shell.place;
 		this.workspace = {
 			...workspace,
 			root: this.place.cwd,
-			store: folder,
+			store: tree.copy.runFolder,
 			planFolder: this.locate(workspace.planFolder),
 			archiveFolder: this.locate(workspace.archiveFolder),
 		};
 	}
 
-	/** Opening it again, after a failure or a crash, finds the work as it was left. */
-	static async open(options: PrivateCopyOptions): Promise<PrivateCopy> {
-		const folder = realPath(options.folder);
-		const [tree, sandbox] = await Promise.all([
-			Worktree.at(options.workspace.root, folder, options.branch),
-			sandboxKind(folder),
-		]);
-		const copy = new PrivateCopy(options, tree, sandbox);
-		await Promise.all([copy.#prepare(), copy.#noteUncommitted()]);
-		await options.onOutput(copy.#output);
+	static async open(options: PrivateCopyOptions, site: Site): Promise<PrivateCopy> {
+		const copy = new PrivateCopy(options, site);
+		await copy.#prepare();
 		return copy;
 	}
 
+	get commit(): string {
+		return this.tree.record.state.tip;
+	}
+
 	get original(): Original {
-		const { copy, record, branch } = this.#tree;
+		const { copy, record, branch } = this.tree;
 		const head = { branch, commit: record.state.tip };
 		const { layers, writable } = this.#shell;
-		return { project: copy.project, place: this.place, copy: { top: this.top, head, layers, writable } };
+		return { project: copy.project, place: this.place, writable, copy: { top: this.top, head, layers } };
 	}
 
 	locate(file: string): string {
@@ -127,11 +116,11 @@ export class PrivateCopy implements Checkout {
 	}
 
 	findLeftOut(): Promise<LeftOut> {
-		return findLeftOut(this.#tree, this.#work);
+		return findLeftOut(this.tree, this.#work);
 	}
 
 	async watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>> {
-		const { copy, record } = this.#tree;
+		const { copy, record } = this.tree;
 		const { workspace, planFile } = this.#options;
 		const isPlan = (name: string): boolean => {
 			const file = path.join(copy.project.top, name);
@@ -149,7 +138,7 @@ export class PrivateCopy implements Checkout {
 	}
 
 	describeLacks(output: string): Promise<string | undefined> {
-		return describeLacks(this.#tree.copy, this.#options, output);
+		return describeLacks(this.tree.copy, this.#options, output);
 	}
 
 	async takePlanEdit(): Promise<string | undefined> {
@@ -162,11 +151,30 @@ export class PrivateCopy implements Checkout {
 		return edited;
 	}
 
-	async land(title: string, pattern?: string): Promise<Refusal | undefined> {
+	async catchUp(report: (outcome: CaughtUp) => Promise<void>): Promise<void> {
+		await catchUp(this.tree, this.#work, async (outcome) => {
+			await this.recorder?.snapshots.keep(blobsOf(outcome.changes));
+			await report(outcome);
+		});
+		this.#carryHere();
+	}
+
+	async land(title: string, pattern?: string): Promise<Refusal | "behind" | undefined> {
 		const { signal } = this.#options;
-		const refusal = await land(this.#tree, { work: this.#work, title, pattern, place: this.place, signal });
-		await this.#savePatch();
+		const refusal = await land(this.tree, { work: this.#work, title, pattern, place: this.place, signal });
+		if (!refusal) await this.#savePatch();
 		return refusal;
+	}
+
+	async passOn(changes: Change[], since: number): Promise<LeftBehind | undefined> {
+		// The doubts about the whole plan are looked for in the first copy, when this one may be gone.
+		const [own, kept] = [this.recorder?.snapshots, this.#site.first?.recorder?.snapshots];
+		for (const id of kept ? blobsOf(changes) : []) {
+			const content = await own?.read(id);
+			if (content) await kept?.put(content);
+		}
+		const paths = await findLeftBehind(this.tree.copy, changes, since);
+		return paths.length ? { copy: this.tree.number, paths } : undefined;
 	}
 
 	/** Brings the patch up to date with all the work so far, committed or not. */
@@ -174,59 +182,41 @@ export class PrivateCopy implements Checkout {
 		return this.#savePatch(this.#work);
 	}
 
-	/** Called when the run halts. */
+	findUnsaved(): Promise<string[]> {
+		return findUnsaved(this.tree, this.#work);
+	}
+
+	/** Ends what its agents have left running. */
 	close(): Promise<void> {
 		return this.#shell.close();
 	}
 
-	async handOver({ plan, body, isDraft, needed }: HandOver): Promise<void> {
-		const { onProgress, onOutput, signal } = this.#options;
-		const { copy, record, branch } = this.#tree;
-		const output = this.#output;
-		if (this.#options.openPullRequest) {
-			await onProgress("opening a pull request");
-			const remote = await remoteFor(copy.project.top);
-			await this.#passPushHook(remote);
-			output.prUrl = await openPullRequest(
-				{ top: copy.project.top, branch, baseBranch: record.state.baseBranch },
-				{ title: plan.title || branch, body, isDraft, url: output.prUrl, signal },
-			);
-			output.mode = "pr";
-			output.wasDraft ||= isDraft;
-			await onOutput(output);
-		}
+	/** A remote may be a folder, to which the hook of Git LFS writes. */
+	async passPushHook(remote: string): Promise<void> {
+		const { copy, record, branch } = this.tree;
+		const url = (await askGit(copy.project.top, ["remote", "get-url", "--push", remote])) ?? "";
+		const place = path.isAbsolute(url) ? this.#shell.placeWith(url) : this.place;
 
-		const notes = [output.note];
-		const { changes } = await this.findLeftOut();
-		const rewritten = changes.flatMap(({ path: name, from }) => (from && !needed.includes(name) ? name : []));
-		if (rewritten.length) notes.push(`Checks or the set-up changed ${listSome(rewritten)}, and that is not committed.`);
-
-		const unsaved = [...new Set([...needed, ...(await findUnsaved(this.#tree, this.#work))])];
-		if (unsaved.length) {
-			notes.push(`The branch lacks ${listSome(unsaved)}, so the worktree is kept.`);
-		} else {
-			await this.#tree.remove();
-			output.worktree = undefined;
-		}
-		output.note = notes.filter(Boolean).join(" ") || undefined;
-		await onOutput(output);
+		record.beginSpan();
+		await passPushHook(copy, place, { remote, url, branch, signal: this.#options.signal }).finally(() =>
+			record.endSpan(),
+		);
 	}
 
 	get #work(): AgentsWork {
 		const { plan, changes, workspace } = this.#options;
-		return agentsWork(plan, changes(), this.#tree.copy.project.top, workspace.root);
+		return agentsWork(plan, changes(this.tree.number), this.tree.copy.project.top, workspace.root);
 	}
 
 	async #prepare(): Promise<void> {
-		const tree = this.#tree;
+		const { tree, first } = this.#site;
 		const { copy, record } = tree;
 		if (tree.isThere) {
 			// A killed worker could not.
 			await this.close();
-			await tree.reopen();
-			await tree.followBranch();
+			await tree.reopen(() => finishMerge(tree));
 		} else {
-			await tree.create(() => setUp(this.place.cwd, this.#options));
+			await tree.create(() => this.#setUp(), first?.tree);
 		}
 
 		// Each time, since the user may have listed or installed what a check was missing.
@@ -238,22 +228,20 @@ export class PrivateCopy implements Checkout {
 		record.endSpan();
 		forgetSecretFiles();
 
-		const snapshots = await Snapshots.open(this.workspace, copy.folder);
+		const snapshots = await Snapshots.open(this.workspace, copy.folder, first?.recorder?.snapshots);
 		this.recorder = snapshots && Recorder.of(snapshots);
 		await this.#shell.open();
 		await this.#findPlanCopy();
 	}
 
-	/** A remote may be a folder, to which the hook of Git LFS writes. */
-	async #passPushHook(remote: string): Promise<void> {
-		const { copy, record, branch } = this.#tree;
-		const url = (await askGit(copy.project.top, ["remote", "get-url", "--push", remote])) ?? "";
-		const place = path.isAbsolute(url) ? this.#shell.placeWith(url) : this.place;
+	async #setUp(): Promise<void> {
+		const { workspace, shell, signal, onProgress } = this.#options;
+		const command = workspace.settings.worktreeSetup;
+		mkdirSync(this.place.cwd, { recursive: true });
+		if (!command) return;
 
-		record.beginSpan();
-		await passPushHook(copy, place, { remote, url, branch, signal: this.#options.signal }).finally(() =>
-			record.endSpan(),
-		);
+		if (!this.#site.first) await onProgress("preparing the worktree");
+		await this.#site.inTurn(() => setUp(this.place.cwd, { command, shell, signal }));
 	}
 
 	/** What the agent gives to `git add` by name is work. `git add .` says nothing of the kind. */
@@ -262,19 +250,33 @@ export class PrivateCopy implements Checkout {
 		const files = targets.flatMap(({ file, by }) => (by === "git add" ? this.locate(file) : []));
 		const added = files.filter((file) => isInside(this.place.cwd, file)).map((file) => displayPath(this.top, file));
 		if (added.length)
-			await this.#tree.claim((name) => [name, ...foldersAbove(name)].some((each) => added.includes(each)));
-	}
-
-	async #noteUncommitted(): Promise<void> {
-		const files = await uncommittedFiles(this.#options.workspace, this.#options.planFile);
-		if (files.length)
-			this.#output.note = `The worktree starts from your last commit, without your uncommitted work in ${listSome(files)}.`;
+			await this.tree.claim((name) => [name, ...foldersAbove(name)].some((each) => added.includes(each)));
 	}
 
 	async #savePatch(work?: AgentsWork): Promise<void> {
-		await savePatch(this.#tree, work);
-		this.#output.patchPath = patchFile(this.#tree);
-		await this.#options.onOutput(this.#output);
+		await savePatch(this.tree, work);
+		await this.#options.onCommit(await this.tree.findTip());
+	}
+
+	/** What is carried here is no work of this copy's, and does not replace any. */
+	#carryHere(): void {
+		const { copy, record, number } = this.tree;
+		const all = this.#options.leftBehind();
+		const fresh = all.slice(record.state.carried).filter((each) => each.copy !== number);
+		if (!fresh.length) return;
+
+		record.beginSpan();
+		for (const { copy: other, paths } of fresh) {
+			const { top } = new ProjectCopy(copy.project, copy.runFolder, other);
+			for (const name of paths) {
+				const target = path.join(this.top, name);
+				copyNewer(path.join(top, name), target);
+				if (this.#shell.sandbox === "none" && look(path.join(target, "pyvenv.cfg")))
+					repointEnvironment(target, top, this.top);
+			}
+		}
+		record.endSpan();
+		record.note({ carried: all.length });
 	}
 
 	/** Read from git, since the file may hold an edit that a killed agent left. */
@@ -283,7 +285,7 @@ export class PrivateCopy implements Checkout {
 		if (!planFile || this.locate(planFile) === planFile) return;
 
 		const file = this.locate(planFile);
-		const { copy, record } = this.#tree;
+		const { copy, record } = this.tree;
 		const name = `${record.state.base}:${displayPath(this.top, file)}`;
 		const text = await copy.git(["cat-file", "--filters", name]).catch(() => undefined);
 		const isLink = realPath(file) !== file;

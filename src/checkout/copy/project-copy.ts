@@ -16,6 +16,7 @@ import { askGit, type GitOptions, git, gitBytes, NO_HOOKS } from "../../workspac
 import { displayPath, isInside } from "../../workspace/paths.ts";
 import { idIn } from "../entries.ts";
 import { entriesIn, findRepository, type Repository } from "../repository.ts";
+import { folderOfCopy } from "./folders.ts";
 
 /** Without a commit the branch is yet to be born, and without a branch the commit is checked out by itself. */
 export interface Head {
@@ -56,6 +57,8 @@ export async function hooksFolder(top: string): Promise<string> {
 	return (await git(top, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"])).replace(/\n$/, "");
 }
 
+const largeFilesOf = ({ commonDir }: Repository): string => `lfs.storage=${path.join(commonDir, "lfs")}`;
+
 function copyIfThere(from: string, to: string): void {
 	if (existsSync(from)) cpSync(from, to, { recursive: true, verbatimSymlinks: true });
 }
@@ -66,13 +69,17 @@ function readIfThere(file: string): string {
 
 export class ProjectCopy {
 	readonly project: Repository;
+	/** The folder of its run, which holds that run's other copies too. */
+	readonly runFolder: string;
 	/** It holds the copy, and what the copy needs beside it. */
 	readonly folder: string;
 	readonly top: string;
 	/** Links to the repositories whose objects it borrows. They follow a project that moves. */
 	readonly borrowed: string;
 
-	constructor(project: Repository, folder: string) {
+	constructor(project: Repository, runFolder: string, number = 0) {
+		const folder = folderOfCopy(runFolder, number);
+		this.runFolder = runFolder;
 		this.project = project;
 		this.folder = folder;
 		this.top = path.join(folder, "worktree");
@@ -100,6 +107,12 @@ export class ProjectCopy {
 	/** Writes the files of a tree, and of its submodules that the project has. */
 	async checkOut(tree: string): Promise<void> {
 		await this.#checkOut(this.project, this.top, tree);
+	}
+
+	/** Writes the files `names`, each ended by a NUL, as the index has them. */
+	async checkOutPaths(names: string): Promise<void> {
+		const config = [largeFilesOf(this.project)];
+		if (names) await this.git(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: names, config });
 	}
 
 	/** Points the links to where the project's objects are now. */
@@ -134,10 +147,10 @@ export class ProjectCopy {
 		if (fresh.length) appendFileSync(file, `\n${fresh.join("\n")}\n`);
 	}
 
-	/** Gives the project the objects of `tree` that it lacks. */
-	async send(tree: string): Promise<void> {
+	/** Gives the project the objects of `tree` that it lacks. It has those of the commit `parent`. */
+	async send(tree: string, parent?: string): Promise<void> {
 		const pack = await this.gitBytes(["pack-objects", "--quiet", "--stdout", "--revs", "--local"], {
-			input: `${tree}\n`,
+			input: `${tree}\n${parent ? `^${parent}^{tree}\n` : ""}`,
 		});
 		await git(this.project.top, ["unpack-objects", "-q"], { input: pack });
 
@@ -182,7 +195,7 @@ export class ProjectCopy {
 	}
 
 	async #checkOut(original: Repository, top: string, tree: string): Promise<void> {
-		const config = [NO_HOOKS, `lfs.storage=${path.join(original.commonDir, "lfs")}`];
+		const config = [NO_HOOKS, largeFilesOf(original)];
 		await git(top, ["read-tree", "-u", "--reset", "--no-recurse-submodules", tree], { config });
 		if (!existsSync(path.join(top, ".gitmodules"))) return;
 

@@ -30,7 +30,7 @@ export async function watchCheckout(
 	copy: ProjectCopy,
 	{ isInPlan, isPlan }: Record<"isInPlan" | "isPlan", (name: string) => boolean>,
 ): Promise<(commands: string[]) => Promise<Stray | undefined>> {
-	const { project, folder } = copy;
+	const { project, runFolder: folder } = copy;
 	const recorder = Recorder.of(new Snapshots(project, path.join(snapshotsFolder(folder), "checkout")));
 	const [before, refsBefore] = await Promise.all([recorder.take(), readRefs(project.top)]);
 

@@ -11,10 +11,12 @@ import { blobIn, foldersAbove, isLink, look, permissionsIn } from "../entries.ts
 import { listIgnored, listVisible, type Repository } from "../repository.ts";
 import type { Snapshots } from "../snapshots/store.ts";
 import { tooLarge } from "../snapshots/survey.ts";
-import { findDependencies, findHooks } from "./belongings.ts";
+import { toolFolderAt } from "../tool-folders.ts";
+import { findDependencies, findHooks, findListed } from "./belongings.ts";
 import { type Layer, launcherFor, layersAfter, sandboxKind } from "./confinement.ts";
 import { type Head, headOf, ProjectCopy } from "./project-copy.ts";
 import { redirect } from "./redirection.ts";
+import { type SetUp, setUp } from "./set-up.ts";
 
 const PREFIX = "groundwork-copy-";
 /** Tools write to these among the dependencies, and would do so through a link. */
@@ -25,8 +27,10 @@ const MAX_IGNORED_BYTES = 1 << 20;
 export interface Original {
 	project: Repository;
 	place: Place;
-	/** For a private copy: its top, its last commit, its layers, and what its commands may write. */
-	copy?: { top: string; head: Head; layers: Layer[]; writable: string[] };
+	/** For unattended work: what its commands may write, besides the copy and the caches of tools. */
+	writable?: string[];
+	/** For a private copy: its top, its last commit and its layers. */
+	copy?: { top: string; head: Head; layers: Layer[] };
 }
 
 /** Writes the files of a scratch copy. `from` is the top of the original. */
@@ -63,6 +67,17 @@ export function asItIs(before?: { snapshots: Snapshots; changes: Change[] }): Fi
 		for (const { path: name, from: entry } of takenBack)
 			if (before && entry) await writeEntry(before.snapshots, path.join(copy.top, name), entry);
 		await copy.git(["reset", "--quiet"]);
+	};
+}
+
+/** The files of `tree`, prepared as those of a private copy are. `root` is the project's, in the user's checkout. */
+export function asCommit(tree: string, preparation?: SetUp & { root: string }): Fill {
+	return async (copy, from) => {
+		await copy.checkOut(tree);
+		if (preparation) await setUp(path.join(copy.top, path.relative(from, preparation.root)), preparation);
+		for (const name of await findListed(from))
+			if (!look(path.join(copy.top, name)) && !toolFolderAt(path.join(from, name)))
+				copyPath(path.join(from, name), path.join(copy.top, name));
 	};
 }
 
@@ -134,7 +149,7 @@ export async function inScratchCopy<T>(
 
 		const cwd = path.join(copy.top, path.relative(from, place.cwd));
 		mkdirSync(cwd, { recursive: true });
-		const confinement = { copy, cwd, layers, writable: outer?.writable };
+		const confinement = { copy, cwd, layers, writable: original.writable };
 		const launcher = (command: string): string[] => {
 			confinement.layers = layersAfter(command, confinement);
 			return launcherFor(confinement);

@@ -18,6 +18,10 @@ const shared = {
 const spanSchema = obj({ from: num(), until: opt(num()), wasCutShort: opt(bool()) });
 export type Span = Static<typeof spanSchema>;
 
+/** The tree `from` has the copy's work on the commit `base`, and `tree` has it on `tip`. */
+const mergingSchema = obj({ base: str(), tip: str(), from: str(), tree: str(), conflicts: arr(str()), detail: str() });
+export type Merging = Static<typeof mergingSchema>;
+
 const schema = obj({
 	version: lit(2),
 	...shared,
@@ -31,6 +35,13 @@ const schema = obj({
 	leftovers: arr(str()),
 	/** The paths that are work whatever a check does to them: a person has edited them, or the agent has added them. */
 	claimed: arr(str()),
+	/** The commit that is being put on the branch. */
+	landing: opt(str()),
+	/** The merge that is being written into the copy, and the files that the last one left with a conflict. */
+	merging: opt(mergingSchema),
+	conflicts: opt(arr(str())),
+	/** How many of the things that steps have left behind have been carried here. */
+	carried: opt(num()),
 });
 export type WorktreeState = Static<typeof schema>;
 
@@ -49,7 +60,6 @@ export class WorktreeRecord {
 	readonly state: WorktreeState;
 	readonly #file: string;
 
-	/** `folder` is the run's. */
 	constructor(folder: string) {
 		this.#file = path.join(folder, "worktree.json");
 		const stored = readRecord(this.#file, { version: 2, schema: union([schema, firstSchema]) });

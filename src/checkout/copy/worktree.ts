@@ -6,6 +6,7 @@ import { GroundworkError } from "../../workspace/errors.ts";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
 import { askGit, describeNoRepo, git, NO_HOOKS, splitNul } from "../../workspace/git.ts";
 import { look } from "../entries.ts";
+import { isMerged } from "../merge.ts";
 import { findRepository, LIST_DIRTY, type Repository, readDirty } from "../repository.ts";
 import { layerScratch } from "./confinement.ts";
 import { changedAt } from "./leftovers.ts";
@@ -25,13 +26,6 @@ export async function startingCommit(root: string): Promise<string> {
 	throw new GroundworkError("invalid", `${root} has no commits yet. Commit once, and a worktree can start from there.`);
 }
 
-/** Whether the last commit has all of `commit`'s work. After a squash, merging it would change nothing. */
-async function isMerged(top: string, commit: string): Promise<boolean> {
-	if ((await askGit(top, ["merge-base", "--is-ancestor", commit, "HEAD"])) !== undefined) return true;
-	const merged = await askGit(top, ["merge-tree", "--write-tree", "HEAD", commit]);
-	return merged === (await askGit(top, ["rev-parse", "HEAD^{tree}"]));
-}
-
 /** Moving a branch under the user would change their checkout. `except` is a worktree of ours. */
 export async function requireFreeBranch(root: string, branch: string, except?: string): Promise<void> {
 	const checkedOutIn = (await git(root, ["branch", "--list", "--format=%(worktreepath)", branch])).trim();
@@ -42,13 +36,25 @@ export async function requireFreeBranch(root: string, branch: string, except?: s
 	);
 }
 
+export interface WhichCopy {
+	branch: string;
+	/** Among the copies of its run, from 0. */
+	number?: number;
+	/** The last commit that any of them has put on the branch. */
+	lastTip?(): string | undefined;
+}
+
 export class Worktree {
 	readonly copy: ProjectCopy;
 	readonly record: WorktreeRecord;
 	readonly branch: string;
 	readonly ref: string;
+	readonly number: number;
+	readonly #lastTip: WhichCopy["lastTip"];
 
-	private constructor(copy: ProjectCopy, branch: string) {
+	private constructor(copy: ProjectCopy, { branch, number = 0, lastTip }: WhichCopy) {
+		this.number = number;
+		this.#lastTip = lastTip;
 		this.copy = copy;
 		this.record = new WorktreeRecord(copy.folder);
 		this.branch = branch;
@@ -56,28 +62,23 @@ export class Worktree {
 	}
 
 	/** `root` is the user's project, and `folder` the run's own. Nothing is made yet. */
-	static async at(root: string, folder: string, branch: string): Promise<Worktree> {
-		return new Worktree(new ProjectCopy(await requireRepository(root), folder), branch);
+	static async at(root: string, folder: string, which: WhichCopy): Promise<Worktree> {
+		return new Worktree(new ProjectCopy(await requireRepository(root), folder, which.number), which);
 	}
 
 	get isThere(): boolean {
 		return this.record.state.isWhole && existsSync(this.copy.top);
 	}
 
-	/** Makes the copy from the branch, and the branch from the user's last commit. `setUp` gets it ready. */
-	async create(setUp: () => Promise<void>): Promise<void> {
+	/** Makes the copy from the branch. `setUp` gets it ready. The `first` copy of the run has made the branch, or is this. */
+	async create(setUp: () => Promise<void>, first?: Worktree): Promise<void> {
 		const { copy, record, branch } = this;
-		const { top } = copy.project;
 		await this.remove();
+		if (first) record.note({ base: first.record.state.base, baseBranch: first.record.state.baseBranch });
+		const tip = first ? await first.findTip() : await this.#startBranch();
 
-		// Once a branch is merged, more work on it starts from the user's last commit again.
-		const found = record.exists ? await this.#branchTip() : undefined;
-		const kept = found && !(await isMerged(top, found)) ? found : undefined;
-		const tip = kept ?? (await startingCommit(top));
-		if (!kept) record.note({ base: tip, baseBranch: (await git(top, ["branch", "--show-current"])).trim() });
-		await this.setBranch(tip);
-
-		record.note({ tip, layers: [], spans: [], leftovers: [], claimed: [] });
+		const fresh = { layers: [], spans: [], leftovers: [], claimed: [], conflicts: [], carried: 0 };
+		record.note({ ...fresh, tip, landing: undefined, merging: undefined });
 		record.beginSpan();
 		await copy.createRepository({ branch, commit: tip });
 		await copy.checkOut(tip);
@@ -86,8 +87,8 @@ export class Worktree {
 		record.note({ isWhole: true });
 	}
 
-	/** Takes up the copy that is there. */
-	async reopen(): Promise<void> {
+	/** Takes up the copy that is there. `mend` finishes what a crash has cut short, before anything counts as a person's edit. */
+	async reopen(mend?: () => Promise<void>): Promise<void> {
 		const { copy, record } = this;
 		const leftAt = record.endLastAttempt();
 		if (!record.state.tip) record.note({ tip: (await this.#branchTip()) ?? record.state.base });
@@ -96,6 +97,9 @@ export class Worktree {
 		// Only this run uses this index, so a lock on it was left by a killed process.
 		for (const name of ["index", "HEAD", this.ref])
 			rmSync(path.join(copy.top, ".git", `${name}.lock`), { force: true });
+
+		await this.#findLanded();
+		await mend?.();
 
 		const wasGone = (name: string): boolean =>
 			!look(path.join(copy.top, name)) && record.state.leftovers.includes(name);
@@ -110,24 +114,12 @@ export class Worktree {
 		if (names.length) this.record.note({ claimed: [...new Set([...this.record.state.claimed, ...names])] });
 	}
 
-	/** Takes in what has been committed to the branch elsewhere, or by us just before a crash. */
-	async followBranch(): Promise<void> {
-		const { copy, record } = this;
-		const { tip } = record.state;
-		const now = await this.#branchTip();
-		if (!now) return this.setBranch(tip);
-		if (now === tip) return;
-
-		await copy.git(["update-index", "-q", "--refresh"]).catch(() => {});
-		await copy.git(["read-tree", "-m", "-u", tip, now]).catch(() => {
-			const advice = `Move it back with \`git branch -f ${this.branch} ${tip.slice(0, 12)}\`, and resume.`;
-			throw new GroundworkError(
-				"conflict",
-				`${this.branch} has new commits that overlap with the work in ${copy.top}. ${advice}`,
-			);
-		});
-		await copy.git(["update-ref", this.ref, now]);
-		record.note({ tip: now });
+	/** Where the branch is. One that has been deleted is made again. */
+	async findTip(): Promise<string> {
+		const found = await this.#branchTip();
+		const tip = found ?? this.#lastTip?.() ?? this.record.state.tip;
+		if (!found) await this.setBranch(tip);
+		return tip;
 	}
 
 	/** Once the record says so, a crash leaves only scraps, which the next call removes. */
@@ -135,6 +127,7 @@ export class Worktree {
 		const { copy, record } = this;
 		if (record.state.isWhole) record.note({ isWhole: false });
 		for (const folder of [copy.top, copy.borrowed, layerScratch(copy)]) await removeFolder(folder);
+		if (this.number) await removeFolder(copy.folder);
 		this.#unlink();
 	}
 
@@ -143,6 +136,28 @@ export class Worktree {
 		if ((await this.#branchTip()) === commit) return;
 		await requireFreeBranch(top, this.branch);
 		await git(top, ["update-ref", "--create-reflog", this.ref, commit], { config: [NO_HOOKS] });
+	}
+
+	/** From the user's last commit. Once a branch is merged, more work on it starts from there again. */
+	async #startBranch(): Promise<string> {
+		const { record } = this;
+		const { top } = this.copy.project;
+		const found = record.exists ? await this.#branchTip() : undefined;
+		const kept = found && !(await isMerged(top, found)) ? found : undefined;
+		const tip = kept ?? (await startingCommit(top));
+		if (!kept) record.note({ base: tip, baseBranch: (await git(top, ["branch", "--show-current"])).trim() });
+		await this.setBranch(tip);
+		return tip;
+	}
+
+	/** A commit that reached the branch just before a crash is this copy's own, and nothing to catch up with. */
+	async #findLanded(): Promise<void> {
+		const { copy, record, ref } = this;
+		const { landing } = record.state;
+		if (!landing) return;
+		const hasLanded = (await askGit(copy.project.top, ["merge-base", "--is-ancestor", landing, ref])) !== undefined;
+		if (hasLanded) await copy.git(["update-ref", ref, landing]);
+		record.note({ landing: undefined, ...(hasLanded && { tip: landing }) });
 	}
 
 	#branchTip(): Promise<string | undefined> {

@@ -2,7 +2,7 @@
 // from the first one, so that taking it costs what has changed, and a later process can still read it.
 import path from "node:path";
 import { GroundworkError } from "../../workspace/errors.ts";
-import type { Change } from "../changes.ts";
+import { blobsOf, type Change } from "../changes.ts";
 import { blobIn, FROM_ELSEWHERE, isFolder, isUnrecorded, look, modeIn, stampOf } from "../entries.ts";
 import { type Known, Mirror, TICK_MS } from "./mirror.ts";
 import { readStaged } from "./staged.ts";
@@ -117,7 +117,7 @@ export class Recorder {
 	/** Stores both sides of `changes`. A side whose content is nowhere to be had becomes unrecorded. */
 	async keep(changes: Change[], ...snapshots: Snapshot[]): Promise<Change[]> {
 		const { top } = this.snapshots;
-		let missing = changes.flatMap(({ from, to }) => [blobIn(from) ?? [], blobIn(to) ?? []].flat());
+		let missing = blobsOf(changes);
 		for (const id of missing) {
 			const content = snapshots.find(({ held }) => held?.has(id))?.held?.get(id);
 			if (content) await this.snapshots.put(content);

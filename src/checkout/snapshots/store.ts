@@ -58,11 +58,12 @@ export class Snapshots {
 		this.#borrowed = [repository.objects, ...older.filter(existsSync)];
 	}
 
-	/** Those of the run whose folder is given, in its checkout `workspace`. Undefined outside git. */
-	static async open(workspace: Workspace, runFolder: string): Promise<Snapshots | undefined> {
+	/** Those of the run whose folder is given, in its checkout `workspace`. They can read the `other` ones too. Undefined outside git. */
+	static async open(workspace: Workspace, runFolder: string, other?: Snapshots): Promise<Snapshots | undefined> {
 		const repository = await findRepository(workspace.root);
-		const older = path.join(checkpointsFolder(workspace.store), "objects");
-		return repository && new Snapshots(repository, snapshotsFolder(runFolder), [older]);
+		const older = [path.join(checkpointsFolder(workspace.store), "objects"), ...(other ? [other.#objects] : [])];
+		if (other) mkdirSync(other.#objects, { recursive: true, mode: 0o700 });
+		return repository && new Snapshots(repository, snapshotsFolder(runFolder), older);
 	}
 
 	idOf(content: Buffer): string {

@@ -1,8 +1,11 @@
 // Draws a review: the plan, what changed in it, what the repo and the panel say about it, and what approval lets run.
+
+import { listNumbers } from "../../plan/graph.ts";
+import { afterFields } from "../../plan/order.ts";
 import type { Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
 import { describeProgress, describeProof } from "../../service/plans.ts";
-import { describeVerdict } from "../../service/report.ts";
+import { describeNeeds, describeOrder, describeVerdict } from "../../service/report.ts";
 import type { PlannedCheck, Review } from "../../service/review.ts";
 import { count } from "../../workspace/text.ts";
 import {
@@ -18,9 +21,9 @@ import {
 import type { Action, Block, Page } from "../screens/page.ts";
 
 export type View = "plan" | "changes" | "checks";
-export type Execute = "execute" | "fresh" | "run";
+export type Execute = "execute" | "fresh" | "run" | "background";
 export type Edit = "drop" | "edit" | "restore" | "fix" | "suggested" | "note";
-export type ReviewAction = View | Execute | Edit | "stay" | "refine" | "cancel" | "comment" | "try";
+export type ReviewAction = View | Execute | Edit | "stay" | "refine" | "cancel" | "comment" | "try" | "steps";
 
 export interface Shown {
 	review: Review;
@@ -28,8 +31,10 @@ export interface Shown {
 	/** Whether the diff is from the approved text, and not from the revision that the user saw last. */
 	isSinceApproval: boolean;
 	comments: Map<Step, string>;
-	/** Whether the review was opened to start a run. */
-	forRun: boolean;
+	/** The numbers of the only steps that are to be done. */
+	chosen?: number[];
+	/** What Execute does. */
+	purpose: Exclude<Execute, "fresh">;
 	/** Whether the page can switch views and scroll, as a dialog cannot. */
 	paged: boolean;
 }
@@ -60,7 +65,11 @@ function stepBlock(step: Step, review: Review, comment: string | undefined): Blo
 
 	const warnings = review.findings.filter((finding) => finding.step === step.number).map(({ message }) => message);
 	const proof = progress && describeProof(progress);
+	// Where its line gives ids, or it has none, its numbers are spelled out.
+	const isPlain = afterFields(step).some(({ references }) => references?.join() === step.after.join());
+	const needs = !isPlain && describeNeeds(review.plan, step);
 	const notes = [
+		...(needs ? [textBlock(needs, "muted", margin)] : []),
 		...(proof ? [textBlock(proof, "muted", `${margin}done: `)] : []),
 		...(blocked ? [textBlock(blocked, "warning", `${margin}blocked: `)] : []),
 		...warnings.map((warning) => textBlock(warning, "warning", `${margin}! `)),
@@ -110,12 +119,14 @@ function checkBlocks({ checks, suggestedChecks }: Review): Block[] {
 }
 
 /** What to know before reading: the panel's verdict, where the work is, and what stands in the way. */
-function standingBlocks({ verdict, obstacles, branch, run, findings }: Review): Block[] {
+function standingBlocks({ verdict, obstacles, branch, run, findings, plan }: Review): Block[] {
+	const order = describeOrder(plan);
 	const blocks = [
 		...(verdict ? describeVerdict(verdict) : []).map((line, index) =>
 			textBlock(line, index === 0 && verdict?.verdict === "sound" ? "muted" : "warning"),
 		),
 		...(branch && run?.status !== "done" ? [textBlock(`Its run goes on in a worktree, on ${branch}.`, "muted")] : []),
+		...(order ? [textBlock(order, "muted", "Order: ")] : []),
 		...findings.filter(cannotRun).map(({ message }) => textBlock(message, "warning", "! ")),
 		...(obstacles.execute ? [textBlock(obstacles.execute, "error", "Cannot execute: ")] : []),
 	];
@@ -154,7 +165,13 @@ function blocksOf(shown: Shown): Block[] {
 	return reviewBlocks(review, shown);
 }
 
-function actionsOf({ review, view, isSinceApproval, comments, forRun, paged }: Shown): Action<ReviewAction>[] {
+const EXECUTE_LABELS: Record<Shown["purpose"], string> = {
+	execute: "Execute the plan",
+	run: "Execute, a session for each step",
+	background: "Execute the plan in the background",
+};
+
+function actionsOf({ review, view, isSinceApproval, comments, purpose, paged }: Shown): Action<ReviewAction>[] {
 	const toggle = (id: View, key: string): Action<ReviewAction> =>
 		view === id ? { id: "plan", key, label: "plan" } : { id, key, label: id };
 	const sends = comments.size ? ` with ${count(comments.size, "comment")}` : "";
@@ -166,18 +183,26 @@ function actionsOf({ review, view, isSinceApproval, comments, forRun, paged }: S
 			id: "execute",
 			key: "e",
 			label: "Execute",
-			long: forRun ? "Execute, a session for each step" : "Execute the plan",
+			long: EXECUTE_LABELS[purpose],
 			bar: true,
 		},
 		{ id: "stay", key: "s", label: "Stay", long: "Stay in plan mode", bar: true },
 		{ id: "refine", key: "r", label: "Refine", long: `Refine the plan${sends}`, bar: true },
 		{ id: "cancel", key: "c", label: "Cancel", bar: true },
+		purpose !== "background" && {
+			id: "background",
+			key: "b",
+			label: "Background",
+			long: "Run in the background",
+			bar: true,
+		},
 		review.unclearChecks.length > 0 && { id: "fix", key: "y", label: "fix check", long: "Fix the ambiguous check" },
 		paged && toggle("changes", "d"),
 		paged && toggle("checks", "k"),
 		review.checks.length > 0 && !isInWorktree && { id: "try", key: "t", label: "try checks", long: "Try the checks" },
 		!isInWorktree && { id: "fresh", key: "f", label: "fresh session", long: "Execute in a fresh session" },
 		!isInWorktree && { id: "run", key: "a", label: "run by step", long: "Run the plan, a session for each step" },
+		review.steps.length > 1 && { id: "steps", key: "p", label: "pick steps", long: "Pick the steps to do" },
 		{ id: "note", key: "n", label: "note", long: "Add a note for every step" },
 		review.suggestedChecks.length > 0 && {
 			id: "suggested",
@@ -194,11 +219,13 @@ function actionsOf({ review, view, isSinceApproval, comments, forRun, paged }: S
 }
 
 export function reviewPage(shown: Shown): Page<ReviewAction> {
-	const { review, view, comments, paged } = shown;
+	const { review, view, comments, chosen, purpose, paged } = shown;
 	const { title, name, progress, checks, findings } = review;
 	const facts = [
 		name,
 		describeProgress(progress),
+		chosen && `only ${chosen.length === 1 ? "step" : "steps"} ${listNumbers(chosen) || "that are gone"}`,
+		purpose === "background" && "in the background",
 		`${count(checks.length, "check")} will run`,
 		findings.length && count(findings.length, "finding"),
 		comments.size && count(comments.size, "comment"),

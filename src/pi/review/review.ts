@@ -4,11 +4,10 @@ import { needsAgent } from "../../plan/answers.ts";
 import { readPlan, readSteps } from "../../plan/file.ts";
 import { openQuestions, type Step } from "../../plan/parse.ts";
 import { planText } from "../../plan/terms.ts";
+import { chooseSteps } from "../../service/choice.ts";
 import { approveToExecute } from "../../service/decisions.ts";
-import { executePlan } from "../../service/execute.ts";
 import { answersGiven, refinement } from "../../service/planning-prompts.ts";
 import { reviewPlan } from "../../service/review.ts";
-import { shortId } from "../../service/runs.ts";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
 import type { CurrentPlan } from "../current-plan.ts";
 import { Drafts } from "../planning/drafts.ts";
@@ -18,20 +17,29 @@ import { pick } from "../screens/pick.ts";
 import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, type Watch } from "../state.ts";
-import { Monitor } from "../ultraplan/monitor.ts";
+import { runInBackground } from "../work/background.ts";
 import { showChecks } from "../work/checks.ts";
 import { chooseWatch, executeInFreshSession, runPlan } from "../work/run.ts";
 import { Work } from "../work/work.ts";
+import { askForSteps, firstChoice, stillChosen } from "./chosen.ts";
 import { Comments } from "./comments.ts";
 import { EDITS } from "./edits.ts";
 import { askOpenQuestions } from "./questions.ts";
 import { type Execute, type ReviewAction, reviewPage, type Shown } from "./review-page.ts";
 
-/** One opening of the review. With `watch`, Execute starts a session for each step. */
-interface Sitting {
+/** What the review was opened for. With `watch`, Execute starts a session for each step. */
+export interface Request {
+	watch?: Watch;
+	isForBackground?: boolean;
+	/** The only steps to do, such as "1-2". */
+	steps?: string;
+	jobs?: number;
+}
+
+/** One opening of the review. */
+interface Sitting extends Request {
 	ctx: ExtensionCommandContext;
 	current: CurrentPlan;
-	watch?: Watch;
 	signal: AbortSignal;
 }
 
@@ -58,7 +66,7 @@ export class ReviewScreen {
 		return !open;
 	}
 
-	async open(ctx: ExtensionCommandContext, chosen: CurrentPlan, watch?: Watch): Promise<void> {
+	async open(ctx: ExtensionCommandContext, chosen: CurrentPlan, request: Request = {}): Promise<void> {
 		const signal = this.#session.takeScreen();
 		this.#session.use(Drafts).onReview();
 		let positions: Record<string, Position> = {};
@@ -71,12 +79,12 @@ export class ReviewScreen {
 				continue;
 			}
 
-			const sitting = { ctx, current, watch, signal };
+			const sitting = { ...request, ctx, current, signal };
 			if (shown?.review.plan.text !== current.plan.text) {
 				// A changed text is a new page: a repeated key must not approve it unread.
 				const isChanged = !shown || planText(shown.review.plan) !== planText(current.plan);
 				if (isChanged) positions = { plan: { ...positions.plan, awake: false } };
-				shown = await this.#prepare(sitting);
+				shown = await this.#prepare(sitting, shown);
 			}
 
 			const page = reviewPage(shown);
@@ -88,7 +96,7 @@ export class ReviewScreen {
 		}
 	}
 
-	async #prepare({ ctx, current: { service, workspace, file }, watch }: Sitting): Promise<Shown> {
+	async #prepare({ ctx, current: { service, workspace, file }, ...request }: Sitting, before?: Shown): Promise<Shown> {
 		const review = await reviewPlan(service, file);
 		// An approved plan that has lost its steps is shown, so that it can be restored.
 		if (review.approval.kind === "none") readSteps(workspace, file);
@@ -102,7 +110,8 @@ export class ReviewScreen {
 			view: isSinceApproval ? "changes" : "plan",
 			isSinceApproval,
 			comments: comments.on(review.plan),
-			forRun: watch !== undefined,
+			chosen: before ? stillChosen(before, review) : firstChoice(review, request.steps),
+			purpose: request.isForBackground || review.branch ? "background" : request.watch ? "run" : "execute",
 			paged: ctx.mode === "tui",
 		};
 	}
@@ -125,6 +134,9 @@ export class ReviewScreen {
 			case "try":
 				await this.#attempt(ctx, () => showChecks(session, ctx, current, { revision: review.revision }));
 				return true;
+			case "steps":
+				await this.#attempt(ctx, () => askForSteps(ctx, shown));
+				return true;
 			case "refine":
 				return !(await this.#refine(sitting, shown));
 			case "cancel":
@@ -136,6 +148,7 @@ export class ReviewScreen {
 			case "execute":
 			case "fresh":
 			case "run":
+			case "background":
 				return !(await this.#execute(sitting, shown, action));
 			default: {
 				const edited = await this.#attempt(ctx, () => EDITS[action]({ session, ctx, current, review, step }));
@@ -160,9 +173,19 @@ export class ReviewScreen {
 	}
 
 	/** Gives whether the plan was approved. */
-	async #execute({ ctx, current, watch }: Sitting, { review, comments }: Shown, action: Execute): Promise<boolean> {
+	async #execute({ ctx, current, watch, jobs }: Sitting, shown: Shown, action: Execute): Promise<boolean> {
 		const session = this.#session;
+		const { review, comments, chosen, purpose } = shown;
 		const { service, workspace, file } = current;
+		const isInBackground = action === "background" || (action === "execute" && purpose === "background");
+		const steps = chosen?.join(",");
+		// What would be refused is not approved.
+		const isPossible = await this.#attempt(ctx, async () => {
+			if (steps !== undefined) chooseSteps(review.plan, steps, review.steps);
+			if (isInBackground && review.obstacles.worktree) throw new GroundworkError("conflict", review.obstacles.worktree);
+		});
+		if (!isPossible) return false;
+
 		const notes = review.obstacles.execute ? [] : await askForNotes(ctx, comments);
 		if (!notes) return false;
 		const level = action === "run" ? (watch ?? (await chooseWatch(ctx, workspace))) : watch;
@@ -171,18 +194,11 @@ export class ReviewScreen {
 		if (!(await this.#attempt(ctx, () => approveToExecute(service, file, review.plan, notes)))) return false;
 		this.#comments.delete(file);
 
-		if (review.run?.way === "unattended" && review.branch) {
-			const run = await executePlan(service, file);
-			session.use(Monitor).watch(ctx, service, run);
-			await session.update(ctx, { mode: { kind: "normal" } });
-			await session.tell(ctx, `Run ${shortId(run.sessionId)} goes on in its worktree.`);
-		} else if (action === "fresh") {
-			await executeInFreshSession(session, ctx, current);
-		} else if (level) {
-			await runPlan(session, ctx, current, level);
-		} else {
-			await session.use(Work).execute(ctx, file, isReadOnly(session.state) ? undefined : current.focus?.id);
-		}
+		const focus = isReadOnly(session.state) || steps ? undefined : current.focus?.id;
+		if (isInBackground) await runInBackground(session, ctx, file, { steps, jobs });
+		else if (action === "fresh") await executeInFreshSession(session, ctx, current, steps ?? null);
+		else if (level) await runPlan(session, ctx, current, level, steps ?? null);
+		else await session.use(Work).execute(ctx, file, focus, steps ?? null);
 		return true;
 	}
 

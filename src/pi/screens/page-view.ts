@@ -131,6 +131,7 @@ export class PageView<T> implements Component {
 		// A page that opens on a later row opens with it in the middle.
 		if (cursor && (this.#position.row > 0 || this.#position.centers))
 			this.#position.scroll ??= cursor.from - Math.floor(this.#height / 2);
+		if (this.#position.followsEnd) this.#position.scroll = this.#clamp(Infinity);
 		const scroll = this.#clamp(this.#position.scroll ?? 0);
 		const body = Array.from({ length: this.#height }, (_, offset) => {
 			const at = scroll + offset;
@@ -207,6 +208,7 @@ export class PageView<T> implements Component {
 			to > scroll && from < scroll + this.#height ? [row] : [],
 		);
 		position.scroll = scroll;
+		if (position.followsEnd !== undefined) position.followsEnd = scroll === this.#clamp(Infinity);
 		if (!visible.includes(position.row ?? 0)) position.row = (lines > 0 ? visible[0] : visible.at(-1)) ?? position.row;
 	}
 }

@@ -43,6 +43,8 @@ export interface Position {
 	bar?: number;
 	/** Without a `scroll`, even the first row is brought to the middle, as any later one is. */
 	centers?: boolean;
+	/** Whether the page stays scrolled to its end as it grows, for as long as it is there. */
+	followsEnd?: boolean;
 	/** Whether the user has been seen to read the page, so that keys count at once. */
 	awake?: boolean;
 }

@@ -15,12 +15,13 @@ import { serviceOf } from "../service.ts";
 import type { Session } from "../session.ts";
 import { Work } from "../work/work.ts";
 
-type Decision = "execute" | "approve" | "reject";
+type Decision = "execute" | "background" | "approve" | "reject";
 
 const ACTIONS: Action<Decision>[] = [
 	{ id: "execute", key: "x", label: "Approve & Execute", bar: true },
 	{ id: "approve", key: "a", label: "Approve only", bar: true },
 	{ id: "reject", key: "r", label: "Reject", bar: true },
+	{ id: "background", key: "b", label: "Background", long: "Approve and run in the background", bar: true },
 ];
 
 /** Puts the gate to the user and records their decision. It closes by itself if the run is decided elsewhere. */
@@ -40,7 +41,7 @@ export async function decideAtGate(
 		title: `Ultraplan ${shortId(id)}: approve this plan?`,
 		facts: [review.title],
 		blocks,
-		actions: ACTIONS.filter((action) => mayExecute || action.id !== "execute"),
+		actions: ACTIONS.filter((action) => mayExecute || action.id === "approve" || action.id === "reject"),
 	};
 
 	const decided = new AbortController();
@@ -80,6 +81,7 @@ export async function offerGate(session: Session, ctx: ExtensionContext, run: Ru
 	if (obstacles.execute && !obstacles.approve)
 		return session.tell(ctx, `${saved}\nIt was not executed: ${obstacles.execute}`, "warning");
 	await session.tell(ctx, saved);
-	if (!obstacles.approve && ctx.isIdle()) await session.use(Work).execute(ctx, planFile);
+	if (decision === "background") session.dispatch(`/plan:run background ${name}`);
+	else if (!obstacles.approve && ctx.isIdle()) await session.use(Work).execute(ctx, planFile);
 	else session.dispatch(`/plan:review ${name}`);
 }

@@ -1,11 +1,11 @@
 // Shows the project's unfinished runs in the footer and a widget, and offers each gate once, when the user is free.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Run, RunningCheck, RunUpdate } from "../../run/run.ts";
+import type { Run, RunAgent, RunningCheck, RunUpdate } from "../../run/run.ts";
 import type { RunLog } from "../../run/store.ts";
 import { headlineOf } from "../../service/handoff-report.ts";
 import { summarizeRun } from "../../service/plans.ts";
-import { CLOCK_MS, describeResult, describeRunning, lastLines } from "../../service/report.ts";
+import { CLOCK_MS, describeAgent, describeResult, describeRunning, lastLines } from "../../service/report.ts";
 import { getRun, isUnfinished, isWorking, openRun, shortId } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
 import { clip } from "../../workspace/text.ts";
@@ -17,23 +17,37 @@ interface Watched {
 	run: Run;
 	/** The latest words of each stage so far. */
 	trail: string[];
-	/** Kept open once it is executed, for the check that is running. */
+	/** Kept open once it is executed, for its agents and the check that is running. */
 	log?: RunLog;
 	check?: RunningCheck;
+	agents: RunAgent[];
 	unfollow(): void;
 }
 
 const KEY = "groundwork-ultraplan";
 const MAX_WIDGET_RUNS = 3;
+const MAX_WIDGET_AGENTS = 6;
 /** Shared by the sessions of one Pi on purpose: a gate that was put off does not come back with `/new`. */
 const offered = new Set<string>();
 
 /** A run in a Pi session is shown there. */
 const isFollowed = (run: Run): boolean => isUnfinished(run) && (run.way ?? "unattended") === "unattended";
 
-function widgetLines({ run, trail, check }: Watched): string[] {
-	const activity = check ? [describeRunning(check), ...lastLines(check.output, 1)] : [trail.slice(-3).join(" → ")];
-	return [`◇ ${shortId(run.sessionId)} ${clip(run.prompt, 46)}`, ...activity.map((line) => `  ${clip(line, 100)}`)];
+function widgetLines({ run, trail, check, agents }: Watched): string[] {
+	const title = `◇ ${shortId(run.sessionId)} ${clip(run.prompt, 46)}`;
+	const ofCheck = check ? [describeRunning(check), ...lastLines(check.output, 1)].map((line) => clip(line, 100)) : [];
+	const stages = clip(trail.slice(-3).join(" → "), 100);
+	if (!agents.length) return [title, ...(check ? ofCheck : [stages]).map((line) => `  ${line}`)];
+
+	// Those that need the user come first, and are never the ones left off.
+	const sorted = agents.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
+	const shown = sorted.slice(0, agents.length > MAX_WIDGET_AGENTS ? MAX_WIDGET_AGENTS - 1 : undefined);
+	const lines = [
+		...shown.map((agent) => describeAgent(agent, (process.stdout.columns ?? 100) - 6)),
+		...(agents.length > shown.length ? [`and ${agents.length - shown.length} more`] : []),
+		...(agents.length === 1 ? ofCheck : []),
+	];
+	return [`${title} · ${clip(trail.at(-1) ?? "", 20)} · /plan:agents`, ...lines.map((line) => `  ${line}`)];
 }
 
 export class Monitor {
@@ -41,7 +55,7 @@ export class Monitor {
 	readonly #watched = new Map<string, Watched>();
 	readonly #seen = new Set<string>();
 	#isOffering = false;
-	/** Draws again while a check runs, for its clock and its output. */
+	/** Draws again while an agent works or a check runs, for the clocks and the output. */
 	#tick?: NodeJS.Timeout;
 
 	constructor(session: Session) {
@@ -95,26 +109,38 @@ export class Monitor {
 		const onUpdate = (update: RunUpdate) => void this.#update(ctx, service, update).catch(() => {});
 		this.#watched.set(id, {
 			run,
+			agents: run.agents,
 			trail: [run.progress ?? "starting"],
 			unfollow: service.store.follow(id, onUpdate, run.seq),
 		});
 		this.#draw(ctx);
-		this.#showChecks(ctx, service).catch(() => {});
+		this.#showWork(ctx, service).catch(() => {});
 	}
 
-	async #showChecks(ctx: ExtensionContext, service: Service): Promise<void> {
+	async #showWork(ctx: ExtensionContext, service: Service): Promise<void> {
 		const executing = [...this.#watched.values()].filter(({ run }) => run.status === "executing");
 		for (const watched of executing) {
 			watched.log ??= await openRun(service, watched.run.sessionId);
 			await watched.log.refresh();
-			watched.check = summarizeRun(service, watched.log).check;
+			const { check, agents, status } = summarizeRun(service, watched.log);
+			const isWaiting = (some: RunAgent[], step: string): boolean =>
+				some.some((agent) => agent.step === step && agent.state === "waiting");
+			const needy = agents.filter(({ step }) => isWaiting(agents, step) && !isWaiting(watched.agents, step));
+			Object.assign(watched, { check, agents });
+
+			// If no other is at work the run pauses, and says so itself.
+			const goesOn = status === "executing" && agents.some(({ state }) => state !== "waiting");
+			for (const { number, activity } of goesOn ? needy : []) {
+				const text = `Step ${number} of run ${shortId(watched.run.sessionId)} waits: ${activity}`;
+				await this.#session.tell(ctx, `${text}\nThe other steps go on. /plan:agents answers it.`, "warning");
+			}
 		}
 		clearTimeout(this.#tick);
 		if (this.#session.closed || !executing.length) return;
 
 		this.#draw(ctx);
-		if (executing.some(({ check }) => check))
-			this.#tick = setTimeout(() => this.#showChecks(ctx, service).catch(() => {}), CLOCK_MS).unref();
+		if (executing.some(({ check, agents }) => check || agents.length))
+			this.#tick = setTimeout(() => this.#showWork(ctx, service).catch(() => {}), CLOCK_MS).unref();
 	}
 
 	async #update(ctx: ExtensionContext, service: Service, update: RunUpdate): Promise<void> {
@@ -133,7 +159,7 @@ export class Monitor {
 		}
 		this.#draw(ctx);
 		if (update.type === "phase") await this.#announce(ctx, watched.run);
-		await this.#showChecks(ctx, service);
+		await this.#showWork(ctx, service);
 	}
 
 	async #announce(ctx: ExtensionContext, run: Run): Promise<void> {
@@ -145,11 +171,12 @@ export class Monitor {
 			const lines = [
 				`Run ${id} is done. ${headlineOf(run)}`,
 				...describeResult(run),
-				`/plan:handoff ${id} shows its work.`,
+				`/plan:handoff ${id} shows its work${run.actions.includes("merge") ? ", and merges it" : ""}.`,
 			];
 			await tell(lines.join("\n"), doubts.length ? "warning" : undefined);
 		}
-		if (waiting) await tell(`Run ${id} is paused: ${waiting.message}\n/uview ${id} has the ways on.`, "warning");
+		const level = waiting?.kind === "chosen-done" ? undefined : "warning";
+		if (waiting) await tell(`Run ${id} is paused: ${waiting.message}\n/uview ${id} has the ways on.`, level);
 		if (status === "failed") await tell(`Run ${id} failed: ${error}\n/uview ${id} can resume it.`, "error");
 		if (status === "interrupted") await tell(`Run ${id} was interrupted. /uview ${id} can resume it.`, "error");
 	}
@@ -161,7 +188,8 @@ export class Monitor {
 		const counts = {
 			active: working.length,
 			"to review": having("awaiting_approval"),
-			"waiting for you": having("needs_input"),
+			"waiting for you":
+				having("needs_input") + working.filter(({ agents }) => agents.some(({ state }) => state === "waiting")).length,
 			interrupted: having("interrupted"),
 		};
 		const status = Object.entries(counts).flatMap(([name, n]) => (n > 0 ? `${n} ${name}` : []));

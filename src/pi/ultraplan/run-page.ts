@@ -16,10 +16,11 @@ import type { Action } from "../screens/page.ts";
 import { showPage } from "../screens/show-page.ts";
 import type { Session } from "../session.ts";
 
-type PageAction = RunAction | "close" | "conversation" | "handoff";
+type PageAction = RunAction | "close" | "conversation" | "handoff" | "agents";
 
 const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 	close: { key: "q", label: "Close" },
+	agents: { key: "g", label: "Agents" },
 	answer: { key: "a", label: "Answer" },
 	retry: { key: "r", label: "Retry" },
 	resume: { key: "r", label: "Resume" },
@@ -33,13 +34,14 @@ const LABELS: Partial<Record<PageAction, { key: string; label: string }>> = {
 	conversation: { key: "c", label: "Conversation" },
 };
 
-function actionsFor({ actions, steps }: Run): Action<PageAction>[] {
+function actionsFor({ actions, steps, agents }: Run): Action<PageAction>[] {
 	const hasConversation = steps.some(({ conversation }) => conversation);
 	const hasWork = steps.some(({ state }) => state === "done");
 	const ids: PageAction[] = [
 		"close",
 		...(hasWork ? (["handoff"] as const) : []),
 		...actions,
+		...(agents.length ? (["agents"] as const) : []),
 		...(hasConversation ? (["conversation"] as const) : []),
 	];
 	return ids.flatMap((id) => (LABELS[id] ? [{ id, ...LABELS[id], bar: true }] : []));
@@ -95,6 +97,9 @@ export async function showRun(
 			break;
 		case "handoff":
 			session.dispatch(`/plan:handoff ${id}`);
+			break;
+		case "agents":
+			session.dispatch(`/plan:agents ${id}`);
 			break;
 		case "stop":
 			await stopRun(service, id);

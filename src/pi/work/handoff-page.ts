@@ -54,6 +54,7 @@ export function handOffPage({ handOff, toggled, comments, paged }: Shown): { pag
 	const actions: (Action<PageAction> | false)[] = [
 		{ id: "close", key: "q", label: "Close", bar: true },
 		offers("commit") && { id: "commit", key: "c", label: "Commit", bar: true },
+		offers("merge") && { id: "merge", key: "g", label: "Merge", long: "Merge into your branch", bar: true },
 		offers("comment") && { id: "comment", key: "r", label: send, bar: true },
 		offers("review") && { id: "review", key: "v", label: "Review", long: "Have a model review it", bar: true },
 		offers("accept") && { id: "accept", key: "a", label: "Accept the doubts", bar: true },

@@ -5,6 +5,7 @@ import type { Run } from "../../run/run.ts";
 import { describeCommit } from "../../service/commits.ts";
 import { handOffOf, SIGNS } from "../../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../../service/handoff-decisions.ts";
+import { describeMerged } from "../../service/merge.ts";
 import { runOfPlan } from "../../service/plans.ts";
 import { getRun } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
@@ -18,6 +19,7 @@ import { serviceOf } from "../service.ts";
 import type { Session } from "../session.ts";
 import { goOnWith } from "./go-on.ts";
 import { handOffPage, nameOfRow, type PageAction, type Row, type Shown } from "./handoff-page.ts";
+import { mergeInSight } from "./merge.ts";
 import { askWhose } from "./vouch.ts";
 
 /** What the user has typed and not yet sent. */
@@ -97,6 +99,7 @@ class HandOffScreen {
 			});
 			if (["note", "comment", "commit"].includes(choice.action))
 				this.#session.pi.appendEntry<StoredDraft>(DRAFT, { ...draft, id, comments: [...draft.comments] });
+			if (choice.action === "merge" && !failure) return;
 			if (run) return goOnWith(this.#session, ctx, service, run);
 		}
 	}
@@ -128,6 +131,8 @@ class HandOffScreen {
 			const made = await commitWork(service, id, { message, vouch: askWhose(ctx, "Commit") });
 			await this.#session.tell(ctx, describeCommit(made));
 			draft.commitMessage = undefined;
+		} else if (action === "merge") {
+			await this.#session.tell(ctx, describeMerged(await mergeInSight(ctx, service, id)));
 		} else {
 			return undefined;
 		}

@@ -3,7 +3,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Report } from "../../run/events.ts";
 import type { Way } from "../../run/execution-events.ts";
-import { Attendance } from "../../service/attendance.ts";
+import { Attendance, type AttendOptions } from "../../service/attendance.ts";
 import { serviceOf } from "../service.ts";
 import type { Session } from "../session.ts";
 import { type State, watchOf } from "../state.ts";
@@ -19,6 +19,8 @@ export function wayOf(state: State, { hasUI }: Pick<ExtensionContext, "hasUI">):
 	if (state.mode.kind !== "executing" || !hasUI) return { kind: "session", only: state.focus, manual: true };
 	return watch ? { kind: "sessions", watch } : { kind: "session", only: state.focus };
 }
+
+export type Chosen = AttendOptions["steps"];
 
 export class Hold {
 	readonly #session: Session;
@@ -42,15 +44,15 @@ export class Hold {
 	}
 
 	/** The user says to execute the plan in this way, which starts its run or has it go on. */
-	async start(ctx: ExtensionContext, file: string, way: Way): Promise<Attendance> {
+	async start(ctx: ExtensionContext, file: string, way: Way, steps?: Chosen): Promise<Attendance> {
 		await this.release("paused");
-		return this.#begin(ctx, file, way, true);
+		return this.#begin(ctx, file, { way, isStart: true, steps });
 	}
 
 	/** Takes the run as it stands, unless it is held already. */
 	async attend(ctx: ExtensionContext, file: string): Promise<Attendance> {
 		if (this.attendance) return this.attendance;
-		this.#taking ??= this.#begin(ctx, file, wayOf(this.#session.state, ctx), false).finally(() => {
+		this.#taking ??= this.#begin(ctx, file, { way: wayOf(this.#session.state, ctx), isStart: false }).finally(() => {
 			this.#taking = undefined;
 		});
 		return this.#taking;
@@ -69,7 +71,7 @@ export class Hold {
 		await this.handOver()?.release(how);
 	}
 
-	async #begin(ctx: ExtensionContext, file: string, way: Way, isStart: boolean): Promise<Attendance> {
+	async #begin(ctx: ExtensionContext, file: string, how: Omit<AttendOptions, "host">): Promise<Attendance> {
 		const session = this.#session;
 		const service = await serviceOf(session, ctx);
 		const onReport = (report: Report): void => {
@@ -77,7 +79,7 @@ export class Hold {
 			noteReport(session, ctx, report, this.attendance.engine.execution);
 			session.use(Status).onReport(ctx, report);
 		};
-		const attendance = await Attendance.begin(service, file, { way, isStart, host: ctx, onReport });
+		const attendance = await Attendance.begin(service, file, { ...how, host: ctx, onReport });
 
 		this.attendance = attendance;
 		this.#unfollow = attendance.follow((news) => {

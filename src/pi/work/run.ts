@@ -7,7 +7,7 @@ import { type CurrentPlan, currentPlan } from "../current-plan.ts";
 import { pick } from "../screens/pick.ts";
 import type { Session } from "../session.ts";
 import { type Mode, type Watch, watchOf } from "../state.ts";
-import { Hold, STOPPED } from "./hold.ts";
+import { type Chosen, Hold, STOPPED } from "./hold.ts";
 import { moveTo } from "./sessions.ts";
 import { showStepCard } from "./step-card.ts";
 import { Work } from "./work.ts";
@@ -17,6 +17,9 @@ export const WATCH_LEVELS: Record<Watch, string> = {
 	edit: "Each edit: accept or reject it hunk by hunk",
 	checks: "Checks only: go on while they pass",
 };
+
+/** Given to `/plan:run` in place of a level. */
+export const BACKGROUND = "background";
 
 export async function chooseWatch(ctx: ExtensionContext, { settings }: Workspace): Promise<Watch | undefined> {
 	const levels = [...new Set([settings.watch, ...(Object.keys(WATCH_LEVELS) as Watch[])])];
@@ -61,8 +64,9 @@ export async function runPlan(
 	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
 	watch: Watch,
+	steps?: Chosen,
 ): Promise<void> {
-	const attendance = await session.use(Hold).start(ctx, current.file, { kind: "sessions", watch });
+	const attendance = await session.use(Hold).start(ctx, current.file, { kind: "sessions", watch }, steps);
 	await drive(session, ctx, current, attendance, watch);
 }
 
@@ -71,8 +75,9 @@ export async function executeInFreshSession(
 	session: Session,
 	ctx: ExtensionCommandContext,
 	current: CurrentPlan,
+	steps?: Chosen,
 ): Promise<void> {
-	await session.use(Hold).start(ctx, current.file, { kind: "session" });
+	await session.use(Hold).start(ctx, current.file, { kind: "session" }, steps);
 	await moveTo(session, ctx, current, { mode: executing() });
 }
 

@@ -31,7 +31,7 @@ import { hasSpoken, replyOf, textOf } from "../reply.ts";
 import { serviceOf } from "../service.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, watchOf } from "../state.ts";
-import { GO_ON, Hold, wayOf } from "./hold.ts";
+import { type Chosen, GO_ON, Hold, wayOf } from "./hold.ts";
 import { completionText, pauseText } from "./notes.ts";
 
 function message(what: string, content: string): SessionBoundaryDraft & { type: "custom_message" } {
@@ -51,9 +51,9 @@ export class Work {
 	}
 
 	/** Leaves plan mode and executes an approved plan in this session. With `focus`, that step alone. */
-	async execute(ctx: ExtensionContext, file: string, focus?: string): Promise<void> {
+	async execute(ctx: ExtensionContext, file: string, focus?: string, steps?: Chosen): Promise<void> {
 		await adoptPlan(this.#session, ctx, file);
-		const attendance = await this.#hold.start(ctx, file, { kind: "session", only: focus });
+		const attendance = await this.#hold.start(ctx, file, { kind: "session", only: focus }, steps);
 		await this.#session.update(ctx, { mode: { kind: "executing", since: Date.now() }, focus });
 		await this.take(ctx, attendance, await this.advance(attendance));
 	}
@@ -271,6 +271,7 @@ export class Work {
 		// Only a pinned step that is done leaves an execution with nothing in particular to wait for.
 		if (wait.kind === "paused" && this.#isExecuting) return session.update(ctx, { mode: { kind: "normal" } });
 		if (this.#isExecuting || wait.kind === "approval") await this.pause(ctx, attendance);
+		if (wait.kind === "chosen-done" && this.#isExecuting) await session.update(ctx, { mode: { kind: "normal" } });
 		if (wait.kind === "approval") session.dispatch("/plan:review");
 	}
 

@@ -63,6 +63,12 @@ export function decisionRoutes(service: Service): Route[] {
 			}),
 			(given) => decisions.approveAndRun(service, given, { notes: notesIn(given), watch: given.watch }),
 		),
+		decision(
+			"background",
+			"Approve the plan and run it in a worktree, also from Pi",
+			obj({ revision, note: opt(lastingNote) }),
+			(given) => decisions.approveAndRun(service, given, { notes: notesIn(given), isInBackground: true }),
+		),
 		decision("accept", "Accept the finished step. In Pi, the next one then runs.", obj({ revision }), (given) =>
 			decisions.acceptStep(service, given),
 		),

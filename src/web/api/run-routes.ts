@@ -1,17 +1,20 @@
 // Background runs. Paths and shapes are those of the pi-ultraplan package, whose clients call a run a session.
 import { arr, bool, int, num, opt, type Schema, str } from "@earendil-works/pi-schema";
 import { HTTPException } from "hono/http-exception";
+import { steerAgent, stopAgent } from "../../service/agents.ts";
 import { transcriptsOf } from "../../service/conversations.ts";
 import { executeRun, resumeRun } from "../../service/execute.ts";
 import { approveRun, rejectRun } from "../../service/gate.ts";
 import { discardRun, getRun, listRuns, patchOfRun, settled, startPanel, stopRun } from "../../service/runs.ts";
 import type { Service } from "../../service/service.ts";
 import { answerRun, retryRun, rewordCommit } from "../../service/steps.ts";
+import { MAX_JOBS } from "../../workspace/limits.ts";
 import { realPath, resolvePath } from "../../workspace/paths.ts";
 import { type Route, route } from "./route.ts";
 import { execResult, ok, open, run, runStatus, runSummary, transcript, words } from "./schemas.ts";
 
 const PAGE_SIZE = 50;
+const stepNumber = int({ minimum: 1, description: "The number of a step." });
 
 export const healthRoute: Route = route({
 	method: "get",
@@ -107,17 +110,28 @@ export function runRoutes(service: Service): Route[] {
 			open({ note: opt(str()) }),
 			(id, { note }) => rejectRun(service, id, note),
 		),
-		decision("stop", "Stop a run", open({}), (id) => stopRun(service, id)),
+		decision("stop", "Stop a run, or only the agent of one step", open({ step: opt(stepNumber) }), (id, { step }) =>
+			step ? stopAgent(service, id, step) : stopRun(service, id),
+		),
+		decision(
+			"steer",
+			"Tell the agent of a step something while it works",
+			open({ step: stepNumber, text: words }),
+			(id, { step, text }) => steerAgent(service, id, step, text),
+		),
 		decision(
 			"resume",
 			"Go on with a run that is interrupted, failed or waiting, or a stopped execution",
 			open({}),
 			(id) => resumeRun(service, id),
 		),
-		decision("answer", "Tell the agent of a waiting run something, and go on", open({ text: words }), (id, { text }) =>
-			answerRun(service, id, text),
+		decision(
+			"answer",
+			"Tell the agent of a waiting run something, and go on",
+			open({ text: words, step: opt(stepNumber) }),
+			(id, { text, step }) => answerRun(service, id, text, step),
 		),
-		decision("retry", "Try a blocked step again", open({ step: opt(int({ minimum: 1 })) }), (id, { step }) =>
+		decision("retry", "Try a blocked step again", open({ step: opt(stepNumber) }), (id, { step }) =>
 			retryRun(service, id, step),
 		),
 		decision(
@@ -135,11 +149,13 @@ export function runRoutes(service: Service): Route[] {
 			summary: "Execute an approved run in a worktree. `ok` is false if the work did not get done, or is in doubt.",
 			input: open({
 				openPullRequest: opt(bool()),
+				jobs: opt(int({ minimum: 1, maximum: MAX_JOBS, description: "How many steps may run at once." })),
+				steps: opt(str({ maxLength: 2000, description: 'The only steps to do, such as "1-2,5".' })),
 				wait: opt(bool({ default: true, description: "Answer only when the execution has ended." })),
 			}),
 			output: open({ ok: bool(), status: runStatus, result: opt(execResult), error: opt(str()) }),
-			async handle({ id, input: { openPullRequest, wait = true }, c }) {
-				const started = await executeRun(service, id, { openPullRequest });
+			async handle({ id, input: { openPullRequest, jobs, steps, wait = true }, c }) {
+				const started = await executeRun(service, id, { openPullRequest, jobs, steps });
 				if (!wait) return { ok: true, status: started.status };
 				// A client that hangs up ends the wait, not the work.
 				const { status, execResult: result, error, doubts } = await settled(service, id, undefined, c.req.raw.signal);

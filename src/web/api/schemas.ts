@@ -19,6 +19,16 @@ const doubt = open({
 	lines: opt(arr(open({ path: str(), line: int(), sign: str(), text: str() }))),
 });
 
+const agent = open({
+	step: str({ description: "The id of its step." }),
+	number: int(),
+	title: str(),
+	state: oneOf(["working", "checking", "queued", "waiting"]),
+	activity: str({ description: "What it is doing, or why it waits." }),
+	usd: num(),
+	actions: texts,
+});
+
 const runFields = {
 	sessionId: str(),
 	status: runStatus,
@@ -29,6 +39,7 @@ const runFields = {
 	checkout: opt(oneOf(["own", "private"])),
 	progress: opt(str()),
 	check: opt(open({ subject: str(), command: str(), startedAt: time, output: str() })),
+	agents: arr(agent, { description: "Those that have begun a step and not yet landed it." }),
 	doubts: arr(doubt, { description: "Those that nobody has accepted." }),
 	waiting: opt(open({ kind: str(), message: str() })),
 	error: opt(str()),
@@ -46,6 +57,7 @@ export const execResult = open({
 	worktree: opt(str()),
 	patchPath: opt(str()),
 	prUrl: opt(str()),
+	mergedInto: opt(str()),
 	testGate: open({ ran: bool(), passed: bool(), cmd: opt(str()), output: str() }),
 	note: opt(str()),
 });
@@ -81,6 +93,7 @@ const stepFields = {
 	id: nullable(str()),
 	title: str(),
 	state: oneOf(["open", "done", "blocked"]),
+	after: arr(int(), { description: "The numbers of the steps that it needs." }),
 	proof: nullable(oneOf(["proven", "passed", "word", "hand", "waived"], { description: "Why it counts as done." })),
 	results,
 };

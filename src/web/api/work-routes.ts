@@ -6,6 +6,7 @@ import { vouchFor } from "../../service/commits.ts";
 import { resumeRun } from "../../service/execute.ts";
 import { handOffOf } from "../../service/handoff.ts";
 import { acceptDoubts, askForReview, commentOnWork, commitWork } from "../../service/handoff-decisions.ts";
+import { describeMerged, mergeRun } from "../../service/merge.ts";
 import type { Shown } from "../../service/plan-edits.ts";
 import type { Service } from "../../service/service.ts";
 import { findPlace } from "../plans.ts";
@@ -93,6 +94,17 @@ export function workRoutes(service: Service): Route[] {
 		decision("accept", "Accept a run's doubts", open({}), async (id) => {
 			const run = await acceptDoubts(service, id);
 			if (run.waiting?.kind === "doubt") await goOn(run);
+		}),
+		route({
+			method: "post",
+			path: "/merge/:id",
+			summary: "Bring a run's work into the user's branch, and tick and archive its plan",
+			input: open({}),
+			output: open({ ok: bool(), into: str(), commit: str(), summary: str() }),
+			async handle({ id }) {
+				const merged = await mergeRun(service, id);
+				return { ok: true, ...merged, summary: describeMerged(merged) };
+			},
 		}),
 		route({
 			method: "post",

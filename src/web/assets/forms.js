@@ -5,7 +5,7 @@ import { refresh } from "./live.js";
 
 const toast = document.getElementById("toast");
 
-const isApproval = (form) => form.matches("#do-approve, #do-run");
+const isApproval = (form) => form.matches("#do-approve, #do-run, #do-background");
 const commentBoxes = () => [...document.querySelectorAll("[data-step]")];
 const draftKey = (box) => `${location.pathname} ${box.id}`;
 
@@ -71,11 +71,12 @@ async function send(form) {
 	const response = await ask(form.action, { ...request, headers: { "content-type": "application/json" } }).catch(() => {
 		throw new Error("The server cannot be reached. Is it still running?");
 	});
-	const { error, sessionId, commit, notes } = await response.json();
+	const { error, sessionId, commit, notes, summary } = await response.json();
 	if (!response.ok) throw new Error(error);
 	if (form.id === "refine") for (const box of commentBoxes()) sessionStorage.removeItem(draftKey(box));
 	if (form.id === "comments") setLineComments([]);
-	if (commit) toast.textContent = [`Committed as ${commit}.`, ...notes].join(" ");
+	if (summary) toast.textContent = summary;
+	else if (commit) toast.textContent = [`Committed as ${commit}.`, ...notes].join(" ");
 	form.reset();
 	form.closest("dialog")?.close();
 	const next = sessionId ? `/board/runs/${sessionId}` : form.dataset.then;

@@ -22,7 +22,8 @@ let waiting;
 /** Disables the decisions until `heldUntil`. */
 function hold() {
 	const left = heldUntil - Date.now();
-	for (const button of page.querySelectorAll("#do-approve button, #do-run button")) button.disabled = left > 0;
+	for (const button of page.querySelectorAll(":is(#do-approve, #do-run, #do-background) button"))
+		button.disabled = left > 0;
 	if (left > 0) setTimeout(hold, left);
 }
 

@@ -8,6 +8,9 @@ function copyAttributes(old, fresh) {
 		if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
 }
 
+/** What is being typed in it must outlast its subject, such as an agent that finishes. */
+const holdsOpenDialog = (node) => node.matches?.("dialog[open], :has(dialog[open])");
+
 export function morph(old, fresh) {
 	if (old.hasAttribute("data-keep") || old.isEqualNode(fresh)) return;
 	copyAttributes(old, fresh);
@@ -16,7 +19,7 @@ export function morph(old, fresh) {
 	const pairs = [...fresh.childNodes].map((node) => [spare.get(keyOf(node))?.pop(), node]);
 	// An element that moves loses the focus, so text is always made anew around the elements that stay.
 	const staying = new Set(pairs.map(([kept]) => kept));
-	for (const node of [...old.childNodes]) if (!staying.has(node)) node.remove();
+	for (const node of [...old.childNodes]) if (!staying.has(node) && !holdsOpenDialog(node)) node.remove();
 	let next = old.firstChild;
 	for (const [kept, node] of pairs) {
 		if (kept && kept === next) next = next.nextSibling;

@@ -1,5 +1,6 @@
 // The page of what a run's agents were told, said and did.
 import { html } from "hono/html";
+import type { Run } from "../../run/run.ts";
 import type { Transcript } from "../../service/conversations.ts";
 import { shortId } from "../../service/runs.ts";
 import { clip, printable } from "../../workspace/text.ts";
@@ -17,9 +18,9 @@ function section({ name, messages }: Transcript): Html {
 	return html`<section class="conversation"><h2>Conversation of ${name}</h2>${cards}</section>`;
 }
 
-export function conversationPage(id: string, transcripts: Transcript[]): Page {
+export function conversationPage({ sessionId: id, seq }: Run, transcripts: Transcript[]): Page {
 	const title = `The agents of run ${shortId(id)}`;
 	const header = html`<header id="head" class="head"><a class="back" href="${runPage(id)}">← The run</a>
 		<h1>${title}</h1></header>`;
-	return { title, streams: [], main: [header, transcripts.map(section)] };
+	return { title, streams: [`/events/${id}?after=${seq}`], main: [header, transcripts.map(section)] };
 }

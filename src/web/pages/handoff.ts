@@ -31,6 +31,7 @@ export function handOffButtons(id: string, { handOffActions, commitMessage, doub
 	const buttons: Record<HandOff["handOffActions"][number], Content> = {
 		review: action("Have a model review it", `/review/${id}`),
 		accept: action("Accept the doubts", `/accept/${id}`),
+		merge: action("Merge", `/merge/${id}`, {}, doubts.length ? "" : "primary"),
 		comment: [
 			LINE_DIALOG,
 			actionWithNote({

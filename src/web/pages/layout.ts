@@ -12,7 +12,7 @@ export interface Page {
 	bar?: Content;
 }
 
-const STYLES = ["base", "prose", "board", "plan", "pipeline", "handoff"].map(
+const STYLES = ["base", "prose", "board", "plan", "pipeline", "graph", "handoff"].map(
 	(name) => html`<link rel="stylesheet" href="/assets/${name}.css">`,
 );
 

@@ -39,8 +39,8 @@ export function addPages(app: Hono, service: Service): void {
 		return c.html(layout(service, await runPage(service, run, c.req.query("file"))));
 	});
 	app.get("/board/runs/:id/conversation", async (c) => {
-		const { sessionId } = await getRun(service, c.req.param("id"));
+		const run = await getRun(service, c.req.param("id"));
 		const step = Math.max(Number.parseInt(c.req.query("step") ?? "", 10) || 0, 0);
-		return c.html(layout(service, conversationPage(sessionId, await transcriptsOf(service, sessionId, step))));
+		return c.html(layout(service, conversationPage(run, await transcriptsOf(service, run.sessionId, step))));
 	});
 }

@@ -63,13 +63,10 @@ export function dollars({ usd, unpriced }: Pick<Cost, "usd"> & Partial<Cost>): s
 	return unpriced && usd === 0 ? "unpriced" : `$${usd.toFixed(usd < 1 ? 4 : 2)}${unpriced ? "+" : ""}`;
 }
 
-/** A button that posts `body` to the API. */
-export function action(label: string, url: string, body: object = {}, style = ""): Html {
-	const id = `do-${url
-		.split("/")
-		.filter((part) => /^[a-z]+$/.test(part))
-		.at(-1)}`;
-	return html`<form id="${id}" action="${url}" data-body="${JSON.stringify(body)}">
+/** A button that posts `body` to the API. One that a page has several of needs a `name`. */
+export function action(label: string, url: string, body: object = {}, style = "", name?: string): Html {
+	const verb = url.split("/").findLast((part) => /^[a-z]+$/.test(part));
+	return html`<form id="do-${name ?? verb}" action="${url}" data-body="${JSON.stringify(body)}">
 		<button class="${style}">${label}</button></form>`;
 }
 

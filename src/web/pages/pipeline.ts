@@ -51,7 +51,8 @@ function column(name: string, nodes: Html | Html[]): Html {
 	return html`<li id="stage-${name.replace(" ", "-")}"><h3>${name}</h3><div class="nodes">${nodes}</div></li>`;
 }
 
-export function pipeline({ tasks, status, mode, verification, planFile }: Run): Html {
+/** Without `withSteps`, the execution is drawn elsewhere. */
+export function pipeline({ tasks, status, mode, verification, planFile }: Run, withSteps: boolean): Html {
 	const { planning = [], executing = [] } = Object.groupBy(tasks, ({ stage }) =>
 		stage === "execute" ? "executing" : "planning",
 	);
@@ -69,5 +70,5 @@ export function pipeline({ tasks, status, mode, verification, planFile }: Run): 
 	const steps = html`<div class="many">${executing.length > 0 ? executing.map(node) : waiting}</div>`;
 	return html`<ol id="pipeline" class="pipeline card" aria-label="The pipeline">${columns(planning)}${ahead}
 		${mode === "plan" && (verification || status === "running") && column("Gate", gate)}
-		${(executing.length > 0 || status === "executing") && column("Execute", steps)}</ol>`;
+		${withSteps && (executing.length > 0 || status === "executing") && column("Execute", steps)}</ol>`;
 }

@@ -67,6 +67,7 @@ function reviewBar(service: Service, detail: PlanDetail): Html {
 	const canResume = !isInPi && isApproved && run?.checkout && run.actions.includes("resume") && !obstacles.execute;
 
 	const inPi = !obstacles.execute && [
+		!obstacles.worktree && post(detail, "Run in the background", "background"),
 		post(detail, "Run step by step", "run"),
 		post(detail, isApproved ? "Execute" : "Approve and execute", "approve", "primary"),
 	];
@@ -104,9 +105,14 @@ export function planBar(service: Service, detail: PlanDetail): Html {
 
 	if (run && standing === "executing") return executingBar(detail, run);
 	if (run && standing === "waiting") return waitingBar(detail, run);
+	if (run && standing === "done-on-branch" && detail.isMerged)
+		return actionBar("This plan is done, and your branch has the work.", [
+			action("Tick and archive", `/merge/${run.sessionId}`),
+			toHandOff(run),
+		]);
 	if (run && standing === "done-on-branch")
 		return actionBar(
-			html`This plan is done on <code>${branch}</code>. ${run.doubts.length ? "Look at its doubts." : "Merge that."}`,
+			html`This plan is done on <code>${branch}</code>. ${run.doubts.length ? "Look at its doubts." : "Its hand-off merges that."}`,
 			[runButtons(run), toHandOff(run)],
 		);
 	return reviewBar(service, detail);

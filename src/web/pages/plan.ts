@@ -9,6 +9,7 @@ import { type StepCard, stepCard } from "../../service/steps.ts";
 import type { PlanDetail } from "../plans.ts";
 import { checksBox } from "./checks.ts";
 import { filesView, hunksView } from "./diff.ts";
+import { graphView } from "./graph.ts";
 import { itemView } from "./handoff.ts";
 import type { Page } from "./layout.ts";
 import { inlineMarkdown } from "./markdown.ts";
@@ -59,7 +60,7 @@ function aside(detail: PlanDetail, checks: PlanChecks): parts.Html {
 		box("Its run", [
 			run && html`<a href="${runPage(run.sessionId)}">${statusBadge(run.status)} ${ago(run.updatedAt)}</a>`,
 			run?.status === "done" && html`<a href="${runPage(run.sessionId)}">Its hand-off: the report and the diff</a>`,
-			branch && html`The work is on <code>${branch}</code>, so this file keeps its boxes.`,
+			branch && !detail.isMerged && html`The work is on <code>${branch}</code>, so this file keeps its boxes.`,
 		]),
 		isEditable && unclearBox(detail),
 		verdictBox(detail.verdict),
@@ -108,7 +109,7 @@ async function textView(service: Service, detail: PlanDetail, unfolded?: string)
 		asking: isAsking ? { hasAgent: service.session !== undefined } : undefined,
 	});
 
-	return html`<div class="columns"><div>${[
+	return html`${graphView(plan, { steps, agents: run?.agents ?? [] })}<div class="columns"><div>${[
 		standing === "review" && reasonToRevise(detail),
 		approval.kind === "changed" &&
 			!archived && [html`<h2>Changed since you approved it</h2>`, hunksView(approval.diff)],

@@ -64,6 +64,9 @@ function button(run: Run, name: RunAction, planKey: string | undefined): Content
 			return planKey && html`<a class="button ${style}" href="${planPage(planKey)}">Review the step</a>`;
 		case "revise":
 			return planKey && html`<a class="button ${style}" href="${planPage(planKey)}?view=edit">Revise the plan</a>`;
+		case "merge":
+			// The hand-off has it, beside the work.
+			return undefined;
 		case "discard":
 			return action("Discard the run", `/discard/${id}`);
 	}

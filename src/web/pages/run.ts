@@ -12,8 +12,10 @@ import type { Service } from "../../service/service.ts";
 import { verdictIn } from "../../service/verdict.ts";
 import { clip, count } from "../../workspace/text.ts";
 import { planPlaces } from "../plans.ts";
+import { agentsView } from "./agents.ts";
 import { checksBox, runningView } from "./checks.ts";
 import { filesView } from "./diff.ts";
+import { graphView } from "./graph.ts";
 import { handOffButtons, reportView } from "./handoff.ts";
 import type { Page } from "./layout.ts";
 import { inlineMarkdown, markdown } from "./markdown.ts";
@@ -56,6 +58,7 @@ function standingOf(run: Run, review: Review | undefined): parts.Content {
 		return review?.obstacles.worktree ?? "Your checkout stays as it is: the work goes to a branch.";
 	if (actions.includes("resume"))
 		return `Resuming repeats no finished work.${checkout === "own" ? " It goes on in your own checkout." : ""}`;
+	if (execResult?.mergedInto) return html`The work is merged into <code>${execResult.mergedInto}</code>.`;
 	return status === "done" && execResult
 		? html`The work is on <code>${execResult.branch}</code>.`
 		: "This run has ended.";
@@ -95,7 +98,9 @@ export async function runPage(service: Service, run: Run, unfolded?: string): Pr
 	const isHandedOff = status === "done" || handOff?.handOffActions.includes("comment");
 	const download = html`<a class="back" href="/diff/${sessionId}" download="${shortId(sessionId)}.patch">Download the patch</a>`;
 	const title = clip(prompt, TITLE_LENGTH);
+	const graph = plan && graphView(plan, { steps: notes.steps, agents: run.agents });
 	const content = [
+		agentsView(run),
 		run.check && html`<section id="running"><h2>Checking: ${run.check.subject}</h2>${runningView(run.check)}</section>`,
 		handOff && isHandedOff && reportView(handOff),
 		!!handOff?.files?.length &&
@@ -132,7 +137,7 @@ export async function runPage(service: Service, run: Run, unfolded?: string): Pr
 			<p class="meta">${statusBadge(status)}${doubtsBadge(run)}<span>Run ${shortId(sessionId)}</span>
 			${run.model && html`<span>${run.model}</span>`}<span>${dollars(cost)}</span>${ago(run.startedAt)}</p></header>
 			${waiting ? notice("warn", waitingFor(run)) : error && notice("bad", html`<pre>${error}</pre>`)}${rejectNote && notice("plain", `Rejected: ${rejectNote}`)}
-			${(tasks.length > 0 || isWorking(status) || plan) && pipeline(run)}
+			${(tasks.length > 0 || isWorking(status) || plan) && !(graph && run.mode === "execute") && pipeline(run, !graph)}${graph}
 			<div id="columns" class="columns"><div>${content}</div><aside id="aside">${aside}</aside></div>`,
 		bar: await runBar(service, run, place?.key, review, handOff),
 	};
