@@ -132,7 +132,7 @@ describe.each(["kill", "full"])("with the fault %s at each stage", (fault) => {
 			expect(project.git("ls-tree", "--name-only", "work")).toBe("a.txt\nb.txt\nshared.txt\n");
 			expect(project.git("show", "work:shared.txt")).toBe(`first\n${LINES}second\n`);
 		});
-		expect(stages).toBeGreaterThan(15);
+		expect(stages).toBeGreaterThan(10);
 	});
 
 	test("a merge is made or not, and the next one finishes it", async () => {

@@ -103,6 +103,6 @@ describe.skipIf(lacks("tmux"))("in a real terminal", () => {
 			await read(terminal, screen);
 			terminal.press("Enter");
 		}
-		expect(await terminal.shows("Plan complete")).toContain("2 proven");
+		expect(await terminal.shows("Plan complete")).toContain("4 proven");
 	});
 });

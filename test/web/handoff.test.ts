@@ -3,8 +3,11 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { bash, write } from "../../harness/model.ts";
 import { lacks } from "../../harness/programs.ts";
 import { createProject } from "../../harness/project.ts";
-import { FILE, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
+import { done } from "../../harness/steps.ts";
+import { until } from "../../harness/wait.ts";
+import { FILE, held, PLAN, STEP_1, STEP_2 } from "../pi/scene.ts";
 import { execute } from "../ways.ts";
+import { free, inParallel, part } from "../worker/side-by-side.ts";
 import { launchBrowser, openPage, serve } from "./served.ts";
 
 describe.skipIf(lacks("chromium"))("in a browser", () => {
@@ -41,6 +44,32 @@ describe.skipIf(lacks("chromium"))("in a browser", () => {
 		await page.follow("Show its 6001 lines");
 		await page.shows("+5999");
 		expect(page.faults).toEqual([]);
+	});
+
+	it("a run's page draws its graph live, steers one agent and stops another, and merges", async () => {
+		const [claim, never] = [held(done()), held("unsent")];
+		const scripts = { 1: [part(1)[0], claim, done()], 2: [never, ...part(2)] };
+		const run = await inParallel([free, free, { after: [1, 2] }], scripts);
+		await Promise.all([run.asked(1, 2), run.asked(2)]);
+		const page = await openPage(browser, (await serve(run.project)).link);
+		await page.locator("#run-list").getByText("Parts").click();
+		const node = (name: string) => page.locator("#graph").getByRole("link", { name }).waitFor();
+		await Promise.all([node("1. Part 1: thinking"), node("3. Part 3: after 1, 2")]);
+
+		await page.locator("#agent-2").getByRole("button", { name: "Stop" }).click();
+		await node("2. Part 2: needs you");
+		await page.locator("#agent-1").getByRole("button", { name: "Steer" }).click();
+		await page.locator("#tell-1-note").fill("Be brief");
+		await page.press("Send");
+		await until(() => run.events("steered").length);
+		claim.release();
+		await Promise.all([node("1. Part 1: proven"), page.shows("Step 2: you stopped its agent")]);
+		expect(run.requestsOf(1)[2].fresh).toContain("Be brief");
+
+		await page.press("Retry");
+		await page.press("Merge");
+		await page.shows("The plan is ticked, and archived");
+		expect([run.project.read("part-3.txt"), page.faults]).toEqual(["3\n", []]);
 	});
 
 	it("review tries a check, shows it running, and edits it", async () => {

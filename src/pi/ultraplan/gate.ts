@@ -21,7 +21,7 @@ const ACTIONS: Action<Decision>[] = [
 	{ id: "execute", key: "x", label: "Approve & Execute", bar: true },
 	{ id: "approve", key: "a", label: "Approve only", bar: true },
 	{ id: "reject", key: "r", label: "Reject", bar: true },
-	{ id: "background", key: "b", label: "Background", long: "Approve and run in the background", bar: true },
+	{ id: "background", key: "b", label: "Background", bar: true },
 ];
 
 /** Puts the gate to the user and records their decision. It closes by itself if the run is decided elsewhere. */
@@ -37,11 +37,13 @@ export async function decideAtGate(
 	const notes = run.planWarnings.map((warning) => textBlock(warning, "warning", "Note: "));
 	// After the verdict, which is the first block.
 	blocks.splice(1, 0, ...notes, textBlock(describeCost(run.cost), "muted"));
+	// Clients that answer dialogs know the gate by its three options.
+	const isOffered = { execute: mayExecute, background: mayExecute && ctx.mode === "tui", approve: true, reject: true };
 	const page = {
 		title: `Ultraplan ${shortId(id)}: approve this plan?`,
 		facts: [review.title],
 		blocks,
-		actions: ACTIONS.filter((action) => mayExecute || action.id === "approve" || action.id === "reject"),
+		actions: ACTIONS.filter(({ id: action }) => isOffered[action]),
 	};
 
 	const decided = new AbortController();

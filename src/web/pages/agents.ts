@@ -7,7 +7,7 @@ import { action, actionWithNote, type Content, conversationPage, dollars, elapse
 
 function button(id: string, { number, activity }: RunAgent, name: RunAgent["actions"][number]): Html {
 	const body = { step: number };
-	if (name === "stop") return action("Stop", `/stop/${id}`, body, "danger", `stop-${number}`);
+	if (name === "stop") return action("Stop agent", `/stop/${id}`, body, "danger", `stop-${number}`);
 	if (name === "retry") return action("Retry", `/retry/${id}`, body, "", `retry-${number}`);
 
 	const isAnswer = name === "answer";
