@@ -25,15 +25,20 @@ const geometricMean = (values: number[]): number =>
 
 /** In MB: the resident memory of the processes that have `variable` in their environment. */
 function memoryOf(variable: string): number {
-	const sizes = readdirSync("/proc").map((pid) => {
+	// A child that has yet to start its program is its parent's image, and shares that memory.
+	const byImage = new Map<string, number>();
+	for (const pid of readdirSync("/proc")) {
 		try {
-			if (!readFileSync(`/proc/${pid}/environ`, "utf8").includes(variable)) return 0;
-			return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0);
+			const [environment, command, status] = ["environ", "cmdline", "status"].map((name) =>
+				readFileSync(`/proc/${pid}/${name}`, "utf8"),
+			);
+			const size = environment.includes(variable) ? Number(/VmRSS:\s+(\d+)/.exec(status)?.[1] ?? 0) : 0;
+			byImage.set(command + environment, Math.max(size, byImage.get(command + environment) ?? 0));
 		} catch {
-			return 0;
+			// It has ended, or is no process.
 		}
-	});
-	return sizes.reduce((sum, size) => sum + size, 0) / 1024;
+	}
+	return [...byImage.values()].reduce((sum, size) => sum + size, 0) / 1024;
 }
 
 /** Each step's agent thinks for its `seconds`, writes its file and reports. */

@@ -32,11 +32,17 @@ export function planText({ text, steps, verification }: Plan): string {
 	);
 }
 
+/** A run compares its steps with the file's after every reply. */
+const known = new WeakMap<Step, string>();
+
 /** What a step asks for, wherever it stands in the list. */
-export function stepTerms({ body, lines }: Step): string {
+export function stepTerms(step: Step): string {
+	const { body, lines } = step;
 	const [first] = lines;
 	const marker = { from: 0, to: first.from - first.start, insert: "" };
-	return tidy(applySplices(body, [marker, ...bookkeeping(lines, first.start)]));
+	const terms = known.get(step) ?? tidy(applySplices(body, [marker, ...bookkeeping(lines, first.start)]));
+	known.set(step, terms);
+	return terms;
 }
 
 /** The work that a plan asks for: its steps, their checks and the verification. */

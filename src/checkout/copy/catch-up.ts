@@ -7,7 +7,7 @@ import { type Change, readChanges } from "../changes.ts";
 import { foldersAbove, idIn, look } from "../entries.ts";
 import { mergeTrees } from "../merge-trees.ts";
 import type { CaughtUp } from "../outcomes.ts";
-import { indexInfo, SET_ENTRIES } from "../repository.ts";
+import { indexInfo, LIST_DIRTY, readDirty, SET_ENTRIES } from "../repository.ts";
 import { identityIn } from "../write-commit.ts";
 import { stagePaths } from "./hooks.ts";
 import type { AgentsWork } from "./leftovers.ts";
@@ -24,8 +24,22 @@ const MARKER = new RegExp(`^(<{7,} ${YOURS}|>{7,} ${LANDED})\\b`, "m");
 const MAX_FILES = 100;
 const MAX_DETAIL = 4000;
 
+/** A merge asks three times what has landed. */
+let latest: { range: string; changes: Change[] } | undefined;
+
 async function changesBetween(copy: ProjectCopy, from: string, to: string): Promise<Change[]> {
-	return readChanges(await copy.git(["diff-tree", "-r", "-z", from, to]));
+	const range = `${from}..${to}`;
+	if (latest?.range === range) return latest.changes;
+	const changes = readChanges(await copy.git(["diff-tree", "-r", "-z", from, to]));
+	latest = { range, changes };
+	return changes;
+}
+
+/** Whether a path is on both sides, or is a file on one and a folder on the other. */
+function touchEachOther(ours: string[], theirs: string[]): boolean {
+	const isUnder = (names: string[], others: Set<string>): boolean =>
+		names.some((name) => [name, ...foldersAbove(name)].some((each) => others.has(each)));
+	return isUnder(ours, new Set(theirs)) || isUnder(theirs, new Set(ours));
 }
 
 /** The files of an earlier conflict that still have its markers. */
@@ -41,10 +55,15 @@ async function planMerge(tree: Worktree, work: AgentsWork, tip: string): Promise
 	const { copy, record } = tree;
 	const base = record.state.tip;
 	await returnToTip(tree);
-	const sorted = await sortChanges(tree, work);
+	const [dirty, landed] = await Promise.all([copy.git(LIST_DIRTY).then(readDirty), changesBetween(copy, base, tip)]);
+	const theirs = landed.map((change) => change.path);
+	const unmerged = { base, tip, from: base, tree: tip, conflicts: [], detail: "" };
+	if (!touchEachOther(dirty, theirs)) return unmerged;
+
+	const sorted = await sortChanges(tree, work, dirty);
 	const isFile = (name: string): boolean => !look(path.join(copy.top, name))?.isDirectory();
 	const own = [...sorted.work, ...sorted.withSecrets, ...sorted.withheld.filter(isFile)];
-	if (!own.length) return { base, tip, from: base, tree: tip, conflicts: [], detail: "" };
+	if (!own.length) return unmerged;
 
 	const leftovers = sorted.leftovers.map((name): [string, string?] => [name, sorted.committed.get(name)]);
 	if (leftovers.length) await copy.git(SET_ENTRIES, { input: indexInfo(copy.project, leftovers) });

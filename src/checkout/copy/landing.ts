@@ -48,12 +48,12 @@ export async function findUnsaved({ copy, record }: Worktree, work: AgentsWork):
 	return unsaved.filter((_name, index) => !isLanded[index]);
 }
 
-/** Writes all that is on the branch or, with `work`, in the copy, as one patch for `git apply`. */
-export async function savePatch(tree: Worktree, work?: AgentsWork): Promise<void> {
+/** Writes all that the commit `tip` has or, with `work`, the copy, as one patch for `git apply`. */
+export async function savePatch(tree: Worktree, tip: string, work?: AgentsWork): Promise<void> {
 	const { copy, record } = tree;
 	if (work) await stage(tree, work);
 	const { base } = record.state;
-	const compared = work ? ["diff-index", "--cached", base] : ["diff-tree", base, await tree.findTip()];
+	const compared = work ? ["diff-index", "--cached", base] : ["diff-tree", base, tip];
 	writePrivate(patchFile(tree), await copy.gitBytes([...compared, "--patch", "--binary", "--find-renames"]));
 }
 

@@ -161,8 +161,9 @@ export class PrivateCopy implements Checkout {
 
 	async land(title: string, pattern?: string): Promise<Refusal | "behind" | undefined> {
 		const { signal } = this.#options;
+		const before = this.commit;
 		const refusal = await land(this.tree, { work: this.#work, title, pattern, place: this.place, signal });
-		if (!refusal) await this.#savePatch();
+		if (!refusal) await this.#savePatch(this.commit === before ? await this.tree.findTip() : this.commit);
 		return refusal;
 	}
 
@@ -179,7 +180,7 @@ export class PrivateCopy implements Checkout {
 
 	/** Brings the patch up to date with all the work so far, committed or not. */
 	publish(): Promise<void> {
-		return this.#savePatch(this.#work);
+		return this.#savePatch(this.commit, this.#work);
 	}
 
 	findUnsaved(): Promise<string[]> {
@@ -253,9 +254,9 @@ export class PrivateCopy implements Checkout {
 			await this.tree.claim((name) => [name, ...foldersAbove(name)].some((each) => added.includes(each)));
 	}
 
-	async #savePatch(work?: AgentsWork): Promise<void> {
-		await savePatch(this.tree, work);
-		await this.#options.onCommit(await this.tree.findTip());
+	async #savePatch(tip: string, work?: AgentsWork): Promise<void> {
+		await savePatch(this.tree, tip, work);
+		await this.#options.onCommit(tip);
 	}
 
 	/** What is carried here is no work of this copy's, and does not replace any. */
