@@ -14,7 +14,16 @@ import { Checker } from "./checker.ts";
 import type { Doubt } from "./doubts/doubt.ts";
 import type { Evidence } from "./doubts/evidence.ts";
 import { doubtsOnPlan, doubtsOnStep } from "./doubts/find.ts";
-import { changesOf, checksOf, type Execution, finalChecks, recordOf, stepOf, unsettledWork } from "./execution.ts";
+import {
+	changesOf,
+	checksOf,
+	type Execution,
+	finalChecks,
+	messageFor,
+	recordOf,
+	stepOf,
+	unsettledWork,
+} from "./execution.ts";
 import type { CheckName, Wait } from "./execution-events.ts";
 import { thinOutSnapshots } from "./expiry.ts";
 import type { Lease } from "./lease.ts";
@@ -193,7 +202,7 @@ export class Engine {
 	async #land(steps: string[]): Promise<void> {
 		const { execution } = this;
 		const titles = steps.flatMap((id) => stepOf(execution, id)?.title ?? []).join("\n\n");
-		const refusal = await this.checkout.land(titles || titleOfRest(execution), execution.commitMessage);
+		const refusal = await this.checkout.land(titles || titleOfRest(execution), messageFor(execution));
 		if (refusal === "behind") return this.#catchUp();
 		if (refusal) return this.lease.report({ type: "commit-refused", ...refusal });
 		if (!execution.lane) return this.lease.report({ type: "landed" });

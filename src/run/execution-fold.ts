@@ -13,7 +13,16 @@ import {
 	onWaived,
 	setState,
 } from "./evidence-fold.ts";
-import { change, changesOf, type Execution, isAttended, planOf, stepsToReview, unsettledWork } from "./execution.ts";
+import {
+	change,
+	changesOf,
+	type Execution,
+	isAttended,
+	messageFor,
+	planOf,
+	stepsToReview,
+	unsettledWork,
+} from "./execution.ts";
 import {
 	acceptDoubts,
 	failVerification,
@@ -66,8 +75,7 @@ function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised
 
 function onLanded(execution: Execution, { leftBehind }: Event<"landed">): void {
 	if (execution.verification.stage === "passed") execution.verification.stage = "landed";
-	// A message that is not a pattern was for that commit alone.
-	if (!execution.commitMessage?.includes(TITLE)) execution.commitMessage = undefined;
+	if (messageFor(execution)?.includes(TITLE) === false) execution.commitMessage = undefined;
 	execution.merged = undefined;
 	if (leftBehind) execution.leftBehind.push(leftBehind);
 	settleAll(execution);
@@ -139,6 +147,7 @@ export function applyToExecution(whole: Execution, event: ExecutionEvent & { at:
 			break;
 		case "reworded":
 			execution.commitMessage = event.message;
+			execution.rewordedIn = execution.waitingStep;
 			break;
 		case "reinstated":
 			onReinstated(execution, event);

@@ -1,6 +1,7 @@
 // The state of an execution. `execution-fold.ts` changes it, and `next.ts` says what follows from it.
 import { type Change, joinChanges } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
+import { TITLE } from "../checkout/commit-message.ts";
 import type { LeftBehind, Output } from "../checkout/outcomes.ts";
 import { type Plan, parsePlan, type Step } from "../plan/parse.ts";
 import type { Problem } from "../workspace/settings.ts";
@@ -74,6 +75,8 @@ export interface Execution extends Omit<Progress, keyof WithLanes>, WithLanes, O
 	rounds: Round[];
 	/** How the commits of a private copy are worded, once a person has said. `{title}` stands for the usual message. */
 	commitMessage?: string;
+	/** The lane whose commit that was said about. */
+	rewordedIn?: string;
 	review?: { stage: "due" | "answering" | "done"; findings: ReviewFinding[]; answer?: string; error?: string };
 	verification: {
 		stage: "due" | "failed" | "passed" | "landed";
@@ -270,4 +273,9 @@ export function standsInTheWay(execution: Execution, checks: CheckName[]): boole
 /** For the fold alone. */
 export function change(execution: Execution, id: string, fields: Partial<StepRecord>): void {
 	execution.steps[id] = { ...recordOf(execution, id), ...fields };
+}
+
+/** A wording with no `{title}` in it is for one commit alone. */
+export function messageFor({ commitMessage, rewordedIn, lane }: Execution): string | undefined {
+	return commitMessage?.includes(TITLE) || rewordedIn === lane ? commitMessage : undefined;
 }

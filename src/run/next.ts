@@ -39,6 +39,9 @@ export function nextAction(execution: Execution, status: Status): Action {
 	const unsettled = unsettledWork(execution).flatMap(({ steps }) => steps);
 	if (status === "done" || status === "rejected") return IDLE;
 
+	const wasDropped = execution.lane !== undefined && !execution.revision.ids.includes(execution.lane);
+	if (wasDropped && !unsettled.length) return { kind: "finish" };
+
 	// Claims are settled at once, even while the agent goes on, and after a stop in Pi.
 	const [claim] = claims;
 	const isCutShort = pause?.kind === "interrupted" || pause?.kind === "halted";
@@ -61,7 +64,7 @@ export function nextAction(execution: Execution, status: Status): Action {
 
 function inOwnLane(execution: Execution, step: string): Action {
 	const { state, blocked } = recordOf(execution, step);
-	if (state === "done" || blocked?.by === "person" || !execution.revision.ids.includes(step)) return { kind: "finish" };
+	if (state === "done" || blocked?.by === "person") return { kind: "finish" };
 	return blocked ? wait({ kind: "blocked", step }) : promptUnlessHeld(execution, step);
 }
 

@@ -13,7 +13,7 @@ import { readySteps } from "./readiness.ts";
 const HOLDS_ALL: Wait["kind"][] = ["replan", "strayed", "commit-message"];
 
 /** Whether its copy has work that is not on the branch, or an agent that may make some. */
-export function holdsCopy(lane: Execution): boolean {
+function holdsCopy(lane: Execution): boolean {
 	if (lane.copy === undefined) return false;
 	const isLeft = stepOf(lane, lane.lane) !== undefined && recordOf(lane, lane.lane ?? "").state !== "done";
 	return isLeft || lane.isAgentWorking || lane.unfinished.length > 0 || unsettledWork(lane).length > 0;
@@ -82,8 +82,13 @@ export function waitOfSteps(execution: Execution): { step?: string; wait: Wait }
 	return first ?? (isLeft ? { wait: waitForOtherSteps(execution) } : undefined);
 }
 
+/** The lane that works in a copy. The execution's own has the first, if no step's does. */
+export function laneIn(execution: Execution, copy: number): Execution | undefined {
+	return begunLanes(execution).find((lane) => lane.copy === copy) ?? (copy ? undefined : execution);
+}
+
 /** All that agents have changed in a copy, with what has landed. */
 export function changesIn(execution: Execution, copy: number): Change[] {
-	const holder = begunLanes(execution).find((lane) => lane.copy === copy);
-	return holder || !copy ? allChanges(holder ?? execution) : changesOf(execution.finished);
+	const lane = laneIn(execution, copy);
+	return lane ? allChanges(lane) : changesOf(execution.finished);
 }

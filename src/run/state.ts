@@ -85,6 +85,9 @@ export function allows(state: RunState, event: Proposal): boolean {
 			return event.attempt === attempt + 1 && isExecution && status !== "done";
 		case "answered":
 			return status === "needs_input" || event.step !== undefined;
+		case "steered":
+		case "halted":
+			return execution !== undefined && recordOf(execution, event.step).state !== "done";
 		case "commented":
 		case "review-asked":
 			return status === "done" || (status === "needs_input" && execution !== undefined && isAllDone(execution));

@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { copiesIn, folderOfCopy } from "../checkout/copy/folders.ts";
 import { findUnsaved } from "../checkout/copy/landing.ts";
+import { withoutCarried } from "../checkout/copy/left-behind.ts";
 import { agentsWork } from "../checkout/copy/leftovers.ts";
-import { withoutCarried } from "../checkout/copy/run-copies.ts";
 import { abandonedCopies } from "../checkout/copy/scratch-copy.ts";
 import { Worktree } from "../checkout/copy/worktree.ts";
 import { look } from "../checkout/entries.ts";
@@ -52,7 +52,7 @@ async function worktreeOf({ workspace }: Service, log: RunLog, number: number): 
 		const work = agentsWork(planOf(execution), changesIn(execution, number), tree.copy.project.top, workspace.root);
 		if (tree.isThere) await tree.reopen();
 		const found = tree.isThere ? await findUnsaved(tree, work) : [];
-		const unsaved = number && log.status === "done" ? withoutCarried(found, execution.leftBehind) : found;
+		const unsaved = number && log.status === "done" ? withoutCarried(tree.copy, found, execution.leftBehind) : found;
 		const keptBecause = unsaved.length
 			? `it has work that is on no branch: ${listSome(unsaved)}. Delete ${item.path} once you have what you need`
 			: undefined;

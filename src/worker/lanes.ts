@@ -8,7 +8,7 @@ import { type Execution, planOf, recordOf } from "../run/execution.ts";
 import type { Job } from "../run/job.ts";
 import { leaseForLane } from "../run/lease.ts";
 import { executionOf, PlanSync } from "../run/plan-sync.ts";
-import { isChosen } from "../run/readiness.ts";
+import { isChosen, readySteps } from "../run/readiness.ts";
 import { copyFor, stepsToStart } from "../run/schedule.ts";
 import { driveAgents } from "./agents.ts";
 
@@ -26,11 +26,13 @@ function widthOf(execution: Execution): number {
 	return Math.min(execution.jobs ?? 1, Math.max(...widths));
 }
 
-/** Whether a person has stopped the agent, or has ticked or blocked its step. */
-function isCalledOff(lane: Execution): boolean {
-	const { proof, blocked } = recordOf(lane, lane.lane ?? "");
+/** Whether a person has stopped the agent, has ticked or blocked its step, or has dropped it or made it need more. */
+function isCalledOff(lane: Execution, ready: string[]): boolean {
+	const step = lane.lane ?? "";
+	const { state, proof, blocked } = recordOf(lane, step);
 	const isSetByHand = proof === "hand" || blocked?.by === "person";
-	return lane.pause?.kind === "halted" || (isSetByHand && lane.isAgentWorking);
+	const isOutOfTurn = state === "open" && !ready.includes(step);
+	return lane.pause?.kind === "halted" || ((isSetByHand || isOutOfTurn) && lane.isAgentWorking);
 }
 
 async function runLane(options: LaneOptions, step: string, copy: number, calledOff: AbortSignal): Promise<void> {
@@ -73,7 +75,8 @@ export async function runLanes(options: LaneOptions): Promise<void> {
 
 	async function look(): Promise<void> {
 		await planSync.sync();
-		for (const [step, controller] of running) if (isCalledOff(executionOf(log, step))) controller.abort();
+		const ready = readySteps(executionOf(log));
+		for (const [step, controller] of running) if (isCalledOff(executionOf(log, step), ready)) controller.abort();
 		for (const step of failures.length ? [] : stepsToStart(executionOf(log), [...running.keys()])) await start(step);
 	}
 

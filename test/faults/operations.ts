@@ -18,7 +18,13 @@ export function openCopies({ workspace }) {
 	const nothing = async () => {};
 	return RunCopies.open({
 		...{ workspace, plan: parsePlan(""), folder: path.join(workspace.root, "..", "run"), branch: "work" },
-		...{ shell: { program: "bash" }, signal: new AbortController().signal, changes: () => [], leftBehind: () => [] },
+		...{
+			shell: { program: "bash" },
+			signal: new AbortController().signal,
+			changes: () => [],
+			unfinished: () => [],
+			leftBehind: () => [],
+		},
 		...{ onProgress: nothing, onOutput: nothing },
 	});
 }

@@ -1,5 +1,5 @@
 // Which steps run when, and what holds for all agents together.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { commandsIn } from "../../harness/cli.ts";
@@ -119,6 +119,19 @@ test("while the others work, one agent is answered, one steered, and one stopped
 	slow.release();
 	expect([(await answering).code, (await retrying).code]).toEqual([0, 0]);
 	expect(await run.read("part-2.txt")).toBe("2\nmore\n");
+});
+
+test("the half-done work of steps that are dropped from the plan is kept, and none of it lands", async () => {
+	const half = (number) => [bash(`echo half > half-${number}.txt`), report("blocked", "No key.")];
+	const run = await inParallel([free, free, free], { 1: half(1), 2: half(2) });
+	await run.halted();
+	run.project.write({ [FILE]: run.project.read(FILE).replace(/1\. \[ \].*(?=3\. \[ \])/s, "") });
+
+	const { status, execResult } = await run.json("resume", run.id, "--yes");
+	expect([status, await run.commits()]).toEqual(["done", ["Part 3"]]);
+	const [, patches, copy] = /a patch in (\S+)\. .*lacks half-2.txt, so (\S+) is kept/.exec(execResult.note);
+	expect(readFileSync(path.join(patches, readdirSync(patches)[0]), "utf8")).toContain("+++ b/half-1.txt");
+	expect(readFileSync(path.join(copy, "half-2.txt"), "utf8")).toBe("half\n");
 });
 
 test("an agent can claim, block and change files for no step but its own", async () => {

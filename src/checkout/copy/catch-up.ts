@@ -89,16 +89,20 @@ function removeFile({ top }: ProjectCopy, name: string): void {
 	}
 }
 
-/** Writes only the files that the merge changes, so leftovers and builds elsewhere stay as they are. */
-export async function finishMerge({ copy, record, ref }: Worktree): Promise<void> {
-	const { merging } = record.state;
-	if (!merging || record.state.tip === merging.tip) return;
-
-	const changes = await changesBetween(copy, merging.from, merging.tree);
+/** Writes only the files that differ between two trees, so leftovers and builds elsewhere stay. Gives their entries. */
+export async function writeDifference(copy: ProjectCopy, from: string, tree: string): Promise<[string, string?][]> {
+	const changes = await changesBetween(copy, from, tree);
 	const entries = changes.map(({ path: name, to }): [string, string?] => [name, to]);
 	for (const [name, entry] of entries) if (!entry) removeFile(copy, name);
 	await copy.git(SET_ENTRIES, { input: indexInfo(copy.project, entries) });
 	await copy.checkOutPaths(joinNul(entries.flatMap(([name, entry]) => (entry ? name : []))));
+	return entries;
+}
+
+export async function finishMerge({ copy, record, ref }: Worktree): Promise<void> {
+	const { merging } = record.state;
+	if (!merging || record.state.tip === merging.tip) return;
+	const entries = await writeDifference(copy, merging.from, merging.tree);
 
 	// A submodule that stayed behind must not look like a change that takes it back.
 	const stale: string[] = [];

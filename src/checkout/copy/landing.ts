@@ -8,7 +8,7 @@ import type { Place } from "../check.ts";
 import { asConventional, inProjectStyle, TITLE } from "../commit-message.ts";
 import type { LeftOut, Refusal } from "../outcomes.ts";
 import { moveRef, writeCommit } from "../write-commit.ts";
-import { findMarkers } from "./catch-up.ts";
+import { findMarkers, writeDifference } from "./catch-up.ts";
 import { commitWithHooks, hasHooks, lastCommit } from "./hooks.ts";
 import { type AgentsWork, Leftovers } from "./leftovers.ts";
 import { returnToTip } from "./return-to-tip.ts";
@@ -55,6 +55,19 @@ export async function savePatch(tree: Worktree, tip: string, work?: AgentsWork):
 	const { base } = record.state;
 	const compared = work ? ["diff-index", "--cached", base] : ["diff-tree", base, tip];
 	writePrivate(patchFile(tree), await copy.gitBytes([...compared, "--patch", "--binary", "--find-renames"]));
+}
+
+/** The folder of the patches that `setWorkAside` has written. */
+export const setAsideFolder = ({ copy }: Worktree): string => path.join(copy.runFolder, "dropped");
+
+/** Takes the work that is not committed out of the copy, and keeps it as a patch. */
+export async function setWorkAside(tree: Worktree, work: AgentsWork): Promise<void> {
+	const { copy, record } = tree;
+	if (!(await stage(tree, work)).length) return;
+	const staged = (await copy.git(["write-tree"])).trim();
+	const patch = await copy.gitBytes(["diff-tree", "--patch", "--binary", record.state.tip, staged]);
+	writePrivate(path.join(setAsideFolder(tree), `${staged.slice(0, 8)}.patch`), patch);
+	await writeDifference(copy, staged, record.state.tip);
 }
 
 export interface Landing {

@@ -10,23 +10,22 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { blobsOf, type Change } from "../changes.ts";
 import type { Place } from "../check.ts";
 import type { Checkout } from "../checkout.ts";
-import { foldersAbove, look } from "../entries.ts";
+import { foldersAbove } from "../entries.ts";
 import { forgetSecretFiles } from "../masking.ts";
 import type { CaughtUp, LeftBehind, LeftOut, Refusal, Stray } from "../outcomes.ts";
 import type { Shell } from "../shell.ts";
 import { Recorder } from "../snapshots/recorder.ts";
 import { Snapshots } from "../snapshots/store.ts";
 import { targetsOf } from "../snapshots/targets.ts";
-import { bringBelongings, repointEnvironment } from "./belongings.ts";
+import { bringBelongings } from "./belongings.ts";
 import { catchUp, finishMerge } from "./catch-up.ts";
 import type { SandboxKind } from "./confinement.ts";
 import { CopyShell } from "./copy-shell.ts";
 import { passPushHook } from "./hooks.ts";
 import { describeLacks } from "./lacks.ts";
-import { findLeftOut, findUnsaved, land, savePatch } from "./landing.ts";
-import { copyNewer, findLeftBehind } from "./left-behind.ts";
+import { findLeftOut, findUnsaved, land, savePatch, setWorkAside } from "./landing.ts";
+import { carryHere, findLeftBehind } from "./left-behind.ts";
 import { type AgentsWork, agentsWork, Leftovers } from "./leftovers.ts";
-import { ProjectCopy } from "./project-copy.ts";
 import { watchCheckout } from "./reach.ts";
 import type { Original } from "./scratch-copy.ts";
 import { setUp } from "./set-up.ts";
@@ -41,6 +40,8 @@ export interface PrivateCopyOptions {
 	signal: AbortSignal;
 	/** All that the agents have changed so far, in the copy with this number. */
 	changes(copy: number): Change[];
+	/** The part of that which is for a step that has yet to land. */
+	unfinished(copy: number): Change[];
 	leftBehind(): LeftBehind[];
 	onProgress(detail: string): Promise<void>;
 	/** Called when the patch has been brought up to date. */
@@ -156,7 +157,8 @@ export class PrivateCopy implements Checkout {
 			await this.recorder?.snapshots.keep(blobsOf(outcome.changes));
 			await report(outcome);
 		});
-		this.#carryHere();
+		const { leftBehind, unfinished } = this.#options;
+		carryHere(this.tree, leftBehind(), unfinished(this.tree.number), this.#shell.sandbox);
 	}
 
 	async land(title: string, pattern?: string): Promise<Refusal | "behind" | undefined> {
@@ -181,6 +183,10 @@ export class PrivateCopy implements Checkout {
 	/** Brings the patch up to date with all the work so far, committed or not. */
 	publish(): Promise<void> {
 		return this.#savePatch(this.commit, this.#work);
+	}
+
+	setWorkAside(): Promise<void> {
+		return setWorkAside(this.tree, this.#work);
 	}
 
 	findUnsaved(): Promise<string[]> {
@@ -257,27 +263,6 @@ export class PrivateCopy implements Checkout {
 	async #savePatch(tip: string, work?: AgentsWork): Promise<void> {
 		await savePatch(this.tree, tip, work);
 		await this.#options.onCommit(tip);
-	}
-
-	/** What is carried here is no work of this copy's, and does not replace any. */
-	#carryHere(): void {
-		const { copy, record, number } = this.tree;
-		const all = this.#options.leftBehind();
-		const fresh = all.slice(record.state.carried).filter((each) => each.copy !== number);
-		if (!fresh.length) return;
-
-		record.beginSpan();
-		for (const { copy: other, paths } of fresh) {
-			const { top } = new ProjectCopy(copy.project, copy.runFolder, other);
-			for (const name of paths) {
-				const target = path.join(this.top, name);
-				copyNewer(path.join(top, name), target);
-				if (this.#shell.sandbox === "none" && look(path.join(target, "pyvenv.cfg")))
-					repointEnvironment(target, top, this.top);
-			}
-		}
-		record.endSpan();
-		record.note({ carried: all.length });
 	}
 
 	/** Read from git, since the file may hold an edit that a killed agent left. */

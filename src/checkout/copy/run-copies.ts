@@ -5,13 +5,13 @@ import pLimit from "p-limit";
 import type { Plan } from "../../plan/parse.ts";
 import { realPath } from "../../workspace/paths.ts";
 import { listSome } from "../../workspace/text.ts";
-import { foldersAbove } from "../entries.ts";
-import type { LeftBehind, Output } from "../outcomes.ts";
+import type { Output } from "../outcomes.ts";
 import { openPullRequest, remoteFor } from "../pull-request.ts";
 import { uncommittedFiles } from "../uncommitted.ts";
 import { sandboxKind } from "./confinement.ts";
 import { copiesIn } from "./folders.ts";
-import { patchFile } from "./landing.ts";
+import { patchFile, setAsideFolder } from "./landing.ts";
+import { withoutCarried } from "./left-behind.ts";
 import { PrivateCopy, type PrivateCopyOptions } from "./private-copy.ts";
 import { Worktree } from "./worktree.ts";
 
@@ -92,6 +92,9 @@ export class RunCopies {
 		const rewritten = changes.flatMap(({ path: name, from }) => (from && !needed.includes(name) ? name : []));
 		if (rewritten.length) notes.push(`Checks or the set-up changed ${listSome(rewritten)}, and that is not committed.`);
 
+		const setAside = setAsideFolder(first.tree);
+		if (existsSync(setAside)) notes.push(`What was begun for a dropped step is a patch in ${setAside}.`);
+
 		const unsaved = [...new Set([...needed, ...(await first.findUnsaved())])];
 		if (unsaved.length) {
 			notes.push(`The branch lacks ${listSome(unsaved)}, so the worktree is kept.`);
@@ -136,17 +139,11 @@ export class RunCopies {
 			.filter(Boolean)
 			.map(async (number) => {
 				const copy = await this.get(number);
-				const unsaved = withoutCarried(await copy.findUnsaved(), this.#options.leftBehind());
+				const unsaved = withoutCarried(copy.tree.copy, await copy.findUnsaved(), this.#options.leftBehind());
 				if (unsaved.length) return `The branch lacks ${listSome(unsaved)}, so ${copy.top} is kept.`;
 				await copy.tree.remove();
 				return "";
 			});
 		return Promise.all(notes);
 	}
-}
-
-/** What was left behind has been carried to the first copy, so no other need stay for it. */
-export function withoutCarried(names: string[], leftBehind: LeftBehind[]): string[] {
-	const carried = new Set(leftBehind.flatMap(({ paths }) => paths));
-	return names.filter((name) => ![name, ...foldersAbove(name)].some((each) => carried.has(each)));
 }
