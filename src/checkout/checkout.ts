@@ -4,6 +4,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import type { Change } from "./changes.ts";
 import type { Place } from "./check.ts";
 import type { Original } from "./copy/scratch-copy.ts";
+import type { Server } from "./copy/servers.ts";
 import type { CaughtUp, LeftBehind, LeftOut, Refusal, Stray } from "./outcomes.ts";
 import type { Shell } from "./shell.ts";
 import { Recorder } from "./snapshots/recorder.ts";
@@ -28,6 +29,8 @@ export interface Checkout {
 	/** What the user's checkout has and this one lacks, for a check that has failed with `output`. */
 	describeLacks(output: string): Promise<string | undefined>;
 	findLeftOut(): Promise<LeftOut>;
+	/** Those that the agent of a private copy has left running. */
+	findServers(): Server[];
 	/** If the checkout has its own copy of the plan and the agent changed it: gives that text, and restores the copy. */
 	takePlanEdit(): Promise<string | undefined>;
 	/** The commit of the run's branch that a private copy is at. */
@@ -56,6 +59,7 @@ export async function ownCheckout(workspace: Workspace, shell: Shell, runFolder:
 		describeLacks: async () => undefined,
 		takePlanEdit: async () => undefined,
 		land: async () => undefined,
+		findServers: () => [],
 		catchUp: async () => {},
 		passOn: async () => undefined,
 	};

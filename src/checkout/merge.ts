@@ -69,7 +69,8 @@ async function requireNoOverlap(top: string, { head, tree }: Merge): Promise<voi
 		(isNew && look(path.join(top, name))?.isDirectory() === false);
 	const overlap = changes.flatMap(({ path: name, from }) => (isInTheWay(name, !from) ? name : []));
 	if (!overlap.length) return;
-	const advice = "Commit it, stash it (`git stash --include-untracked`) or move it away, and merge again.";
+	const advice =
+		"Commit it, move it away or stash it (`git stash push --include-untracked -- <those files>`), and merge again.";
 	throw refused(`You have uncommitted work in ${listSome(overlap, 10)}, which the run changes too. ${advice}`);
 }
 
@@ -99,7 +100,7 @@ export async function planMerge({ top, gitDir }: Repository, branch: string, las
 		: await mergeTrees((args, options) => git(top, args, options), head, tip);
 	if (conflicts.length)
 		throw refused(
-			`The run's work conflicts with ${into} in ${listSome(conflicts, 10)}. ${byHand}, settle the conflicts and commit. Then merge again here, to tick and archive the plan.`,
+			`The run's work conflicts with ${into} in ${listSome([...new Set(conflicts.flat())], 10)}. ${byHand}, settle the conflicts and commit. Then merge again here, to tick and archive the plan.`,
 		);
 
 	const planned: Merge = { ...merge, tree, kind: isFastForward ? "fast-forward" : "commit" };

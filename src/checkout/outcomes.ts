@@ -15,7 +15,8 @@ export const caughtUp = {
 	/** Those that the copy's work has changed too, and what that work now does to them. */
 	merged: arr(str()),
 	changes: arr(changeSchema),
-	conflicts: arr(str()),
+	/** The paths of each conflict. */
+	conflicts: arr(arr(str())),
 	/** What git said about them. Absent for earlier conflicts that have not been settled. */
 	detail: opt(str()),
 };

@@ -76,7 +76,7 @@ async function follow(service: Service, id: string): Promise<Run> {
 	let shown = "";
 	try {
 		return await settled(service, id, (update) => {
-			if (update.type !== "progress" || update.detail === shown) return;
+			if (update.type !== "progress" || update.detail === shown || update.detail === "executing") return;
 			shown = update.detail;
 			live.print(`  ${shown}`);
 		});

@@ -6,7 +6,7 @@ import type { StepProgress } from "../run/run.ts";
 import { waiveAndResume } from "../service/checks.ts";
 import { chooseSteps } from "../service/choice.ts";
 import { executePlan, executeRun, isApprovedFor, resumeRun, targetOfRun } from "../service/execute.ts";
-import { describeFindings, describeNeeds, describeOrder, describeVerdict } from "../service/report.ts";
+import { describeFindings, describeNeeds, describeOrder, describeVerdict, dueSteps } from "../service/report.ts";
 import { type Review, reviewPlan } from "../service/review.ts";
 import { openRun } from "../service/runs.ts";
 import { type Service, serviceOfRun } from "../service/service.ts";
@@ -30,7 +30,7 @@ interface ExecuteFlags extends ApprovalFlags {
 /** With `chosen`, only those steps are to run now. */
 function describeReview(review: Review, chosen?: number[]): string {
 	const { name, approval, steps, checks, verdict, plan } = review;
-	const order = describeOrder(plan);
+	const order = describeOrder(plan, dueSteps(steps, chosen));
 	const heading = (step: StepProgress): string => {
 		const remarks = [describeNeeds(plan, step), chosen && !chosen.includes(step.number) && "not now"].filter(Boolean);
 		return `  ${step.number}. ${step.title}${remarks.length ? ` (${remarks.join("; ")})` : ""}`;

@@ -36,7 +36,7 @@ export function afterFields({ lines }: Step): AfterField[] {
 	for (const line of lines.slice(1)) {
 		const field = checkbox(line) ? undefined : readField(line);
 		if (field?.name === "before") followsBefore = true;
-		if (field?.name !== "after") continue;
+		if (!field || (field.name !== "after" && !(field.name === "depends on" && readReferences(field.value)))) continue;
 
 		const under = field.value ? [] : linesUnder(lines, line);
 		const value = field.value || under.map(wording).join(", ");
@@ -89,7 +89,10 @@ function describeCircle(circle: number[]): string {
 /** Sets each step's `after`. */
 export function readOrder(steps: Step[]): Order {
 	const fields = steps.map(afterFields);
-	const isGiven = fields.some((own) => own.some(({ references }) => references));
+	// `Depends on:` counts only beside `After:`, so that a plan which was written for one agent still runs so.
+	const givesOrder = ({ lines, references }: AfterField): boolean =>
+		!!references && readField(lines[0])?.name === "after";
+	const isGiven = fields.some((own) => own.some(givesOrder));
 	const resolve = isGiven ? resolverFor(steps) : () => [];
 	const problems: string[] = [];
 	const unread: number[] = [];

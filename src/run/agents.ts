@@ -44,6 +44,7 @@ export function agentsOf({ status, state: { execution } }: RunSnapshot): RunAgen
 		const doing: Doing = wait
 			? { state: "waiting", activity: describeReason(execution, wait) }
 			: doingIn(lane, step.id);
+		if (lane.notices.some(({ kind }) => kind === "steered")) doing.activity = `(has yet to hear you) ${doing.activity}`;
 		const whileOpen: RunAgent["actions"] = state === "open" ? ["steer", "stop"] : [];
 		const first = execution.output?.worktree;
 		return [

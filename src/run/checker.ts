@@ -95,7 +95,7 @@ export class Checker {
 
 			const run = () => this.#runUnlessSteppedIn({ ...subject, command }, interventions, signal);
 			// Before its step a check is meant to fail, so that is not worth making the agents wait for.
-			const result = reused ?? (await (subject.isBefore ? run() : this.#traffic.undisturbed(run)));
+			const result = reused ?? (await (subject.isBefore ? run() : this.#traffic.undisturbed(this.#checkout, run)));
 			if (!result) {
 				await this.#lease.report({ type: "tried", results });
 				return undefined;

@@ -35,6 +35,7 @@ import { type ReviewerModel, reviewWork } from "./reviewer.ts";
 import { filesOf } from "./run-patch.ts";
 import type { RunLog } from "./store.ts";
 import { Traffic } from "./traffic.ts";
+import { describeWork } from "./waits.ts";
 import { workOf } from "./work-fold.ts";
 
 /** The actions that are left to the driver. */
@@ -77,6 +78,7 @@ export class Engine {
 
 	private constructor({ lease, workspace, checkout, reviewer, traffic = new Traffic() }: EngineOptions) {
 		this.traffic = traffic;
+		traffic.join(checkout, lease);
 		this.lease = lease;
 		this.checkout = checkout;
 		this.planSync = new PlanSync(lease, workspace, checkout);
@@ -211,6 +213,7 @@ export class Engine {
 		this.traffic.remember(this.checkout.commit, results);
 		const leftBehind = await this.checkout.passOn(changesOf(unsettledWork(execution)), startedAt);
 		await this.lease.report({ type: "landed", leftBehind });
+		await this.lease.report({ type: "progress", detail: describeWork(execution) });
 	}
 
 	async #verify(signal?: AbortSignal): Promise<void> {

@@ -107,6 +107,7 @@ const remark = union([
 	kind("plan-edit-dropped", {}),
 	kind("no-such-step", { name: str() }),
 	kind("not-yours", {}),
+	kind("server-ended", { ports: arr(int()) }),
 	kind("doubtful", { marker: str() }),
 ]);
 export type Remark = Static<typeof remark>;
@@ -147,6 +148,9 @@ const stepRecord = obj({
 	report: opt(str()),
 	/** What was changed for it before the agent turned to another step. */
 	setAside: opt(arr(changeSchema)),
+	/** The paths of each conflict that it has had with landed work, and of those that its agent has not touched since. */
+	conflicts: opt(arr(arr(str()))),
+	untouchedConflicts: opt(arr(arr(str()))),
 	wasUndone: opt(bool()),
 	/** The plan was revised since the step's agent last worked. */
 	hasMissedRevision: opt(bool()),

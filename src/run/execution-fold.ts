@@ -32,7 +32,7 @@ import {
 	onReviewed,
 	onVerified,
 } from "./final-fold.ts";
-import { onAssigned, onCaughtUp } from "./lane-fold.ts";
+import { onAssigned, onCaughtUp, openLanes } from "./lane-fold.ts";
 import { allLanes, inLane } from "./lanes.ts";
 import { forgetFailures, goOn, onAnswered, retryStep } from "./resume-fold.ts";
 import { onAgentStarted, onAgentStopped, onBlocked, onClaimed, onTools } from "./turn-fold.ts";
@@ -79,6 +79,7 @@ function onLanded(execution: Execution, { leftBehind }: Event<"landed">): void {
 	execution.merged = undefined;
 	if (leftBehind) execution.leftBehind.push(leftBehind);
 	settleAll(execution);
+	openLanes(execution);
 }
 
 /** An event about a step belongs in that step's lane, wherever it was noticed. */
@@ -187,6 +188,7 @@ export function applyToExecution(whole: Execution, event: ExecutionEvent & { at:
 			break;
 		case "agent-stopped":
 			onAgentStopped(execution, event.outcome);
+			openLanes(execution);
 			break;
 		case "tools-started":
 			onTools(execution);

@@ -255,9 +255,9 @@ export function failingChecks(execution: Execution): CheckName[] {
 		return finalChecks(execution).filter(({ command }) => hasFailed(execution.verificationResults, command));
 
 	return execution.revision.ids.flatMap((step) => {
-		const { state, results, before = [] } = recordOf(execution, step);
+		const { state, blocked, results, before = [] } = recordOf(execution, step);
 		// An agent that sees that a check cannot pass may block its step without ever claiming it.
-		const latest = state === "blocked" && !results.length ? before : results;
+		const latest = (blocked?.by === "agent" || blocked?.by === "person") && !results.length ? before : results;
 		const failing = state === "done" ? [] : checksOf(execution, step).filter((command) => hasFailed(latest, command));
 		return failing.map((command) => ({ step, command }));
 	});

@@ -1,6 +1,6 @@
 // The part of the fold for steps that run side by side, and for a copy that takes in what has landed on its branch.
 import { dropNotices, type Event, sendBack, setState, takeBackUnsettled } from "./evidence-fold.ts";
-import { type Execution, isAllDone, planOf, recordOf, unsettledWork } from "./execution.ts";
+import { change, type Execution, isAllDone, planOf, recordOf, unsettledWork } from "./execution.ts";
 import { failVerification } from "./final-fold.ts";
 import { allLanes, inLane } from "./lanes.ts";
 import { nextOpenStep } from "./readiness.ts";
@@ -8,9 +8,11 @@ import { nextOpenStep } from "./readiness.ts";
 /** From now on each step has a lane, if the plan gives an order and no step is half done in the one copy. */
 export function openLanes(execution: Execution): void {
 	if (execution.checkout === "own") execution.lanes = undefined;
-	const isAtRest = !execution.isAgentWorking && !execution.unfinished.length && !unsettledWork(execution).length;
+	const { isAgentWorking, unfinished, pause, steps } = execution;
+	const hasLooseWork = (): boolean =>
+		unfinished.length + unsettledWork(execution).length > 0 || Object.values(steps).some(({ setAside }) => setAside);
 	const isWanted = execution.checkout === "private" && execution.jobs && planOf(execution).order.isGiven;
-	if (execution.lanes || !isWanted || !isAtRest) return;
+	if (execution.lanes || !isWanted || isAgentWorking || pause || hasLooseWork()) return;
 
 	execution.lanes = new Map();
 	execution.current = undefined;
@@ -24,11 +26,25 @@ export function onAssigned(execution: Execution, { step, copy }: Event<"assigned
 	inLane(execution, step).copy = copy;
 }
 
-function onConflict(execution: Execution, { conflicts: files, detail }: Event<"caught-up">): void {
+/** Where steps have lanes, the execution's own is for none of them. */
+function stepInCopy(execution: Execution): string | undefined {
+	return execution.lanes && !execution.lane ? undefined : nextOpenStep(execution);
+}
+
+function onConflict(execution: Execution, { conflicts, detail }: Event<"caught-up">): void {
+	const files = [...new Set(conflicts.flat())];
 	const claimed = [...takeBackUnsettled(execution), ...execution.claims.map(({ step }) => step)];
-	const step = claimed[0] ?? nextOpenStep(execution);
+	const step = claimed[0] ?? stepInCopy(execution);
 	const notice = { kind: "conflict", step, files, detail } as const;
 	dropNotices(execution, (each) => each.kind === "conflict" && each.step === step);
+
+	if (step && detail) {
+		const { conflicts: earlier = [], untouchedConflicts = [] } = recordOf(execution, step);
+		change(execution, step, {
+			conflicts: [...earlier, ...conflicts],
+			untouchedConflicts: [...untouchedConflicts, ...conflicts],
+		});
+	}
 
 	// "Done. Anything else?" rests on the claim, and is no question now.
 	if (claimed.length && execution.pause?.kind === "question") execution.pause = undefined;
@@ -63,7 +79,7 @@ export function onCaughtUp(execution: Execution, event: Event<"caught-up">): voi
 	}
 
 	execution.unfinished = [...execution.unfinished.filter(({ path }) => !merged.includes(path)), ...changes];
-	const step = nextOpenStep(execution);
+	const step = stepInCopy(execution);
 	const hasSeenFiles = step !== undefined && recordOf(execution, step).hasBegun;
 	if (hasSeenFiles && files.length) execution.notices.unshift({ kind: "caught-up", step, files });
 }

@@ -30,7 +30,11 @@ function asWritten({ id, number, title, state, after, blocked }: Step): StepProg
 }
 
 function asRecorded(execution: Execution, step: Step, id: string, changed: string[] = []): StepProgress {
-	const { state, proof = null, blocked, results, before = [], doubts = [], report } = recordOf(execution, id);
+	const { blocked, results, before = [], doubts = [], report, conflicts, ...record } = recordOf(execution, id);
+	// What lands before it may still send it back.
+	const isLanding =
+		execution.lanes !== undefined && execution.finished.some(({ lane, settled }) => lane === id && !settled);
+	const { state, proof = null } = isLanding ? ({ state: "open", proof: undefined } as const) : record;
 	const { isAgentWorking, current } = execution.lanes?.get(id) ?? execution;
 	// Changes are named from the top of the repo, and drift from the project.
 	const drift = execution.drift.filter((name) => changed.some((file) => `/${file}`.endsWith(`/${name}`)));
@@ -47,6 +51,7 @@ function asRecorded(execution: Execution, step: Step, id: string, changed: strin
 		report,
 		changed,
 		drift,
+		conflicts: conflicts && [...new Set(conflicts.flat())],
 		conversation: execution.conversations[id]?.file,
 	};
 }

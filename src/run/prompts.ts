@@ -119,7 +119,7 @@ function conflict({ files, detail }: Extract<Notice, { kind: "conflict" }>): str
 	const what = detail
 		? `Your work conflicts with work that has landed since you began:\n${detail}`
 		: `Conflict markers are still in ${listSome(files, MAX_PROBLEMS)}.`;
-	return `${what}\nWhere git could, it has marked both versions in the file: yours under <<<<<<< yours, and the other above >>>>>>> landed. \`git show HEAD:<path>\` gives the landed one. Edit the files so that they keep what both meant, with no markers. No git command is needed to finish the merge.`;
+	return `${what}\nWhere git could, it has marked both versions in the file: yours under <<<<<<< yours, and the other above >>>>>>> landed. \`git show HEAD:<path>\` gives the landed one. A file with no markers (binary, deleted or renamed) is as your step left it, which may undo the landed change. Make the files keep what both meant, with no markers. No git command is needed to finish the merge.`;
 }
 
 function describeComment({ path, line, quote, text }: Comment): string {
@@ -178,6 +178,8 @@ function describe(execution: Execution, notice: Notice): string {
 			return `${conflict(notice)}${number ? ` Then claim the step again with ${claim}.` : ""}`;
 		case "steered":
 			return `The user is watching, and says: ${notice.text}\nAct on that first. If you have just claimed the step, that has not counted: claim it again afterwards.`;
+		case "server-ended":
+			return `Your server on port ${notice.ports.join(", ")} was stopped, since another step's check may have needed that port. If you still need it, start it again, on an unusual port if you can.`;
 		case "not-yours":
 			return notYours(execution);
 		case "changes-asked":

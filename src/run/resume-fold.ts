@@ -4,7 +4,7 @@ import { beginExecution, type Execution, isManual, isWatched, recordOf, stepsToR
 import type { Start } from "./execution-events.ts";
 import { openLanes } from "./lane-fold.ts";
 import { allLanes, inLane, type Lane } from "./lanes.ts";
-import { areChosenDone, nextOpenStep } from "./readiness.ts";
+import { nextOpenStep } from "./readiness.ts";
 import { settleAll } from "./work-fold.ts";
 
 export function startExecution(start: Start): Execution {
@@ -61,7 +61,6 @@ export function goOn(execution: Execution): void {
 	if (execution.wait?.kind === "doubt") execution.verification.hasUnseenDoubts = false;
 	const passesOver = execution.checkout === "own" && !isWatched(execution) && !isManual(execution);
 	if (passesOver && stepsToReview(execution).length) settleAll(execution);
-	if (areChosenDone(execution)) execution.chosen = undefined;
 
 	for (const step of execution.revision.ids) unblock(execution, step);
 	if (execution.way.kind === "session") execution.current = nextOpenStep(execution);

@@ -119,6 +119,8 @@ export interface StepProgress {
 	/** The files that it changed, and those of them that the plan does not name. */
 	changed: string[];
 	drift: string[];
+	/** The files in which it had a conflict with work that had landed. */
+	conflicts?: string[];
 	/** The Pi session file of its agent. */
 	conversation?: string;
 }
@@ -173,8 +175,8 @@ export interface RunSummary {
 	agents: RunAgent[];
 	/** The doubts that nobody has accepted. */
 	doubts: RunDoubt[];
-	/** What it waits for, while its status is `needs_input`. */
-	waiting?: { kind: Wait["kind"]; message: string };
+	/** What it waits for, while its status is `needs_input`. Among several agents, `step` is the number of that one's. */
+	waiting?: { kind: Wait["kind"]; message: string; step?: number };
 	/** Why it failed, or waits. */
 	error?: string;
 	rejectNote?: string;

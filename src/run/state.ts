@@ -149,6 +149,8 @@ function changeStatus(state: RunState, event: RunEvent): void {
 			if (!execution || run.status === "killed") return;
 			execution.wait = event.wait;
 			execution.waitingStep = event.lane;
+			// Whoever goes on from here means the other steps.
+			if (event.wait.kind === "chosen-done") execution.chosen = undefined;
 			// Pi stays with a run that waits. A worker has nothing more to do.
 			if (isInPi(state)) run.status = "needs_input";
 			else halt(state, "needs_input");

@@ -2,6 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { CheckResult } from "../checkout/check-result.ts";
+import type { Checkout } from "../checkout/checkout.ts";
+import type { Server } from "../checkout/copy/servers.ts";
+import { endProcess, isAlive } from "../workspace/processes.ts";
+import type { Lease } from "./lease.ts";
 
 /** An agent that runs the same tests needs about as long as the check does. Longer commands are not waited for. */
 const LEAST_WAIT_MS = 5000;
@@ -11,6 +15,7 @@ export class Traffic {
 	/** The agents' shell commands that are running, and how many have begun. */
 	readonly #commands = new Set<Promise<void>>();
 	#begun = 0;
+	readonly #lanes = new Map<Checkout, Lease>();
 	/** Set while a check is to have the machine to itself. */
 	#quiet?: Promise<unknown>;
 	/** What each check last gave on a commit of the branch. It holds for every copy that has nothing more. */
@@ -41,16 +46,27 @@ export class Traffic {
 		};
 	}
 
-	/** A check that fails while another agent's command runs may have met that one's server. It is run again, alone. */
-	async undisturbed(run: () => Promise<CheckResult | undefined>): Promise<CheckResult | undefined> {
+	/** From now on, the servers in that checkout are this lane's. */
+	join(checkout: Checkout, lease: Lease): void {
+		this.#lanes.set(checkout, lease);
+	}
+
+	/**
+	 * A check that fails may have met another agent's command, or a server that one has left running. So it is run again
+	 * once those commands have ended, and without those servers.
+	 */
+	async undisturbed(own: Checkout, run: () => Promise<CheckResult | undefined>): Promise<CheckResult | undefined> {
 		const ended = this.#begun - this.#commands.size;
 		const result = await run();
-		if (!result || result.passed || this.#begun === ended) return result;
+		if (!result || result.passed) return result;
 
-		const patience = sleep(Math.max(LEAST_WAIT_MS, 2 * result.ms), undefined, { ref: false });
-		const again = Promise.race([Promise.all(this.#commands), patience]).then(() =>
-			this.#commands.size ? result : run(),
-		);
+		const runAlone = async (): Promise<CheckResult | undefined> => {
+			const patience = sleep(Math.max(LEAST_WAIT_MS, 2 * result.ms), undefined, { ref: false });
+			await Promise.race([Promise.all(this.#commands), patience]);
+			if (this.#commands.size) return result;
+			return (await this.#endServers(own)) || this.#begun > ended ? run() : result;
+		};
+		const again = runAlone();
 		const goOn = (): void => {
 			this.#quiet = undefined;
 		};
@@ -65,5 +81,20 @@ export class Traffic {
 	resultOn(commit: string | undefined, command: string): CheckResult | undefined {
 		const known = this.#results.get(command);
 		return known && known.commit === commit ? known.result : undefined;
+	}
+
+	/** Gives whether there were any. Their agents are told. */
+	async #endServers(except: Checkout): Promise<boolean> {
+		const ended: Server[] = [];
+		for (const [checkout, lease] of this.#lanes) {
+			const servers = checkout === except ? [] : checkout.findServers();
+			const ports = [...new Set(servers.map(({ port }) => port))];
+			for (const { pid } of servers) endProcess(pid);
+			if (ports.length) await lease.report({ type: "noticed", remark: { kind: "server-ended", ports } });
+			ended.push(...servers);
+		}
+		// A port is free once its process has gone.
+		for (let waits = 0; waits < 100 && ended.some(isAlive); waits++) await sleep(10);
+		return ended.length > 0;
 	}
 }

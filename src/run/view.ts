@@ -1,7 +1,7 @@
 // A run's log as plain data, for screens and programs.
 import type { CheckResult } from "../checkout/check-result.ts";
 import { agentsOf } from "./agents.ts";
-import { type Execution, failingChecks, isAllDone, recordOf, VERIFICATION } from "./execution.ts";
+import { type Execution, failingChecks, isAllDone, recordOf, stepOf, VERIFICATION } from "./execution.ts";
 import { inLane } from "./lanes.ts";
 import { openDoubts, progressOf } from "./progress.ts";
 import {
@@ -29,7 +29,12 @@ export function summaryOf(log: RunSnapshot): RunSummary {
 	const { sessionId, mode, prompt, repoRoot, model, planFile, rejectNote, cost, startedAt, updatedAt } = run;
 
 	const wait = status === "needs_input" ? execution?.wait : undefined;
-	const waiting = wait && execution && { kind: wait.kind, message: describeWait(execution) };
+	const waiting = wait &&
+		execution && {
+			kind: wait.kind,
+			message: describeWait(execution),
+			step: stepOf(execution, execution.waitingStep)?.number,
+		};
 	const isLostWorker = status === "interrupted" && (execution?.way.kind ?? "unattended") === "unattended";
 	return {
 		...{ sessionId, status, mode, prompt, repoRoot, model, planFile, rejectNote, cost, startedAt, updatedAt },

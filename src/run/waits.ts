@@ -105,8 +105,10 @@ const FOLLOW_UPS = {
 /** What the agent is at. */
 export function describeWork(execution: Execution): string {
 	const { current, followUp, revision } = execution;
-	const done = (): number => revision.ids.filter((id) => recordOf(execution, id).state === "done").length;
-	if (execution.lane) return `${done()}/${revision.ids.length} steps done`;
+	if (execution.lane) {
+		const steps = execution.chosen ?? revision.ids;
+		return `${steps.filter((id) => recordOf(execution, id).state === "done").length}/${steps.length} steps done`;
+	}
 
 	const step = followUp ? undefined : stepOf(execution, current);
 	if (step) return `step ${step.number}/${revision.ids.length}: ${step.title}`;

@@ -39,6 +39,11 @@ export function addChanges(execution: Execution, changes: Change[]): void {
 	const wasLeftOpen = unfinishedStep !== undefined && recordOf(execution, unfinishedStep).state !== "done";
 	if (wasLeftOpen && unfinishedStep !== current) setAside(execution);
 
+	const { untouchedConflicts } = recordOf(execution, current ?? "");
+	const isTouched = (paths: string[]): boolean => changes.some(({ path, staged }) => !staged && paths.includes(path));
+	if (current && untouchedConflicts)
+		change(execution, current, { untouchedConflicts: untouchedConflicts.filter((paths) => !isTouched(paths)) });
+
 	takeUp(execution, current);
 	execution.unfinished = joinChanges(execution.unfinished, changes);
 	if (changes.length && !changes.some(isDeliberate)) return;

@@ -15,7 +15,6 @@ import { expireSnapshots } from "../run/expiry.ts";
 import { shortId } from "../run/ids.ts";
 import { planFileOf, runsAsWritten } from "../run/plan-sync.ts";
 import { progressOfFile } from "../run/progress.ts";
-import { areChosenDone } from "../run/readiness.ts";
 import { revisedEvent, revisionOf } from "../run/reconcile.ts";
 import type { Run } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
@@ -79,7 +78,7 @@ export async function takeRun(service: Service, target: Target, how: How, reques
 
 	const revision = revisionOf(plan, before);
 	const numbers = how.steps === undefined ? undefined : chooseSteps(plan, how.steps, progressOfFile(plan, before));
-	const earlierChoice = how.isNew || (before && areChosenDone(before)) ? undefined : before?.chosen;
+	const earlierChoice = how.isNew ? undefined : before?.chosen;
 	const canMerge = how.checkout === "private" && (await canMergeTrees(workspace.root));
 	const start: Start = {
 		plan: file ? rememberPlan(workspace, file) : log?.state.plan,

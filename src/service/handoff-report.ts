@@ -48,7 +48,17 @@ export function checkItem(result: CheckResult): Item {
 	return { tone: result.passed ? "good" : "bad", text: describeResultOfCheck(result) };
 }
 
-export function stepItem({ number, title, state, proof, doubts, report, blocked, before }: StepProgress): Item {
+export function stepItem({
+	number,
+	title,
+	state,
+	proof,
+	doubts,
+	report,
+	blocked,
+	before,
+	conflicts,
+}: StepProgress): Item {
 	const isDoubted = doubts.some(({ isAccepted }) => !isAccepted);
 	const isChecked = proof === "proven" || proof === "passed";
 	const passedBefore = proof === "passed" && before.length > 0;
@@ -57,7 +67,7 @@ export function stepItem({ number, title, state, proof, doubts, report, blocked,
 	return {
 		tone: !proof ? "bad" : isChecked && !isDoubted ? "good" : "warn",
 		text: `${number}. ${title} (${standing}${isDoubted ? "; in doubt" : ""})`,
-		notes: said(report),
+		notes: [...said(report), ...(conflicts ? [`It had a conflict with earlier work in ${listSome(conflicts)}.`] : [])],
 	};
 }
 

@@ -6,7 +6,7 @@ import { asCommit, inScratchCopy } from "../checkout/copy/scratch-copy.ts";
 import { filesChangedBy, hasSameFiles, type Merge, makeMerge, planMerge } from "../checkout/merge.ts";
 import { findRepository, type Repository } from "../checkout/repository.ts";
 import { readPlan } from "../plan/file.ts";
-import { archivePlan } from "../plan/folder.ts";
+import { archivedPlans, archivePlan } from "../plan/folder.ts";
 import { isLockFile, isManifest } from "../project/kinds.ts";
 import { type Execution, finalChecks, isAllDone, recordOf } from "../run/execution.ts";
 import { shortId } from "../run/ids.ts";
@@ -14,7 +14,7 @@ import { executionOf, planFileOf, showTicks } from "../run/plan-sync.ts";
 import type { RunLog } from "../run/store.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { withLock } from "../workspace/lock.ts";
-import { displayPath } from "../workspace/paths.ts";
+import { displayPath, isInside } from "../workspace/paths.ts";
 import { count, listSome } from "../workspace/text.ts";
 import { decide, refusal } from "./launch.ts";
 import { openRun } from "./runs.ts";
@@ -51,7 +51,7 @@ async function describeFailure(top: string, merge: Merge, { command, outcome, ou
 		`Nothing was merged. With what ${merge.into} has now, \`${command}\` fails (${outcome}):`,
 		output.slice(-OUTPUT_SHOWN).trimEnd(),
 		manifests.length &&
-			`It ran with the dependencies that you have installed, and the run changes ${listSome(manifests)}.`,
+			`It ran with the dependencies that you have installed, and the run changes ${listSome(manifests)}. Install what it adds, or have the setting worktreeSetup do that.`,
 		`Mend that on ${merge.into} and merge again, or run \`git merge ${merge.branch}\` and mend it afterwards.`,
 	]
 		.filter(Boolean)
@@ -92,7 +92,7 @@ async function tickAndArchive({ workspace, by }: Service, log: RunLog): Promise<
 	const isComplete = readPlan(workspace, file).steps.every(({ state }) => state === "done");
 	const now = isComplete && log.status === "done" ? archivePlan(workspace, file) : file;
 	await log.append({ type: "saved", by, planFile: now });
-	return { name: displayPath(workspace.root, now), isArchived: now !== file };
+	return { name: displayPath(workspace.root, now), isArchived: isInside(archivedPlans(workspace), now) };
 }
 
 function requireMergeable(log: RunLog): { branch: string; tip?: string } {
@@ -103,8 +103,11 @@ function requireMergeable(log: RunLog): { branch: string; tip?: string } {
 		throw new GroundworkError("invalid", `The work of run ${id} is in your checkout already. ${advice}`);
 	}
 	const isFinished = log.status === "done" || (log.status === "needs_input" && execution?.wait?.kind === "chosen-done");
-	if (!isFinished || !execution?.output) throw refusal(log, "merge");
-	return execution.output;
+	if (isFinished && execution?.output) return execution.output;
+
+	const { branch, tip } = execution?.output ?? {};
+	const advice = tip && ` Finish it first, or take the steps that have landed with \`git merge ${branch}\`.`;
+	throw new GroundworkError("conflict", refusal(log, "merge").message + (advice ?? ""));
 }
 
 /** Whatever goes wrong before the user's branch moves changes nothing. What is left after that, a second call finishes. */
@@ -123,8 +126,10 @@ export async function mergeRun(service: Service, id: string, options: MergeOptio
 		await log.refresh();
 		requireMergeable(log);
 		const commit = await makeMerge(project.top, merge);
-		await decide(service, log, { type: "merged", into: merge.into, commit }, "merge");
-		return { branch, into: merge.into, kind: merge.kind, commit, checks, plan: await tickAndArchive(service, log) };
+		const plan = await tickAndArchive(service, log);
+		// Until this is logged, merging stays on offer. A plan may be stashed, or on another branch.
+		if (plan) await decide(service, log, { type: "merged", into: merge.into, commit }, "merge");
+		return { branch, into: merge.into, kind: merge.kind, commit, checks, plan };
 	});
 }
 
@@ -136,10 +141,9 @@ export function describeMerged({ branch, into, kind, commit, checks, plan }: Mer
 	return [
 		how,
 		checks.length && `${count(checks.length, "check")} ran again on the result, and passed.`,
-		plan &&
-			(plan.isArchived
-				? `The plan is ticked, and archived as ${plan.name}.`
-				: `The finished steps are ticked in ${plan.name}.`),
+		!plan && "The plan's file is not here. If it comes back, as from a stash, merge again to tick and archive it.",
+		plan?.isArchived && `The plan is ticked, and archived as ${plan.name}.`,
+		plan && !plan.isArchived && `The finished steps are ticked in ${plan.name}.`,
 	]
 		.filter(Boolean)
 		.join("\n");

@@ -58,33 +58,44 @@ const AGENT_MARKS: Record<RunAgent["state"], string> = { working: "▸", checkin
 
 /** One line of about `width` columns, in which the lines of several agents align. */
 export function describeAgent({ number, title, state, activity, usd, startedAt }: RunAgent, width = 100): string {
-	const titleWidth = Math.min(Math.max(Math.floor(width * 0.3), 12), 36);
+	const titleWidth = Math.min(Math.max(Math.floor(width * 0.38), 12), 56);
 	const name = `${AGENT_MARKS[state]} ${String(number).padStart(2)}. ${clip(title.replaceAll("`", ""), titleWidth).padEnd(titleWidth)}`;
-	const spent = [clock(startedAt ?? Date.now()).padStart(5), usd > 0 && `$${usd.toFixed(usd < 0.1 ? 3 : 2)}`]
+	const spent = [
+		(state === "waiting" ? "" : clock(startedAt ?? Date.now())).padStart(5),
+		usd > 0 && `$${usd.toFixed(usd < 0.1 ? 3 : 2)}`,
+	]
 		.filter(Boolean)
 		.join(" ");
 	const head = `${name} ${spent}  `;
 	return head + clip(activity, Math.max(width - head.length, 12));
 }
 
-/** "1 → 2, 3 → 4": what can run at once, in a plan that gives an order. */
-export function describeOrder({ steps, order }: Plan): string | undefined {
-	if (!order.isGiven || order.problems.length) return undefined;
-	const stages = stagesOf(steps).map((stage) => stage.map(({ number }) => number));
+/** "1 → 2, 3 → 4": what can run at once, in a plan that gives an order. With `due`, among the steps of those numbers. */
+export function describeOrder({ steps, order }: Plan, due?: number[]): string | undefined {
+	if (!order.isGiven || order.problems.length || due?.length === 0) return undefined;
+	const isDue = (number: number): boolean => due?.includes(number) ?? true;
+	const nodes = steps.map(({ number, after }) => ({ number, after: isDue(number) ? after.filter(isDue) : [] }));
+	const stages = stagesOf(nodes).map((stage) => stage.map(({ number }) => number).filter(isDue));
 	const width = Math.max(...stages.map(({ length }) => length));
 	const chain = clip(stages.map(listNumbers).join(" → "), 300);
 	return width > 1 ? `${chain} (up to ${width} side by side)` : `${chain} (one at a time)`;
 }
 
+/** The numbers of the steps that are left or, of those, `chosen`. */
+export function dueSteps(steps: StepProgress[], chosen?: number[]): number[] {
+	return steps.flatMap(({ number, state }) => (state !== "done" && (chosen?.includes(number) ?? true) ? number : []));
+}
+
 /** Where a step stands that is not done and has no agent. */
 export function describePlace(
 	{ steps }: Pick<Run, "steps">,
-	{ state, blocked, after, isLeftOut }: StepProgress,
+	{ state, blocked, after, isLeftOut, conversation }: StepProgress,
 ): string {
 	if (state === "blocked") return `blocked${blocked ? `: ${oneLine(blocked)}` : ""}`;
 	if (isLeftOut) return "not chosen";
 	const unmet = after.filter((needed) => steps[needed - 1]?.state !== "done");
-	return unmet.length ? `after ${listNumbers(unmet)}` : "can start";
+	if (unmet.length) return `after ${listNumbers(unmet)}`;
+	return conversation ? "begun" : "can start";
 }
 
 /** Empty where the plan gives no order. */
@@ -159,9 +170,10 @@ export function describeStep(step: StepProgress): string {
 }
 
 /** The output of the check that the run waits on, or that failed last. */
-function failedCheck({ failedCheck: failed, status }: Run): string[] {
+function failedCheck({ failedCheck: failed, status, steps }: Run): string[] {
 	if (status !== "needs_input" || !failed) return [];
-	return [`Failed check: ${failed.command}`, ...(failed.output ? [failed.output.slice(-1000)] : [])];
+	const when = steps.some(({ before }) => before.includes(failed)) ? " (before its step began)" : "";
+	return [`Failed check: ${failed.command}${when}`, ...(failed.output ? [failed.output.slice(-1000)] : [])];
 }
 
 /** One that waits says all of why, and where its work is. */
@@ -230,6 +242,11 @@ export function describeAudit(entries: AuditEntry[]): string {
 /** The commands that take a run further. */
 export function nextCommands({ sessionId, actions, status, planFile, way, agents }: Run): string[] {
 	const id = shortId(sessionId);
+	const waiting = agents.filter(({ state }) => state === "waiting");
+	const isShownAlready = waiting.length === 1 && status === "needs_input";
+	const answers = isShownAlready
+		? []
+		: waiting.map(({ number }) => `groundwork answer ${id} --step ${number} "<your words>"`);
 	const commands: Record<RunAction, string | undefined> = {
 		approve: `groundwork approve ${id}`,
 		reject: `groundwork reject ${id} "<why>"`,
@@ -239,7 +256,7 @@ export function nextCommands({ sessionId, actions, status, planFile, way, agents
 		retry: `groundwork retry ${id}`,
 		waive: `groundwork waive ${id}`,
 		reword: `groundwork reword ${id} "<message, where {title} is the usual one>"`,
-		answer: `groundwork answer ${id} "<your words>"`,
+		answer: answers.length ? undefined : `groundwork answer ${id} "<your words>"`,
 		revise: `edit ${planFile}, then groundwork resume ${id}`,
 		accept: "/plan:run in Pi, or the board, shows the step",
 		merge: `groundwork merge ${id}`,
@@ -247,10 +264,5 @@ export function nextCommands({ sessionId, actions, status, planFile, way, agents
 	};
 	const follow = commands.stop ? [`groundwork status ${id} --wait`] : [];
 	const handOff = way && status === "done" ? [`groundwork handoff ${id}`] : [];
-	const waiting = agents.filter(({ state }) => state === "waiting");
-	const isShownAlready = waiting.length === 1 && status === "needs_input";
-	const answers = isShownAlready
-		? []
-		: waiting.map(({ number }) => `groundwork answer ${id} --step ${number} "<your words>"`);
 	return [...answers, ...follow, ...handOff, ...actions.flatMap((action) => commands[action] ?? [])];
 }

@@ -73,22 +73,33 @@ async function takeAnswer(service: Service, log: RunLog, text: string, number?: 
 	await log.refresh();
 	const execution = executionOf(log);
 	const waiting = waitingAgents(service, log, number);
-	const agent = waiting.find(({ step }) => step === execution.waitingStep && !log.holder) ?? waiting[0];
-	if (!agent && !viewRun(service, log).actions.includes("answer")) throw refusal(log, "answer");
+	const asking = waiting.filter(({ step }) => executionOf(log, step).pause?.kind === "question");
+	const [agent, another] = asking.length ? asking : waiting;
+	if (another) {
+		const steps = nameSteps(
+			execution,
+			waiting.map(({ step }) => step),
+		);
+		throw new GroundworkError(
+			"invalid",
+			`The agents of ${steps} wait. Say which is meant, as with --step ${agent?.number}.`,
+		);
+	}
 	if (!agent && number !== undefined && execution.lanes)
-		throw new GroundworkError("conflict", `The agent of step ${number} is not waiting for an answer.`);
+		throw new GroundworkError("conflict", `No agent waits for an answer on step ${number}.`);
+	if (!agent && !viewRun(service, log).actions.includes("answer")) throw refusal(log, "answer");
 	if (await planToApprove(service, log.id))
 		throw new GroundworkError("conflict", "The plan has changed since it was approved. Approve it, then answer.");
 
 	const asked = agent ? executionOf(log, agent.step).pause : execution.wait;
 	await decide(service, log, { type: "answered", text, step: agent?.step }, "answer");
-	await keepNote(service, log, asked?.kind === "question" ? `Asked "${clip(asked.text, 200)}": ${text}` : text);
+	await keepNote(service, log, asked?.kind === "question" ? `Asked "${clip(asked.text, 1000)}": ${text}` : text);
 	return agent ? carryOn(service, log) : resumeRun(service, log.id);
 }
 
 /**
  * Tells a waiting agent something, and has it go on. Of answers that race, only the first counts. Where several agents
- * wait, `number` says which step's is meant; by default the first.
+ * wait, `number` says which step's is meant.
  */
 export async function answerRun(service: Service, id: string, answer: string, number?: number): Promise<Run> {
 	const log = await openRun(service, id);

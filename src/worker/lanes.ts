@@ -9,7 +9,7 @@ import type { Job } from "../run/job.ts";
 import { leaseForLane } from "../run/lease.ts";
 import { executionOf, PlanSync } from "../run/plan-sync.ts";
 import { isChosen, readySteps } from "../run/readiness.ts";
-import { copyFor, stepsToStart } from "../run/schedule.ts";
+import { copyFor, laneIn, stepsToStart } from "../run/schedule.ts";
 import { driveAgents } from "./agents.ts";
 
 export interface LaneOptions extends Pick<EngineOptions, "reviewer" | "traffic"> {
@@ -97,4 +97,8 @@ export async function runLanes(options: LaneOptions): Promise<void> {
 	unfollow();
 	await preparing;
 	if (failures.length) throw failures[0];
+
+	// The user is shown the first copy, so that is to have all that has landed.
+	if (!laneIn(executionOf(log), 0)?.lane)
+		await (await copies.get(0)).catchUp((outcome) => job.report({ type: "caught-up", ...outcome }));
 }

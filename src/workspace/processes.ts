@@ -32,13 +32,23 @@ export function isAlive({ pid, started }: ProcessMark): boolean {
 	return now.state !== "Z" && (!started || !now.started || now.started === started);
 }
 
-/** Kills the processes whose environment has `variable`, given as NAME=value. Only Linux tells. */
-export function endProcessesWith(variable: string): void {
-	for (const pid of listFolder("/proc").map(Number).filter(Boolean)) {
+/** The processes whose environment has `variable`, given as NAME=value. Only Linux tells. */
+export function processesWith(variable: string): number[] {
+	const hasIt = (pid: number): boolean => {
 		try {
-			if (readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(variable)) process.kill(pid, "SIGKILL");
+			return readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(variable);
 		} catch {
 			// It has ended, or is someone else's.
+			return false;
 		}
+	};
+	return listFolder("/proc").map(Number).filter(Boolean).filter(hasIt);
+}
+
+export function endProcess(pid: number): void {
+	try {
+		process.kill(pid, "SIGKILL");
+	} catch {
+		// It has ended.
 	}
 }

@@ -78,7 +78,8 @@ test("in the session, steps go in their order, and only those that were picked",
 
 test("/plan:run takes --steps too", async () => {
 	const script = byStep({ 1: part(1), 3: part(3) });
-	const { pi, marks } = await executing(script, { plan: planOfSteps([{}, {}, {}]) }, "/plan:run checks --steps 1, 3");
+	const { pi, marks } = await executing(script, { plan: planOfSteps([{}, {}, {}]) }, "/plan:run --steps 1, 3");
+	for (const step of [/step 1/i, /step 3/i]) await pi.choose(step, /^Accept$/);
 	await pi.notice(/the chosen steps are done; that leaves step 2/);
 	expect(marks()).toBe("x x");
 });

@@ -88,6 +88,11 @@ test("approval binds the order, also when only the ids change places", () => {
 	expect(terms("p_1", "p_2")).toBe(terms("p_1", "p_3"));
 });
 
+test("Depends on: counts only in a plan that has After:", () => {
+	const text = "Plan:\n1. A\n2. B\n3. C\n   - Depends on: 1\n";
+	expect([orderOf(text), orderOf(`${text}4. D\n   - After: 1\n`)]).toEqual(["A< B<A C<B", "A< B<A C<A D<A"]);
+});
+
 test("stages and chains", () => {
 	const { steps } = parsePlan(written(["A"], ["B", "1"], ["C", "none"], ["D", "2, 3"], ["E", "1"]));
 	expect(stagesOf(steps).map((stage) => stage.map(({ title }) => title).join(""))).toEqual(["AC", "BE", "D"]);

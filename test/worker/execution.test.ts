@@ -141,7 +141,7 @@ describe("execution in a worktree", () => {
 		project.git("checkout", "-q", execResult.branch);
 	});
 
-	it("keeps an ignored folder that the plan names, and stops if the agent leaves the earlier steps behind", async () => {
+	it("keeps an ignored folder that the plan names, and brings the earlier steps back if the agent leaves them behind", async () => {
 		const wander = bash("git checkout -qb other main; echo // limiter >> src/login.js");
 		const { project, json } = await setUp({
 			execute: ({ fresh }) =>
@@ -152,10 +152,8 @@ describe("execution in a worktree", () => {
 						: undefined,
 		});
 		project.write({ "todo.md": DRAFT.replace("(new)", "(new), `build/conf/` (new)") });
-		const { id, error, execResult } = await json("execute", "todo.md", "--yes");
-		expect(error).toContain("lacks the earlier steps");
-		project.git("-C", execResult.worktree, "switch", "-q", "--merge", "--detach", execResult.branch);
-		expect((await json("resume", id)).execResult.note).toContain("lacks build/conf/a");
+		const { execResult } = await json("execute", "todo.md", "--yes");
+		expect(execResult.note).toContain("lacks build/conf/a");
 		expect(project.git("diff", "--name-only", "main", execResult.branch)).toBe("src/limiter.js\nsrc/login.js\n");
 	});
 

@@ -1,5 +1,7 @@
 // How the work of steps that ran side by side comes together on the run's branch.
+import { once } from "node:events";
 import { chmodSync, existsSync } from "node:fs";
+import { createServer } from "node:net";
 import { expect, test } from "vitest";
 import { bash, write } from "../../harness/model.ts";
 import { scratchFolder } from "../../harness/project.ts";
@@ -33,14 +35,22 @@ test("changes to one file that do not overlap are merged, across a rename too, w
 });
 
 test("a conflict goes back to the step's own agent, and its markers never land", async () => {
-	const then = [bash("cat list.txt"), done(), write("list.txt", "one two\n"), done()];
+	const then = [
+		bash("cat list.txt; mv list.txt moved.txt"),
+		done(),
+		bash("grep -v '^[<>]' moved.txt > list.txt; rm moved.txt"),
+		done(),
+		write("list.txt", "one two\n"),
+		done(),
+	];
 	const run = await race("sed -i s/a/one/ list.txt", "sed -i s/a/two/ list.txt", then, { files });
 	expect([(await run.command).code, await run.outcome()]).toEqual([0, "done: proven, proven"]);
 
 	const told = run.requestsOf(2).map(({ fresh }) => fresh);
 	expect(told[2]).toContain("Merge conflict in list.txt");
 	expect(told[3]).toContain("<<<<<<< yours\ntwo\n=======\none\n>>>>>>> landed");
-	expect(told[4]).toContain("Conflict markers are still in list.txt");
+	expect(told[4]).toContain("Conflict markers are still in moved.txt");
+	expect(told[6]).toContain("Conflict markers are still in list.txt");
 	expect([await run.read("list.txt"), await run.commits()]).toEqual(["one two\n", ["Part 1", "Part 2"]]);
 	expect(run.requestsOf(1)).toHaveLength(2);
 });
@@ -57,6 +67,28 @@ test("a file that one step deletes and another changes is a conflict too", async
 	await run.halted();
 	expect(run.requestsOf(2)[2].fresh).toContain("list.txt deleted in landed and modified in yours");
 	expect(await run.read("mine.txt")).toContain("g\n");
+});
+
+test("a conflict with no markers that the agent leaves as it is raises a doubt", async () => {
+	const run = await race("printf 'a\\0' > logo.bin", "printf 'b\\0' > logo.bin", [done(), done()], {
+		files: { "logo.bin": "\0" },
+	});
+	const { code, stdout } = await run.command;
+	expect([code, (await run.status()).doubts]).toMatchObject([3, [{ kind: "conflict", number: 2 }]]);
+	expect(stdout).toContain("It had a conflict with earlier work in logo.bin");
+});
+
+test("a file of one step where another has a folder is settled like any conflict", async () => {
+	const run = await race("echo a > thing", "mkdir thing; echo b > thing/b", [bash("mv thing~landed thing/a"), done()]);
+	expect([(await run.command).code, await run.read("thing/a"), await run.read("thing/b")]).toEqual([0, "a\n", "b\n"]);
+});
+
+test("an agent that resets its copy to before the merge gets the conflict again, and undoes no landed work", async () => {
+	const then = [bash("git reset -q --hard mine"), done(), write("list.txt", "one two\n"), done()];
+	const second = "sed -i s/a/two/ list.txt; git add -A; git commit -qm wip; git tag mine";
+	const run = await race("sed -i s/a/one/ list.txt", second, then, { files });
+	expect([await run.outcome(), await run.read("part-1.txt")]).toEqual(["done: proven, proven", ""]);
+	expect(run.requestsOf(2)[4].fresh).toContain("Merge conflict in list.txt");
 });
 
 test("of two steps that pass alone and fail together, the later goes back to its agent and does not land", async () => {
@@ -101,6 +133,26 @@ test("a check that fails while another agent's command holds the port is run aga
 	expect([await run.outcome(), run.requestsOf(1).length]).toEqual(["done: proven, proven", 2]);
 });
 
+test("a server that another agent has left on a check's port is stopped, and that agent is told", async () => {
+	const probe = createServer().listen(0, "127.0.0.1");
+	await once(probe, "listening");
+	const listen = (then) => `node -e 'net.createServer().listen(${probe.address().port}, "127.0.0.1", () => ${then})'`;
+	const ready = `${scratchFolder()}/ready`;
+	const [check, server] = [listen("process.exit()"), listen(`fs.mkdirSync("${ready}")`)];
+	probe.close();
+
+	const [claim, start, work] = [held(done()), held(bash(`${server} >/dev/null 2>&1 &`)), held(part(2)[0])];
+	const run = await inParallel([{ ...free, check }, free], { 1: [part(1)[0], claim], 2: [start, work, done()] });
+	await run.asked(1, 2);
+	start.release();
+	await Promise.all([run.asked(2, 2), until(() => existsSync(ready))]);
+	claim.release();
+	await run.landed(1);
+	work.release();
+	expect([await run.outcome(), run.requestsOf(1).length]).toEqual(["done: passed, proven", 2]);
+	expect(run.requestsOf(2)[2].fresh).toContain("Your server on port");
+});
+
 test.each(["on", "off"])(
 	"what a step installs or generates reaches the other copies, with the sandbox %s",
 	async (sandbox) => {
@@ -125,15 +177,15 @@ test.each(["on", "off"])(
 );
 
 test("a crash between a step's check and its commit has it checked again on what lands meanwhile", async () => {
-	const once = `${scratchFolder()}/once`;
+	const mark = `${scratchFolder()}/once`;
 	const prepare = (project) => {
-		const kill = `test -e ${once} || { touch ${once}; kill -9 $(cat ${once}.pid); sleep 5; }`;
+		const kill = `test -e ${mark} || { touch ${mark}; kill -9 $(cat ${mark}.pid); sleep 5; }`;
 		project.write({ ".git/hooks/pre-commit": `#!/bin/sh\n${kill}\n` });
 		chmodSync(project.path(".git/hooks/pre-commit"), 0o755);
 	};
 	const claim = held(done());
 	const scripts = {
-		1: [bash(`echo ${HOLDER} > ${once}.pid; echo 1 > part-1.txt`), claim],
+		1: [bash(`echo ${HOLDER} > ${mark}.pid; echo 1 > part-1.txt`), claim],
 		2: [part(2)[0], held("unsent"), done()],
 	};
 	const run = await inParallel([{ ...free, check: "test -f part-1.txt && ls" }, free], scripts, { prepare });
@@ -155,10 +207,10 @@ test("a crash between a step's check and its commit has it checked again on what
 });
 
 test("a crash just after a step's commit has reached the branch lands it once", async () => {
-	const once = `${scratchFolder()}/once`;
+	const mark = `${scratchFolder()}/once`;
 	const prepare = (project) => {
 		const isLanding = `case "$*" in *"update-ref -m commit: Part 1"*) true;; *) false;; esac`;
-		const git = `#!/bin/sh\nPATH="${project.env.PATH}" git "$@"; status=$?\n${isLanding} && mkdir ${once} && kill -9 $PPID\nexit $status\n`;
+		const git = `#!/bin/sh\nPATH="${project.env.PATH}" git "$@"; status=$?\n${isLanding} && mkdir ${mark} && kill -9 $PPID\nexit $status\n`;
 		project.write({ "../bin/git": git });
 		chmodSync(project.path("../bin/git"), 0o755);
 		project.env.PATH = `${project.path("../bin")}:${project.env.PATH}`;

@@ -93,6 +93,15 @@ test.each([[[]], [["--squash"]]])("after a plain git merge %j, the plan shows as
 	expect([(await json("merge", id)).kind, project.has(ARCHIVED)]).toEqual(["none", true]);
 });
 
+test("a plan that was away during the merge is ticked by the next", async () => {
+	const { project, cli, json, id } = await finished();
+	project.git("rm", "-q", FILE);
+	expect((await cli("merge", id)).stdout).toContain("The plan's file is not here");
+	project.git("checkout", "HEAD", FILE);
+	expect((await json("status", id)).actions).toContain("merge");
+	expect((await json("merge", id)).plan.isArchived).toBe(true);
+});
+
 test("a plan that has got another step is ticked and stays", async () => {
 	const { project, cli, id, edit } = await finished();
 	edit("2. [ ] Write the farewell", "2. [ ] Wave\n3. [ ] Write the farewell");

@@ -121,6 +121,17 @@ test("while the others work, one agent is answered, one steered, and one stopped
 	expect(await run.read("part-2.txt")).toBe("2\nmore\n");
 });
 
+test("a plan that is given an order in mid-run goes side by side once its half-done step has landed", async () => {
+	const slow = heldPart(2);
+	const run = await inParallel([{}, {}, {}], { 1: [part(1)[0], report("question", "Go on?"), done()], 2: slow });
+	await run.halted();
+	run.edit("3. [ ] Part 3\n", "3. [ ] Part 3\n     - After: 1\n");
+	const resumed = run.cli("resume", run.id, "--yes");
+	await run.landed(3);
+	slow.release();
+	expect([(await resumed).code, await run.commits()]).toEqual([0, ["Part 1", "Part 3", "Part 2"]]);
+});
+
 test("the half-done work of steps that are dropped from the plan is kept, and none of it lands", async () => {
 	const half = (number) => [bash(`echo half > half-${number}.txt`), report("blocked", "No key.")];
 	const run = await inParallel([free, free, free], { 1: half(1), 2: half(2) });
@@ -227,9 +238,10 @@ test.each([
 	expect((await run.status()).waiting.message).toBe("the chosen steps are done; that leaves step 3");
 
 	expect((await run.cli("merge", run.id)).stdout).toContain("The finished steps are ticked");
+	run.project.commit("Mine");
 	expect((await run.cli("execute", "greet", "--yes")).code).toBe(0);
 	expect((await run.cli("merge", run.id)).stdout).toContain("archived");
-	expect(run.project.git("log", "--format=%s")).toBe("Part 3\nPart 2\nPart 1\nStart\n");
+	expect(run.project.git("log", "--format=%s")).toBe("Part 3\nMine\nPart 2\nPart 1\nStart\n");
 });
 
 test.each([

@@ -1,6 +1,6 @@
 // Takes the new commits of the run's branch into a copy, underneath the work that it has. The merge is worked out and
 // noted before any file is written, so after a crash it is finished, and never made twice.
-import { readFileSync, rmdirSync, rmSync } from "node:fs";
+import { rmdirSync, rmSync } from "node:fs";
 import path from "node:path";
 import { askGit, joinNul } from "../../workspace/git.ts";
 import { type Change, readChanges } from "../changes.ts";
@@ -11,15 +11,12 @@ import { indexInfo, LIST_DIRTY, readDirty, SET_ENTRIES } from "../repository.ts"
 import { identityIn } from "../write-commit.ts";
 import { stagePaths } from "./hooks.ts";
 import type { AgentsWork } from "./leftovers.ts";
+import { countOwnRules, findMarkers, LANDED, YOURS } from "./markers.ts";
 import type { ProjectCopy } from "./project-copy.ts";
 import { returnToTip } from "./return-to-tip.ts";
 import { sortChanges } from "./staging.ts";
 import type { Worktree } from "./worktree.ts";
 import type { Merging } from "./worktree-record.ts";
-
-/** The names of the two sides, which git writes into its markers. */
-const [YOURS, LANDED] = ["yours", "landed"];
-const MARKER = new RegExp(`^(<{7,} ${YOURS}|>{7,} ${LANDED})\\b`, "m");
 
 const MAX_FILES = 100;
 const MAX_DETAIL = 4000;
@@ -42,19 +39,10 @@ function touchEachOther(ours: string[], theirs: string[]): boolean {
 	return isUnder(ours, new Set(theirs)) || isUnder(theirs, new Set(ours));
 }
 
-/** The files of an earlier conflict that still have its markers. */
-export function findMarkers({ copy, record }: Worktree): string[] {
-	return (record.state.conflicts ?? []).filter((name) => {
-		const file = path.join(copy.top, name);
-		return look(file)?.isFile() && MARKER.test(readFileSync(file, "latin1"));
-	});
-}
-
 /** All in the copy that is no leftover is merged, be it something that no commit will get. */
 async function planMerge(tree: Worktree, work: AgentsWork, tip: string): Promise<Merging> {
 	const { copy, record } = tree;
 	const base = record.state.tip;
-	await returnToTip(tree);
 	const [dirty, landed] = await Promise.all([copy.git(LIST_DIRTY).then(readDirty), changesBetween(copy, base, tip)]);
 	const theirs = landed.map((change) => change.path);
 	const unmerged = { base, tip, from: base, tree: tip, conflicts: [], detail: "" };
@@ -113,7 +101,12 @@ export async function finishMerge({ copy, record, ref }: Worktree): Promise<void
 	}
 
 	await copy.git(["update-ref", ref, merging.tip]);
-	record.note({ tip: merging.tip, conflicts: merging.conflicts, leftovers: [...record.state.leftovers, ...stale] });
+	record.note({
+		tip: merging.tip,
+		hasCaughtUp: true,
+		conflicts: countOwnRules(copy, merging.conflicts.flat()),
+		leftovers: [...record.state.leftovers, ...stale],
+	});
 }
 
 async function outcomeOf(copy: ProjectCopy, { base, tip, from, tree, conflicts, detail }: Merging): Promise<CaughtUp> {
@@ -143,10 +136,9 @@ export async function catchUp(
 ): Promise<void> {
 	const { copy, record } = tree;
 	if (!record.state.merging) {
-		const conflicts = findMarkers(tree);
-		if (conflicts.length) return report({ files: [], merged: [], changes: [], conflicts });
-
-		const tip = await tree.findTip();
+		const [tip] = await Promise.all([tree.findTip(), returnToTip(tree)]);
+		const marked = await findMarkers(tree);
+		if (marked.length) return report({ files: [], merged: [], changes: [], conflicts: marked.map((name) => [name]) });
 		if (tip === record.state.tip) return;
 		record.note({ merging: await planMerge(tree, work, tip) });
 	}

@@ -4,7 +4,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { removeFolder } from "../../workspace/folders.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
-import { endProcessesWith } from "../../workspace/processes.ts";
+import { endProcess, processesWith } from "../../workspace/processes.ts";
 import type { Place } from "../check.ts";
 import { look } from "../entries.ts";
 import type { Shell } from "../shell.ts";
@@ -41,6 +41,11 @@ export class CopyShell {
 		return record.state.layers.map((name) => ({ name, below: [sourceOf(copy, name)] }));
 	}
 
+	/** Those that were started in the copy, and still run. */
+	get processes(): number[] {
+		return processesWith(`${MARK}=${this.#tree.copy.top}`);
+	}
+
 	/** Call it once the copy has its files. */
 	async open(): Promise<void> {
 		const { project, top } = this.#tree.copy;
@@ -53,7 +58,7 @@ export class CopyShell {
 
 	/** A daemon that was left running would go on serving the copy at the project's path. */
 	close(): Promise<void> {
-		endProcessesWith(`${MARK}=${this.#tree.copy.top}`);
+		this.processes.forEach(endProcess);
 		return removeFolder(layerScratch(this.#tree.copy));
 	}
 

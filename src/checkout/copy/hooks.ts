@@ -6,6 +6,7 @@ import { GroundworkError } from "../../workspace/errors.ts";
 import { askGit, joinNul, splitNul } from "../../workspace/git.ts";
 import { type Place, runCheck } from "../check.ts";
 import type { CheckResult } from "../check-result.ts";
+import { look } from "../entries.ts";
 import type { Refusal } from "../outcomes.ts";
 import { identityIn } from "../write-commit.ts";
 import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
@@ -34,8 +35,15 @@ export async function hasHooks(top: string): Promise<boolean> {
 }
 
 export async function stagePaths(copy: ProjectCopy, paths: string[]): Promise<void> {
-	const flags = ["--add", "--remove", "--replace", "-z", "--stdin"];
-	if (paths.length) await copy.git(["update-index", ...flags], { input: joinNul(paths) });
+	// A file may have given way to a folder, whose own files are among the paths.
+	const isPlainFolder = (name: string): boolean =>
+		!!look(path.join(copy.top, name))?.isDirectory() && !look(path.join(copy.top, name, ".git"));
+	const { gone = [], others = [] } = Object.groupBy(paths, (name) => (isPlainFolder(name) ? "gone" : "others"));
+
+	const update = (flags: string[], names: string[]) =>
+		copy.git(["update-index", ...flags, "-z", "--stdin"], { input: joinNul(names) });
+	if (gone.length) await update(["--force-remove"], gone);
+	if (others.length) await update(["--add", "--remove", "--replace"], others);
 }
 
 /**

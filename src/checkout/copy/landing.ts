@@ -8,9 +8,10 @@ import type { Place } from "../check.ts";
 import { asConventional, inProjectStyle, TITLE } from "../commit-message.ts";
 import type { LeftOut, Refusal } from "../outcomes.ts";
 import { moveRef, writeCommit } from "../write-commit.ts";
-import { findMarkers, writeDifference } from "./catch-up.ts";
+import { writeDifference } from "./catch-up.ts";
 import { commitWithHooks, hasHooks, lastCommit } from "./hooks.ts";
 import { type AgentsWork, Leftovers } from "./leftovers.ts";
+import { findMarkers } from "./markers.ts";
 import { returnToTip } from "./return-to-tip.ts";
 import { asCommitted, namesTheCopy, restoreProjectPath, sortChanges, stageWork, unstage } from "./staging.ts";
 import { requireFreeBranch, type Worktree } from "./worktree.ts";
@@ -123,7 +124,7 @@ export async function land(tree: Worktree, landing: Landing): Promise<Refusal | 
 	const parent = record.state.tip;
 	const isEmpty = async (): Promise<boolean> => !(await copy.git(["diff-index", "--cached", "--name-only", parent]));
 	if (!paths.length || (await isEmpty())) return undefined;
-	if (tip !== parent || findMarkers(tree).length) return "behind";
+	if (tip !== parent || (await findMarkers(tree)).length) return "behind";
 
 	// A hook for messages may want the form of Conventional Commits.
 	const [styled, isHooked] = await Promise.all([inProjectStyle(copy.top, title), hasHooks(copy.top)]);
@@ -138,6 +139,6 @@ export async function land(tree: Worktree, landing: Landing): Promise<Refusal | 
 	record.note({ landing: id });
 	await moveRef(top, ref, id, commit);
 	await copy.git(["update-ref", ref, id]);
-	record.note({ tip: id, landing: undefined, conflicts: [] });
+	record.note({ tip: id, landing: undefined, conflicts: {}, hasCaughtUp: false });
 	return undefined;
 }

@@ -28,6 +28,7 @@ import { carryHere, findLeftBehind } from "./left-behind.ts";
 import { type AgentsWork, agentsWork, Leftovers } from "./leftovers.ts";
 import { watchCheckout } from "./reach.ts";
 import type { Original } from "./scratch-copy.ts";
+import { type Server, serversAmong } from "./servers.ts";
 import { setUp } from "./set-up.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -118,6 +119,10 @@ export class PrivateCopy implements Checkout {
 
 	findLeftOut(): Promise<LeftOut> {
 		return findLeftOut(this.tree, this.#work);
+	}
+
+	findServers(): Server[] {
+		return serversAmong(this.#shell.processes);
 	}
 
 	async watch(what: "tools" | "check"): Promise<(commands: string[]) => Promise<Stray | undefined>> {
@@ -222,6 +227,8 @@ export class PrivateCopy implements Checkout {
 			// A killed worker could not.
 			await this.close();
 			await tree.reopen(() => finishMerge(tree));
+			if (first) record.note({ base: first.tree.record.state.base });
+			else await tree.followMerge();
 		} else {
 			await tree.create(() => this.#setUp(), first?.tree);
 		}

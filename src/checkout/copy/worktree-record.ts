@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import path from "node:path";
-import { arr, bool, lit, num, obj, opt, type Static, str, union } from "@earendil-works/pi-schema";
+import { arr, bool, lit, map, num, obj, opt, type Static, str, union } from "@earendil-works/pi-schema";
 import { readRecord, writeRecord } from "../../workspace/records.ts";
 import { changeSchema } from "../changes.ts";
 
@@ -19,7 +19,14 @@ const spanSchema = obj({ from: num(), until: opt(num()), wasCutShort: opt(bool()
 export type Span = Static<typeof spanSchema>;
 
 /** The tree `from` has the copy's work on the commit `base`, and `tree` has it on `tip`. */
-const mergingSchema = obj({ base: str(), tip: str(), from: str(), tree: str(), conflicts: arr(str()), detail: str() });
+const mergingSchema = obj({
+	base: str(),
+	tip: str(),
+	from: str(),
+	tree: str(),
+	conflicts: arr(arr(str())),
+	detail: str(),
+});
 export type Merging = Static<typeof mergingSchema>;
 
 const schema = obj({
@@ -37,9 +44,11 @@ const schema = obj({
 	claimed: arr(str()),
 	/** The commit that is being put on the branch. */
 	landing: opt(str()),
-	/** The merge that is being written into the copy, and the files that the last one left with a conflict. */
+	/** The merge that is being written into the copy. */
 	merging: opt(mergingSchema),
-	conflicts: opt(arr(str())),
+	/** Since its last landing: whether there has been one, and the files of the last one's conflicts. See `markers.ts`. */
+	hasCaughtUp: opt(bool()),
+	conflicts: opt(map(num())),
 	/** How many of the things that steps have left behind have been carried here. */
 	carried: opt(num()),
 });

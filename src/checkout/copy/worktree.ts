@@ -77,7 +77,7 @@ export class Worktree {
 		if (first) record.note({ base: first.record.state.base, baseBranch: first.record.state.baseBranch });
 		const tip = first ? await first.findTip() : await this.#startBranch();
 
-		const fresh = { layers: [], spans: [], leftovers: [], claimed: [], conflicts: [], carried: 0 };
+		const fresh = { layers: [], spans: [], leftovers: [], claimed: [], conflicts: {}, hasCaughtUp: false, carried: 0 };
 		record.note({ ...fresh, tip, landing: undefined, merging: undefined });
 		record.beginSpan();
 		await copy.createRepository({ branch, commit: tip });
@@ -112,6 +112,13 @@ export class Worktree {
 		const committed = await this.copy.git(["diff-index", "--cached", "--name-only", "-z", this.record.state.tip]);
 		const names = [...readDirty(await this.copy.git(LIST_DIRTY)), ...splitNul(committed)].filter(isMeant);
 		if (names.length) this.record.note({ claimed: [...new Set([...this.record.state.claimed, ...names])] });
+	}
+
+	/** Has a branch that the user has merged go on from their last commit. Each copy then catches up with that. */
+	async followMerge(): Promise<void> {
+		const { top } = this.copy.project;
+		const [tip, head] = await Promise.all([this.findTip(), startingCommit(top)]);
+		if (tip !== this.record.state.base && tip !== head && (await isMerged(top, tip))) await this.#startBranch();
 	}
 
 	/** Where the branch is. One that has been deleted is made again. */

@@ -5,7 +5,7 @@ import { afterFields } from "../../plan/order.ts";
 import type { Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
 import { describeProgress, describeProof } from "../../service/plans.ts";
-import { describeNeeds, describeOrder, describeVerdict } from "../../service/report.ts";
+import { describeNeeds, describeOrder, describeVerdict, dueSteps } from "../../service/report.ts";
 import type { PlannedCheck, Review } from "../../service/review.ts";
 import { count } from "../../workspace/text.ts";
 import {
@@ -33,6 +33,8 @@ export interface Shown {
 	comments: Map<Step, string>;
 	/** The numbers of the only steps that are to be done. */
 	chosen?: number[];
+	/** Why the last thing that the user asked for was not done. In a terminal, the page covers the notice of that. */
+	refusal?: string;
 	/** What Execute does. */
 	purpose: Exclude<Execute, "fresh">;
 	/** Whether the page can switch views and scroll, as a dialog cannot. */
@@ -119,8 +121,11 @@ function checkBlocks({ checks, suggestedChecks }: Review): Block[] {
 }
 
 /** What to know before reading: the panel's verdict, where the work is, and what stands in the way. */
-function standingBlocks({ verdict, obstacles, branch, run, findings, plan }: Review): Block[] {
-	const order = describeOrder(plan);
+function standingBlocks(
+	{ verdict, obstacles, branch, run, findings, plan, steps }: Review,
+	chosen?: number[],
+): Block[] {
+	const order = describeOrder(plan, dueSteps(steps, chosen));
 	const blocks = [
 		...(verdict ? describeVerdict(verdict) : []).map((line, index) =>
 			textBlock(line, index === 0 && verdict?.verdict === "sound" ? "muted" : "warning"),
@@ -136,7 +141,7 @@ function standingBlocks({ verdict, obstacles, branch, run, findings, plan }: Rev
 /** The whole review on one page. A dialog may be cut short, so what matters most comes first there. */
 export function reviewBlocks(
 	review: Review,
-	{ paged, comments = new Map() }: Pick<Shown, "paged"> & Partial<Shown>,
+	{ paged, chosen, comments = new Map() }: Pick<Shown, "paged"> & Partial<Shown>,
 ): Block[] {
 	const general = review.findings
 		.filter((finding) => !finding.step && !cannotRun(finding))
@@ -145,7 +150,7 @@ export function reviewBlocks(
 	const body = paged
 		? [...planBlocks(review, comments), ...found, ...checkBlocks(review)]
 		: [...checkBlocks(review), GAP, ...found, ...planBlocks(review, comments)];
-	return [...standingBlocks(review), ...body];
+	return [...standingBlocks(review, chosen), ...body];
 }
 
 function changesOf({ review: { approval, changes }, isSinceApproval }: Shown): string {
@@ -176,7 +181,7 @@ function actionsOf({ review, view, isSinceApproval, comments, purpose, paged }: 
 		view === id ? { id: "plan", key, label: "plan" } : { id, key, label: id };
 	const sends = comments.size ? ` with ${count(comments.size, "comment")}` : "";
 	const showsSteps = view === "plan" || !paged;
-	const isInWorktree = review.branch !== undefined;
+	const isInWorktree = purpose === "background";
 
 	const actions: (Action<ReviewAction> | false)[] = [
 		{
@@ -199,7 +204,7 @@ function actionsOf({ review, view, isSinceApproval, comments, purpose, paged }: 
 		review.unclearChecks.length > 0 && { id: "fix", key: "y", label: "fix check", long: "Fix the ambiguous check" },
 		paged && toggle("changes", "d"),
 		paged && toggle("checks", "k"),
-		review.checks.length > 0 && !isInWorktree && { id: "try", key: "t", label: "try checks", long: "Try the checks" },
+		review.checks.length > 0 && !review.branch && { id: "try", key: "t", label: "try checks", long: "Try the checks" },
 		!isInWorktree && { id: "fresh", key: "f", label: "fresh session", long: "Execute in a fresh session" },
 		!isInWorktree && { id: "run", key: "a", label: "run by step", long: "Run the plan, a session for each step" },
 		review.steps.length > 1 && { id: "steps", key: "p", label: "pick steps", long: "Pick the steps to do" },
@@ -234,7 +239,7 @@ export function reviewPage(shown: Shown): Page<ReviewAction> {
 	return {
 		title: `Review plan: ${title}`,
 		facts: facts.flatMap((fact) => fact || []),
-		blocks: blocksOf(shown),
+		blocks: [...(shown.refusal ? [textBlock(shown.refusal, "error"), GAP] : []), ...blocksOf(shown)],
 		actions: actionsOf(shown),
 	};
 }

@@ -48,6 +48,8 @@ export class ReviewScreen {
 	/** By plan file. They outlast Stay, and go with the next refinement or approval. */
 	readonly #comments = new Map<string, Comments>();
 
+	#refusal?: string;
+
 	constructor(session: Session) {
 		this.#session = session;
 	}
@@ -87,9 +89,11 @@ export class ReviewScreen {
 				shown = await this.#prepare(sitting, shown);
 			}
 
-			const page = reviewPage(shown);
+			const page = reviewPage({ ...shown, refusal: shown.paged ? this.#refusal : undefined });
 			const position = positions[shown.view] ?? { awake: positions.plan?.awake };
 			positions[shown.view] = position;
+			if (this.#refusal) position.scroll = 0;
+			this.#refusal = undefined;
 			const choice = await showPage(ctx, () => page, { signal, position });
 			again = choice !== undefined && (await this.#act(sitting, shown, choice));
 			if (positions.plan) positions.plan.awake = position.awake;
@@ -167,7 +171,8 @@ export class ReviewScreen {
 			return true;
 		} catch (error) {
 			if (!(error instanceof GroundworkError) || error.kind === "not-found") throw error;
-			await this.#session.tell(ctx, describeError(error), "warning");
+			this.#refusal = describeError(error);
+			await this.#session.tell(ctx, this.#refusal, "warning");
 			return false;
 		}
 	}
@@ -203,7 +208,7 @@ export class ReviewScreen {
 	}
 
 	/** Gives whether the agent was asked. */
-	async #refine({ ctx, current, signal }: Sitting, { comments: written }: Shown): Promise<boolean> {
+	async #refine({ ctx, current, signal }: Sitting, { comments: written, review }: Shown): Promise<boolean> {
 		const comments = [...written].map(([step, text]) => ({ step, text })).sort((a, b) => a.step.number - b.step.number);
 		const question = comments.length ? "anything besides your comments?" : "what should change?";
 		const text = (await ctx.ui.editor(`Refine the plan: ${question}`))?.trim();
@@ -211,7 +216,8 @@ export class ReviewScreen {
 		if (signal.aborted || text === undefined || (!text && !comments.length)) return false;
 
 		written.clear();
-		await this.#session.use(Drafts).revise(ctx, refinement(current.name, text, comments), { review: false });
+		const request = [refinement(current.name, text, comments), ...review.plan.order.problems].join("\n");
+		await this.#session.use(Drafts).revise(ctx, request, { review: false });
 		return true;
 	}
 }

@@ -9,6 +9,7 @@ import { isUnfinished, listRuns, openRun, shortId } from "../../service/runs.ts"
 import type { Service } from "../../service/service.ts";
 import { answerRun, retryRun } from "../../service/steps.ts";
 import { describeError, GroundworkError } from "../../workspace/errors.ts";
+import { clip } from "../../workspace/text.ts";
 import { GAP, joinBlocks, STATE_LOOK, stepLabel, textBlock } from "../screens/blocks.ts";
 import type { Action, Block, Page, PageOptions, Position } from "../screens/page.ts";
 import { plainText, showPage } from "../screens/show-page.ts";
@@ -40,7 +41,9 @@ function stepBlock(run: Run, step: StepProgress): Block {
 	return joinBlocks([line, ...(isWaiting ? [textBlock(agent.activity, "warning", "      ")] : [])], stepLabel(step));
 }
 
-/** Every step has a row, so that no row moves under the cursor when an agent ends. */
+/** Every step that the run is to do has a row, so that none moves under the cursor when an agent ends. */
+const rowsOf = ({ steps }: Run): StepProgress[] => steps.filter(({ isLeftOut }) => !isLeftOut);
+
 function agentsPage(run: Run, failure: string): Page<PageAction> {
 	const offers = (...names: string[]): boolean =>
 		run.agents.some(({ actions }) => actions.some((name) => names.includes(name)));
@@ -54,8 +57,11 @@ function agentsPage(run: Run, failure: string): Page<PageAction> {
 	];
 	return {
 		title: `Agents of run ${shortId(run.sessionId)}: ${run.prompt}`,
-		facts: [describeStatus(run), describeCost(run.cost)],
-		blocks: [...(failure ? [textBlock(failure, "error"), GAP] : []), ...run.steps.map((step) => stepBlock(run, step))],
+		facts: [run.waiting ? `paused: ${clip(run.waiting.message, 100)}` : describeStatus(run), describeCost(run.cost)],
+		blocks: [
+			...(failure ? [textBlock(failure, "error"), GAP] : []),
+			...rowsOf(run).map((step) => stepBlock(run, step)),
+		],
 		actions: actions.flatMap((action) => action || []),
 	};
 }
@@ -120,14 +126,19 @@ class AgentsScreen {
 		if (!ctx.hasUI) return this.#session.tell(ctx, plainText(agentsPage(run, "")));
 
 		const first = run.agents.find(({ state }) => state === "waiting") ?? run.agents[0];
-		const position: Position = { row: (first?.number ?? 1) - 1 };
+		const position: Position = {
+			row: Math.max(
+				rowsOf(run).findIndex(({ number }) => number === first?.number),
+				0,
+			),
+		};
 		for (let failure = ""; ; await look()) {
 			const choice = await showPage(ctx, () => agentsPage(run, failure), {
 				signal,
 				position,
 				subscribe: everyTick(look),
 			});
-			const step = run.steps[choice?.row ?? 0];
+			const step = rowsOf(run)[choice?.row ?? 0];
 			if (choice?.action === "handoff") this.#session.dispatch(`/plan:handoff ${log.id}`);
 			if (!choice || !step || choice.action === "close" || choice.action === "handoff") return;
 
@@ -135,7 +146,8 @@ class AgentsScreen {
 			await this.#act(ctx, service, run, step, choice.action, signal).then(
 				(changed) => changed && this.#session.use(Monitor).watch(ctx, service, changed),
 				(error: unknown) => {
-					failure = describeError(error);
+					const unsent = this.#unsent.get(step.id);
+					failure = describeError(error) + (unsent ? `\nNot sent: ${unsent}` : "");
 				},
 			);
 		}

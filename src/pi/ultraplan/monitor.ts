@@ -27,8 +27,9 @@ interface Watched {
 const KEY = "groundwork-ultraplan";
 const MAX_WIDGET_RUNS = 3;
 const MAX_WIDGET_AGENTS = 6;
-/** Shared by the sessions of one Pi on purpose: a gate that was put off does not come back with `/new`. */
+/** Shared by the sessions of one Pi on purpose: a gate that was put off does not come back with `/new`, nor does a notice. */
 const offered = new Set<string>();
+const announced = new Set<string>();
 
 /** A run in a Pi session is shown there. */
 const isFollowed = (run: Run): boolean => isUnfinished(run) && (run.way ?? "unattended") === "unattended";
@@ -45,7 +46,7 @@ function widgetLines({ run, trail, check, agents }: Watched): string[] {
 	const lines = [
 		...shown.map((agent) => describeAgent(agent, (process.stdout.columns ?? 100) - 6)),
 		...(agents.length > shown.length ? [`and ${agents.length - shown.length} more`] : []),
-		...(agents.length === 1 ? ofCheck : []),
+		...(agents.length === 1 ? ofCheck.slice(1) : []),
 	];
 	return [`${title} · ${clip(trail.at(-1) ?? "", 20)} · /plan:agents`, ...lines.map((line) => `  ${line}`)];
 }
@@ -71,7 +72,10 @@ export class Monitor {
 		const service = await serviceOf(this.#session, ctx);
 		for (const id of ids.filter((each) => !this.#seen.has(each))) {
 			try {
-				this.watch(ctx, service, await getRun(service, id));
+				const run = await getRun(service, id);
+				this.watch(ctx, service, run);
+				// It may have come to need the user while no Pi was open.
+				if (run.waiting && isFollowed(run) && !announced.has(id)) await this.#announce(ctx, run);
 			} catch {
 				// A damaged run hides no other, and one that is only being created is found next time.
 			}
@@ -109,7 +113,7 @@ export class Monitor {
 		const onUpdate = (update: RunUpdate) => void this.#update(ctx, service, update).catch(() => {});
 		this.#watched.set(id, {
 			run,
-			agents: run.agents,
+			agents: [],
 			trail: [run.progress ?? "starting"],
 			unfollow: service.store.follow(id, onUpdate, run.seq),
 		});
@@ -147,7 +151,7 @@ export class Monitor {
 		const watched = this.#watched.get(update.sessionId);
 		if (!watched) return;
 		if (update.type === "progress") {
-			const stage = (words = ""): string => words.split(/\W/)[0] ?? "";
+			const stage = (words = ""): string => words.replace(/^[\d/ ]+/, "").split(/\W/)[0] ?? "";
 			const last = watched.trail.at(-1);
 			if (stage(last) === stage(update.detail) || /^(starting|gathering|running)/.test(last ?? "")) watched.trail.pop();
 			watched.trail.push(update.detail);
@@ -175,8 +179,16 @@ export class Monitor {
 			];
 			await tell(lines.join("\n"), doubts.length ? "warning" : undefined);
 		}
-		const level = waiting?.kind === "chosen-done" ? undefined : "warning";
-		if (waiting) await tell(`Run ${id} is paused: ${waiting.message}\n/uview ${id} has the ways on.`, level);
+		if (waiting) {
+			announced.add(sessionId);
+			const ways = {
+				approval: `/plan:review ${run.planFile} shows what has changed, and has it go on.`,
+				"chosen-done": `/plan:handoff ${id} shows and merges their work, and /uview ${id} does the rest.`,
+			};
+			const way = waiting.kind === "approval" || waiting.kind === "chosen-done" ? ways[waiting.kind] : undefined;
+			const level = waiting.kind === "chosen-done" ? undefined : "warning";
+			await tell(`Run ${id} is paused: ${waiting.message}\n${way ?? `/uview ${id} has the ways on.`}`, level);
+		}
 		if (status === "failed") await tell(`Run ${id} failed: ${error}\n/uview ${id} can resume it.`, "error");
 		if (status === "interrupted") await tell(`Run ${id} was interrupted. /uview ${id} can resume it.`, "error");
 	}

@@ -2,7 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Run, RunAction } from "../../run/run.ts";
 import { describeTranscripts, transcriptsOf } from "../../service/conversations.ts";
-import { resumeRun } from "../../service/execute.ts";
+import { planToApprove, resumeRun } from "../../service/execute.ts";
 import { replan } from "../../service/planning-prompts.ts";
 import { describeRun } from "../../service/report.ts";
 import { discardRun, shortId, stopRun } from "../../service/runs.ts";
@@ -76,6 +76,10 @@ export async function showRun(
 		session.dispatch(`${run.way === "sessions" ? "/plan:run" : "/plan:review"} ${run.planFile}`);
 		return undefined;
 	}
+	if ((action === "resume" || action === "retry") && (await planToApprove(service, id))) {
+		session.dispatch(`/plan:review ${run.planFile}`);
+		return undefined;
+	}
 	switch (action) {
 		case "resume":
 			return resumeRun(service, id);
@@ -83,7 +87,7 @@ export async function showRun(
 			return retryRun(service, id);
 		case "answer": {
 			const text = (await ctx.ui.editor(`Answer run ${shortId(id)}: ${run.waiting?.message}`))?.trim();
-			return text ? answerRun(service, id, text) : undefined;
+			return text ? answerRun(service, id, text, run.waiting?.step) : undefined;
 		}
 		case "reword": {
 			const message = await ctx.ui.editor(

@@ -19,6 +19,8 @@ export const doubtSchema = obj({
 		"failing-tick",
 		/** The branch of a private copy lacks something that the work needs. */
 		"left-out",
+		/** A conflict with landed work that left no markers, and that the agent did nothing about. */
+		"conflict",
 	]),
 	message: str(),
 	/** The file that is missing, or the check that is meant. */

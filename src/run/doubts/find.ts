@@ -9,7 +9,7 @@ import type { Work } from "../execution-events.ts";
 import type { Doubt } from "./doubt.ts";
 import type { Evidence } from "./evidence.ts";
 import { findNeededFiles } from "./left-out.ts";
-import { missingFiles, nothingChanged, unanswered, workDoneAhead } from "./missing-work.ts";
+import { missingFiles, nothingChanged, unanswered, untouchedConflicts, workDoneAhead } from "./missing-work.ts";
 import { mayConfigure, mayRig } from "./roles.ts";
 import { standingDoubts } from "./standing.ts";
 import { mayHoldTests } from "./test-cases.ts";
@@ -97,6 +97,7 @@ export async function doubtsOnStep(
 	const doubts = [
 		...(mayBeUnchanged ? [] : await nothingChanged(evidence, execution, step, work)),
 		...missingFiles(evidence, step),
+		...untouchedConflicts(execution, step),
 		...(await doubtsOnChanges(evidence, execution, { changes, checks, step, followsSource })),
 	];
 	// Steps that were claimed together share their changes.

@@ -97,3 +97,10 @@ export function unanswered({ isInGit }: Evidence, { rounds }: Execution): Doubt[
 	const message = `Nothing changed in answer to the comment "${clip(round.comments[0]?.text ?? "", 60)}".`;
 	return [{ kind: "nothing-changed", message, subject: "comments" }];
 }
+
+/** Git can mark no binary, deleted or renamed file, so to leave one as it is undoes what another step has landed. */
+export function untouchedConflicts(execution: Execution, step: RunStep): Doubt[] {
+	const files = [...new Set(recordOf(execution, step.id).untouchedConflicts?.flat())];
+	const message = `This step and work that had landed both changed ${someOf(files)}. The conflict was left as it was, which may undo that work.`;
+	return files.length ? [{ kind: "conflict", message }] : [];
+}

@@ -75,6 +75,7 @@ async function send(form) {
 	if (!response.ok) throw new Error(error);
 	if (form.id === "refine") for (const box of commentBoxes()) sessionStorage.removeItem(draftKey(box));
 	if (form.id === "comments") setLineComments([]);
+	toast.classList.toggle("good", Boolean(commit));
 	if (summary) toast.textContent = summary;
 	else if (commit) toast.textContent = [`Committed as ${commit}.`, ...notes].join(" ");
 	form.reset();
@@ -86,6 +87,7 @@ async function send(form) {
 
 /** An open dialog covers the toast, so it has a place of its own. */
 function report(form, message) {
+	toast.classList.remove("good");
 	(form.querySelector(".fault") ?? toast).textContent = message;
 }
 

@@ -34,7 +34,7 @@ function row({ sessionId: id, steps }: Run, agent: RunAgent): Html {
 		steps[number - 1]?.conversation && html`<a class="button" href="${conversationPage(id, number)}">Look</a>`;
 	return html`<li id="agent-${number}" class="${state === "waiting" ? "warn" : "busy"}">
 		<div><strong>${number}. ${inlineMarkdown(title)}</strong>
-		<small>${startedAt && elapsed(startedAt)}${agent.usd > 0 && ` · ${dollars(agent)}`}</small>
+		<small>${state !== "waiting" && startedAt && elapsed(startedAt)} ${agent.usd > 0 && dollars(agent)}</small>
 		<p class="${state}">${printable(activity)}</p></div>
 		<div class="buttons">${look}${actions.map((name) => button(id, agent, name))}</div></li>`;
 }

@@ -19,6 +19,8 @@ const MAX_WIDE_STAGES = 5;
 const MAX_WIDE_ROWS = 8;
 const MAX_STEPS = 500;
 const MARGIN = 8;
+const PAGE_WIDTH = 1080;
+const MAX_GAP = 120;
 
 function lookOf(run: Shown, step: StepProgress): [string, Tone] {
 	const agent = run.agents.find(({ number }) => number === step.number);
@@ -33,9 +35,9 @@ function node(run: Shown, step: StepProgress, { x, y }: Point, size: Size): Html
 	const title = `${step.number}. ${step.title.replaceAll("`", "")}`;
 	const words =
 		size === WIDE
-			? html`<text x="10" y="20">${clip(title, 23)}</text><text x="10" y="37" class="state">${clip(state, 26)}</text>`
+			? html`<text x="10" y="20">${clip(title, 21)}</text><text x="10" y="37" class="state">${clip(state, 26)}</text>`
 			: html`<text x="${size.width / 2}" y="17.5" text-anchor="middle">${step.number}</text>`;
-	return html`<a id="graph-step-${step.number}" class="${tone}" href="#s${step.number}" aria-label="${title}: ${state}">
+	return html`<a id="graph-step-${step.number}" class="${tone} ${step.isLeftOut && "left-out"}" href="#s${step.number}" aria-label="${title}: ${state}">
 		<title>${title}: ${state}</title><svg x="${x}" y="${y}" width="${size.width}" height="${size.height}">
 		<rect x="1" y="1" width="${size.width - 2}" height="${size.height - 2}" rx="8"/>${words}</svg></a>`;
 }
@@ -75,7 +77,8 @@ export function graphView(plan: Plan, run: Shown): Content {
 
 	const stages = stagesOf(steps);
 	const rows = Math.max(...stages.map(({ length }) => length));
-	const size = stages.length > MAX_WIDE_STAGES || rows > MAX_WIDE_ROWS ? SMALL : WIDE;
+	const gapX = Math.min(Math.max(PAGE_WIDTH / stages.length - SMALL.width, SMALL.gapX), MAX_GAP);
+	const size = stages.length > MAX_WIDE_STAGES || rows > MAX_WIDE_ROWS ? { ...SMALL, gapX: Math.floor(gapX) } : WIDE;
 	const points = layOut(stages, size);
 	const at = (number: number): Point => points.get(number) ?? { x: 0, y: 0 };
 

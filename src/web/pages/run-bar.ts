@@ -55,6 +55,7 @@ function button(run: Run, name: RunAction, planKey: string | undefined): Content
 				title: "What should the agent know?",
 				help: "The run goes on with this. It holds for later steps too, and is written into the plan.",
 				url: `/answer/${id}`,
+				body: { step: run.waiting?.step },
 				field: "text",
 				submit: "Send and go on",
 				style: "primary",
