@@ -8,7 +8,7 @@ export default function (pi) {
 		if (event.reason !== "startup") return;
 		ctx.ui.setEditorText(REQUEST);
 		ctx.ui.notify(
-			"Press Enter to plan this change. To use a real model, set one up in Pi (/login) and run `npm start`.",
+			"Press Enter to plan this change. In its review, b has agents do the steps side by side. To use a real model, set one up in Pi (/login) and run `npm start`.",
 		);
 	});
 }

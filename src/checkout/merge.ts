@@ -35,7 +35,7 @@ const UNDER_WAY = {
 
 const refused = (message: string): GroundworkError => new GroundworkError("conflict", `Nothing was merged. ${message}`);
 
-async function isAncestor(top: string, commit: string, of: string): Promise<boolean> {
+export async function isAncestor(top: string, commit: string, of: string): Promise<boolean> {
 	return (await askGit(top, ["merge-base", "--is-ancestor", commit, of])) !== undefined;
 }
 

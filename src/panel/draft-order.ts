@@ -1,5 +1,5 @@
 // The order of a draft's steps. They are picked, moved and dropped, so they name each other by key until they are numbered.
-import { allNeededBy, findCircle, listNumbers, type Node } from "../plan/graph.ts";
+import { directNeeds, findCircle, listNumbers, type Node } from "../plan/graph.ts";
 import type { Plan } from "../plan/parse.ts";
 
 export interface OrderedStep {
@@ -39,10 +39,7 @@ function resolve(steps: OrderedStep[]): Node[] | undefined {
 	});
 	if (findCircle(nodes)) return undefined;
 
-	return nodes.map(({ number, after }) => {
-		const implied = allNeededBy(nodes, after);
-		return { number, after: after.filter((needed) => !implied.has(needed)) };
-	});
+	return nodes.map((node) => ({ ...node, after: directNeeds(nodes, node) }));
 }
 
 /** With a `prefix`, the steps are named by their ids, such as P1. */

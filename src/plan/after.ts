@@ -22,6 +22,9 @@ export function readReferences(value: string): string[] | undefined {
 	return references.length && references.every((each) => each !== undefined) ? references : undefined;
 }
 
+/** "2" and "4" for "2-4". */
+export const endsOfRange = (reference: string): string[] | undefined => /^(\d+)-(\d+)$/.exec(reference)?.slice(1);
+
 export function isAfterLine(line: Line): boolean {
 	const field = readField(line);
 	return field?.name === "after" && readReferences(field.value) !== undefined;

@@ -57,6 +57,16 @@ export function allNeededBy(steps: Node[], numbers: number[]): Set<number> {
 	return needed;
 }
 
+/** What a step needs, without what those need in turn. */
+export function directNeeds(steps: Node[], { after }: Node): number[] {
+	const implied = allNeededBy(steps, after);
+	return after.filter((needed) => !implied.has(needed));
+}
+
+/** "step 2", "steps 1-3, 5". */
+export const nameNumbers = (numbers: number[]): string =>
+	`step${numbers.length > 1 ? "s" : ""} ${listNumbers(numbers)}`.trimEnd();
+
 /** "1-3, 5" for 1, 2, 3 and 5. */
 export function listNumbers(numbers: number[]): string {
 	const runs: number[][] = [];

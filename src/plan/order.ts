@@ -1,6 +1,6 @@
 // The order of a plan's steps: what each one needs, as its `After:` line says. One without follows the step before.
 import { clip } from "../workspace/text.ts";
-import { readReferences } from "./after.ts";
+import { endsOfRange, readReferences } from "./after.ts";
 import { linesUnder } from "./checks.ts";
 import { readField } from "./fields.ts";
 import { findCircle, type Node } from "./graph.ts";
@@ -72,7 +72,7 @@ function resolverFor(steps: Step[]): (reference: string) => Step[] | string {
 		return step ?? `there is no such step. Give a number from ${labels[0]} to ${labels.at(-1)}, an id, or "none"`;
 	};
 	return (reference) => {
-		const ends = byName.has(reference) ? undefined : /^(\d+)-(\d+)$/.exec(reference)?.slice(1);
+		const ends = byName.has(reference) ? undefined : endsOfRange(reference);
 		const [first = "", last = first] = (ends ?? [reference]).map(find);
 		if (typeof first === "string") return first;
 		if (typeof last === "string") return last;

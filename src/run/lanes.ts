@@ -65,7 +65,7 @@ export function emptyLane(step?: string): Lane {
 /** The execution that each view of a lane shows. */
 const wholes = new WeakMap<WithLanes, WithLanes>();
 
-export const wholeOf = <T extends WithLanes>(execution: T): T => (wholes.get(execution) as T) ?? execution;
+const wholeOf = <T extends WithLanes>(execution: T): T => (wholes.get(execution) as T) ?? execution;
 
 /**
  * The execution as the agent of `step` sees it: the fields of `Lane` are read and written in that step's lane, and all

@@ -1,6 +1,6 @@
 // What a run is doing or waits for, in words for the user.
 import type { CheckResult } from "../checkout/check-result.ts";
-import { listNumbers } from "../plan/graph.ts";
+import { nameNumbers } from "../plan/graph.ts";
 import { clip, count, listSome, oneLine } from "../workspace/text.ts";
 import type { Doubt } from "./doubts/doubt.ts";
 import { type Execution, MAX_FAILURES, recordOf, stepOf } from "./execution.ts";
@@ -9,8 +9,7 @@ import { MAX_STALLS } from "./next.ts";
 
 /** "step 2", "steps 2, 3". */
 export function nameSteps({ revision }: Execution, ids: string[]): string {
-	const numbers = ids.map((id) => revision.ids.indexOf(id) + 1).filter(Boolean);
-	return `step${numbers.length > 1 ? "s" : ""} ${listNumbers(numbers)}`.trimEnd();
+	return nameNumbers(ids.map((id) => revision.ids.indexOf(id) + 1).filter(Boolean));
 }
 
 function describeDoubts(doubts: Doubt[]): string {

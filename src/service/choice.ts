@@ -1,6 +1,6 @@
 // How much of a plan a person asks for: which of its steps, and how many at once.
-import { readReferences } from "../plan/after.ts";
-import { allNeededBy, listNumbers } from "../plan/graph.ts";
+import { endsOfRange, readReferences } from "../plan/after.ts";
+import { allNeededBy, listNumbers, nameNumbers } from "../plan/graph.ts";
 import { findStep, type Plan } from "../plan/parse.ts";
 import type { StepProgress } from "../run/run.ts";
 import { GroundworkError } from "../workspace/errors.ts";
@@ -13,7 +13,7 @@ export function requireJobs(jobs: number): number {
 }
 
 function numbersIn(plan: Plan, reference: string): number[] {
-	const [first = 0, last = first] = (/^(\d+)-(\d+)$/.exec(reference)?.slice(1) ?? [reference]).map((name) => {
+	const [first = 0, last = first] = (endsOfRange(reference) ?? [reference]).map((name) => {
 		const step = /^\d+$/.test(name) ? findStep(plan, name) : plan.steps.find(({ id }) => id === name);
 		if (step) return step.number;
 		throw new GroundworkError(
@@ -24,8 +24,6 @@ function numbersIn(plan: Plan, reference: string): number[] {
 	return plan.steps.slice(Math.min(first, last) - 1, Math.max(first, last)).map(({ number }) => number);
 }
 
-const named = (numbers: number[]): string => `step${numbers.length > 1 ? "s" : ""} ${listNumbers(numbers)}`;
-
 /** The numbers of the steps that `text` names, such as "1-2, 5". Throws unless those can be done by themselves. */
 export function chooseSteps(plan: Plan, text: string, steps: StepProgress[]): number[] {
 	const references = readReferences(text);
@@ -35,11 +33,11 @@ export function chooseSteps(plan: Plan, text: string, steps: StepProgress[]): nu
 	const ascending = (numbers: Iterable<number>): number[] => [...new Set(numbers)].sort((a, b) => a - b);
 	const chosen = ascending(references.flatMap((reference) => numbersIn(plan, reference)));
 	const isLeft = (number: number): boolean => steps[number - 1]?.state !== "done";
-	if (!chosen.some(isLeft)) throw new GroundworkError("invalid", `Nothing is left to do in ${named(chosen)}.`);
+	if (!chosen.some(isLeft)) throw new GroundworkError("invalid", `Nothing is left to do in ${nameNumbers(chosen)}.`);
 
 	const needed = plan.order.isGiven ? ascending(allNeededBy(plan.steps, chosen.filter(isLeft))) : [];
 	const missing = needed.filter((number) => isLeft(number) && !chosen.includes(number));
 	if (!missing.length) return chosen;
 	const all = listNumbers(ascending([...chosen, ...missing])).replaceAll(" ", "");
-	throw new GroundworkError("invalid", `The chosen steps need ${named(missing)} first. Choose ${all} instead.`);
+	throw new GroundworkError("invalid", `The chosen steps need ${nameNumbers(missing)} first. Choose ${all} instead.`);
 }

@@ -105,4 +105,22 @@ describe.skipIf(lacks("tmux"))("in a real terminal", () => {
 		}
 		expect(await terminal.shows("Plan complete")).toContain("4 proven");
 	});
+
+	test("the demo runs its steps side by side, and merges them", async () => {
+		const terminal = openTerminal(createProject(), [process.execPath, path.join(PACKAGE, "demo", "start.ts")]);
+		for (const [screen, key] of [
+			["DEMO: a scripted model", "Enter"],
+			["Question 1/1", "Enter"],
+			["Order: 1, 4 → 2, 3", "b"],
+		]) {
+			await read(terminal, screen);
+			terminal.press(key);
+		}
+		await terminal.shows(/▸ +1\. Add a sliding.*\n.*▸ +4\. Describe the limit/);
+		await terminal.shows("4 steps: 4 proven");
+		await terminal.submit("/plan:handoff");
+		await read(terminal, "Merge (g)");
+		terminal.press("g");
+		expect(await terminal.shows("The plan is ticked, and archived")).toContain("into main");
+	});
 });

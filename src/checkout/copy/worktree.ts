@@ -6,7 +6,7 @@ import { GroundworkError } from "../../workspace/errors.ts";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
 import { askGit, describeNoRepo, git, NO_HOOKS, splitNul } from "../../workspace/git.ts";
 import { look } from "../entries.ts";
-import { isMerged } from "../merge.ts";
+import { isAncestor, isMerged } from "../merge.ts";
 import { findRepository, LIST_DIRTY, type Repository, readDirty } from "../repository.ts";
 import { layerScratch } from "./confinement.ts";
 import { changedAt } from "./leftovers.ts";
@@ -162,7 +162,7 @@ export class Worktree {
 		const { copy, record, ref } = this;
 		const { landing } = record.state;
 		if (!landing) return;
-		const hasLanded = (await askGit(copy.project.top, ["merge-base", "--is-ancestor", landing, ref])) !== undefined;
+		const hasLanded = await isAncestor(copy.project.top, landing, ref);
 		if (hasLanded) await copy.git(["update-ref", ref, landing]);
 		record.note({ landing: undefined, ...(hasLanded && { tip: landing }) });
 	}

@@ -1,11 +1,12 @@
 // Draws a review: the plan, what changed in it, what the repo and the panel say about it, and what approval lets run.
 
-import { listNumbers } from "../../plan/graph.ts";
+import { nameNumbers } from "../../plan/graph.ts";
 import { afterFields } from "../../plan/order.ts";
 import type { Step } from "../../plan/parse.ts";
 import { stepTerms } from "../../plan/terms.ts";
+import { describeNeeds, describeOrder, dueSteps } from "../../service/order-report.ts";
 import { describeProgress, describeProof } from "../../service/plans.ts";
-import { describeNeeds, describeOrder, describeVerdict, dueSteps } from "../../service/report.ts";
+import { describeVerdict } from "../../service/report.ts";
 import type { PlannedCheck, Review } from "../../service/review.ts";
 import { count } from "../../workspace/text.ts";
 import {
@@ -229,7 +230,7 @@ export function reviewPage(shown: Shown): Page<ReviewAction> {
 	const facts = [
 		name,
 		describeProgress(progress),
-		chosen && `only ${chosen.length === 1 ? "step" : "steps"} ${listNumbers(chosen) || "that are gone"}`,
+		chosen && (chosen.length ? `only ${nameNumbers(chosen)}` : "the picked steps are gone"),
 		purpose === "background" && "in the background",
 		`${count(checks.length, "check")} will run`,
 		findings.length && count(findings.length, "finding"),

@@ -1,10 +1,10 @@
 // The steps of a plan as a graph: a column for each stage, and a line from each step to those that need it.
 import { html } from "hono/html";
-import { allNeededBy, stagesOf } from "../../plan/graph.ts";
+import { directNeeds, stagesOf } from "../../plan/graph.ts";
 import type { Plan } from "../../plan/parse.ts";
 import type { Run, StepProgress } from "../../run/run.ts";
+import { describeOrder, describePlace } from "../../service/order-report.ts";
 import { describeProof } from "../../service/plans.ts";
-import { describeOrder, describePlace } from "../../service/report.ts";
 import { clip } from "../../workspace/text.ts";
 import type { Content, Html, Tone } from "./parts.ts";
 
@@ -82,11 +82,11 @@ export function graphView(plan: Plan, run: Shown): Content {
 	const points = layOut(stages, size);
 	const at = (number: number): Point => points.get(number) ?? { x: 0, y: 0 };
 
-	const edges = steps.flatMap(({ number, after }) => {
-		const implied = allNeededBy(steps, after);
-		const direct = after.filter((needed) => !implied.has(needed));
-		return direct.map((needed) => edge(at(needed), at(number), steps[needed - 1]?.state === "done", size));
-	});
+	const edges = steps.flatMap((step) =>
+		directNeeds(steps, step).map((needed) =>
+			edge(at(needed), at(step.number), steps[needed - 1]?.state === "done", size),
+		),
+	);
 	const width = stages.length * (size.width + size.gapX) - size.gapX + 2 * MARGIN;
 	const height = rows * (size.height + size.gapY) - size.gapY + 2 * MARGIN;
 	return html`<section id="graph" class="graph card" aria-label="The order of the steps"><p class="muted">Order: ${order}</p>
