@@ -31,11 +31,11 @@ function toHtml(screen: string): string {
 }
 
 try {
-	const plan = `${PLAN.replace(/## Discussion Queue[^#]*/, "").replace("## Verification", "3. [ ] Tell support about the limit\n\n$&")}`;
+	const plan = PLAN.replace(/## Discussion Queue[^#]*/, "");
 	const project = createProject({ ...FILES, "docs/plan/rate-limit-login/README.md": plan });
 	const options = {
 		columns: 100,
-		rows: 34,
+		rows: 42,
 		env: { COLORTERM: "truecolor", PI_TRUE_COLOR: "1" },
 		piSettings: { theme: "dark" },
 	};

@@ -39,6 +39,8 @@ export interface Checkout {
 	catchUp(report: (outcome: CaughtUp) => Promise<void>): Promise<void>;
 	/** Puts all that has changed on the branch, unless it is `behind` that. `pattern` is a person's wording of the message. */
 	land(title: string, pattern?: string): Promise<Refusal | "behind" | undefined>;
+	/** Takes all that has not landed out of a private copy, and keeps it as a patch. */
+	setWorkAside(): Promise<void>;
 	/** Called when the `changes` of a step that began at `since` have landed, if other copies are to build on them. */
 	passOn(changes: Change[], since: number): Promise<LeftBehind | undefined>;
 }
@@ -61,6 +63,7 @@ export async function ownCheckout(workspace: Workspace, shell: Shell, runFolder:
 		land: async () => undefined,
 		findServers: () => [],
 		catchUp: async () => {},
+		setWorkAside: async () => {},
 		passOn: async () => undefined,
 	};
 }

@@ -55,7 +55,6 @@ export async function merge(id: string, flags: Flags): Promise<void> {
 	const merged = await mergeRun(service, id, {
 		onCheck: (command) => warn(`  on the result: $ ${clip(command, 200)}`),
 	});
-	for (const { message } of (await getRun(service, id)).doubts) warn(`! Still in doubt: ${message}`);
 	if (flags.json) printJson(merged);
 	else print(describeMerged(merged));
 }

@@ -1,6 +1,6 @@
 // What an agent is told about the work before it begins. A step has one brief, however it is run.
 import { MARKS } from "../plan/edit.ts";
-import { inRunningOrder } from "../plan/graph.ts";
+import { allNeededBy, inRunningOrder } from "../plan/graph.ts";
 import { notesOf, startOfClosingNotes } from "../plan/notes.ts";
 import type { Plan, Step } from "../plan/parse.ts";
 import { stepTerms } from "../plan/terms.ts";
@@ -105,9 +105,12 @@ export function stepBrief({ name, plan, steps }: Briefed, number?: number): stri
 
 /** The steps that are left in full, and which are done. */
 export function remainingSteps({ plan, steps }: Omit<Briefed, "name">): string {
-	const isDue = ({ number }: Step): boolean => steps[number - 1]?.state === "open" && !steps[number - 1]?.isLeftOut;
+	const isBlocked = (number: number): boolean => steps[number - 1]?.state === "blocked";
+	const isHeldUp = (number: number): boolean => plan.order.isGiven && [...allNeededBy(steps, [number])].some(isBlocked);
+	const isDue = ({ number }: Pick<Step, "number">): boolean =>
+		!isHeldUp(number) && steps[number - 1]?.state === "open" && !steps[number - 1]?.isLeftOut;
 	const open = inRunningOrder(plan.steps).filter(isDue);
-	const leftOut = steps.filter(({ state, isLeftOut }) => state === "open" && isLeftOut).slice(0, MAX_TITLES);
+	const leftOut = steps.filter((step) => step.state === "open" && !isDue(step)).slice(0, MAX_TITLES);
 	const text = open.map((step) => fullStep(step, "open")).join("");
 	const cut = text.length > MAX_STEP_CHARACTERS ? "\n[The rest is in the plan file.]" : "";
 	const blocked = steps.filter(({ state }) => state === "blocked").slice(0, MAX_TITLES);
@@ -115,7 +118,7 @@ export function remainingSteps({ plan, steps }: Omit<Briefed, "name">): string {
 	return paragraphs(
 		doneSteps(steps),
 		section("Blocked, skip unless the user unblocks them:", blocked.map(title)),
-		section("Not asked for now, so leave them:", leftOut.map(title)),
+		section("Not asked for now, or after a blocked step, so leave them:", leftOut.map(title)),
 		`Remaining steps:\n${text.slice(0, MAX_STEP_CHARACTERS).trimEnd() || "none"}${cut}`,
 		checks.length ? `After the last step Groundwork runs: ${checks.map((check) => `\`${check}\``).join(", ")}` : "",
 	);

@@ -39,7 +39,7 @@ import { describeWork } from "./waits.ts";
 import { workOf } from "./work-fold.ts";
 
 /** The actions that are left to the driver. */
-export type Turn = Exclude<Action, { kind: "check" | "land" | "verify" | "review-work" }>;
+export type Turn = Exclude<Action, { kind: "check" | "land" | "set-aside" | "verify" | "review-work" }>;
 
 export interface EngineOptions {
 	lease: Lease;
@@ -97,7 +97,7 @@ export class Engine {
 		await recoverChanges(options.lease.log, options.checkout, engine.planSync.file, options.lease.lane);
 		if (engine.execution.isAgentWorking) await options.lease.report({ type: "agent-stopped", outcome: "lost" });
 		// Finished work may have been committed just before a crash. Landing finds that out.
-		if (engine.next.kind !== "land") await engine.#catchUp();
+		if (engine.next.kind !== "land" && engine.next.kind !== "set-aside") await engine.#catchUp();
 		return engine;
 	}
 
@@ -122,6 +122,10 @@ export class Engine {
 			if (action.kind === "check" || action.kind === "land" || action.kind === "verify") {
 				await this.checker.awaitBefore(signal);
 				await this.traffic.inTurn(() => this.#checkAndLand(signal), signal);
+			} else if (action.kind === "set-aside") {
+				await this.checkout.setWorkAside();
+				await this.lease.report({ type: "set-aside" });
+				await this.#catchUp();
 			} else if (action.kind === "review-work") {
 				await this.#review(signal);
 			} else {

@@ -275,6 +275,8 @@ export const EXECUTION_REPORTS = [
 	event("tried", { step: opt(step), results }),
 	/** `together`: it was claimed in one breath with the step before, and so shares its changes. */
 	event("checked", { step, results, together: bool(), doubts: opt(doubts) }),
+	/** The unfinished changes were for a step that has been dropped, and have left the copy. */
+	event("set-aside", {}),
 	event("caught-up", caughtUp),
 	event("landed", { leftBehind: opt(leftBehindSchema) }),
 	/** With a `message`, it is that which the hook refuses, and not the work. */

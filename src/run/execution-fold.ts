@@ -1,4 +1,5 @@
 import { TITLE } from "../checkout/commit-message.ts";
+import { notesOf } from "../plan/notes.ts";
 import type { ExecutionEvent } from "./events.ts";
 import {
 	dropNotices,
@@ -20,6 +21,7 @@ import {
 	isAttended,
 	messageFor,
 	planOf,
+	recordOf,
 	stepsToReview,
 	unsettledWork,
 } from "./execution.ts";
@@ -37,7 +39,7 @@ import { allLanes, inLane } from "./lanes.ts";
 import { forgetFailures, goOn, onAnswered, retryStep } from "./resume-fold.ts";
 import { onAgentStarted, onAgentStopped, onBlocked, onClaimed, onTools } from "./turn-fold.ts";
 import { onRedone, onUndone } from "./undo-fold.ts";
-import { addChanges, addToLastWork, disown, settleAll } from "./work-fold.ts";
+import { addChanges, addToLastWork, disown, dropStaleDrift, settleAll } from "./work-fold.ts";
 
 function onUserSpoke(execution: Execution, isContinue: boolean): void {
 	const isAnswer = execution.pause?.kind === "question";
@@ -56,10 +58,21 @@ function onUserSpoke(execution: Execution, isContinue: boolean): void {
 	forgetFailures(execution);
 }
 
+/** A new agent finds the notes in its brief. An unattended one that has begun is told, unless they are its own answer. */
+function passOnNotes(execution: Execution, known: string[]): void {
+	const fresh = notesOf(planOf(execution)).filter((note) => !known.includes(note));
+	for (const { current = "", notices } of execution.way.kind === "unattended" ? allLanes(execution) : []) {
+		const hasBegun = current in execution.conversations && recordOf(execution, current).state !== "done";
+		const notes = fresh.filter((note) => !notices.some((each) => each.kind === "answered" && note.endsWith(each.text)));
+		if (hasBegun && notes.length) notices.push({ kind: "noted", notes });
+	}
+}
+
 function onRevised(execution: Execution, { revision, isNewWork }: Event<"revised">): void {
-	const before = planOf(execution).steps;
+	const before = planOf(execution);
 	execution.revision = revision;
-	dropStaleEvidence(execution, before);
+	dropStaleEvidence(execution, before.steps);
+	passOnNotes(execution, notesOf(before));
 	execution.approval = "approved";
 	for (const lane of allLanes(execution)) lane.claims = lane.claims.filter(({ step }) => revision.ids.includes(step));
 	dropNotices(execution, ({ kind }) => kind === "needs-approval");
@@ -244,6 +257,10 @@ export function applyToExecution(whole: Execution, event: ExecutionEvent & { at:
 			break;
 		case "checked":
 			onChecked(execution, event);
+			break;
+		case "set-aside":
+			Object.assign(execution, { unfinished: [], hasChanged: false });
+			dropStaleDrift(execution);
 			break;
 		case "caught-up":
 			onCaughtUp(execution, event);

@@ -151,6 +151,11 @@ export function recordOf({ steps }: Execution, id: string): StepRecord {
 	return (Object.hasOwn(steps, id) && steps[id]) || { state: "open", results: [], failures: 0 };
 }
 
+/** Whether the step left the plan before it was done. */
+export function wasDropped(execution: Execution, step: string | undefined): boolean {
+	return step !== undefined && !execution.revision.ids.includes(step) && recordOf(execution, step).state !== "done";
+}
+
 export function isAllDone(execution: Execution): boolean {
 	return execution.revision.ids.every((id) => recordOf(execution, id).state === "done");
 }

@@ -2,23 +2,33 @@
 import { dropNotices, type Event, sendBack, setState, takeBackUnsettled } from "./evidence-fold.ts";
 import { change, type Execution, isAllDone, planOf, recordOf, unsettledWork } from "./execution.ts";
 import { failVerification } from "./final-fold.ts";
-import { allLanes, inLane } from "./lanes.ts";
+import { allLanes, emptyLane, inLane } from "./lanes.ts";
 import { nextOpenStep } from "./readiness.ts";
 
-/** From now on each step has a lane, if the plan gives an order and no step is half done in the one copy. */
+/** From now on each step has a lane, if the plan gives an order and the one copy has the work of one step at most. */
 export function openLanes(execution: Execution): void {
 	if (execution.checkout === "own") execution.lanes = undefined;
-	const { isAgentWorking, unfinished, pause, steps } = execution;
+	const { isAgentWorking, unfinished, unfinishedStep, hasChanged, hasRunTools, pause, steps } = execution;
+	const begun = unfinished.length ? unfinishedStep : undefined;
 	const hasLooseWork = (): boolean =>
-		unfinished.length + unsettledWork(execution).length > 0 || Object.values(steps).some(({ setAside }) => setAside);
+		(unfinished.length > 0 && recordOf(execution, begun ?? "").state === "done") ||
+		unsettledWork(execution).length > 0 ||
+		Object.values(steps).some(({ setAside }) => setAside);
 	const isWanted = execution.checkout === "private" && execution.jobs && planOf(execution).order.isGiven;
 	if (execution.lanes || !isWanted || isAgentWorking || pause || hasLooseWork()) return;
 
-	execution.lanes = new Map();
-	execution.current = undefined;
-	for (const claim of execution.claims.splice(0)) inLane(execution, claim.step).claims.push(claim);
-	for (const notice of execution.notices.splice(0))
-		inLane(execution, "step" in notice ? notice.step : undefined).notices.push(notice);
+	const { current, claims, notices } = execution;
+	const own = current !== undefined && recordOf(execution, current).state !== "done" ? current : undefined;
+	Object.assign(execution, emptyLane(), { lanes: new Map() });
+	Object.assign(inLane(execution, begun), {
+		unfinished,
+		unfinishedStep: begun,
+		hasChanged,
+		hasRunTools,
+		copy: begun ? 0 : undefined,
+	});
+	for (const claim of claims) inLane(execution, claim.step).claims.push(claim);
+	for (const notice of notices) inLane(execution, "step" in notice ? notice.step : own).notices.push(notice);
 }
 
 export function onAssigned(execution: Execution, { step, copy }: Event<"assigned">): void {

@@ -8,6 +8,7 @@ import {
 	recordOf,
 	stepsToReview,
 	unsettledWork,
+	wasDropped,
 } from "./execution.ts";
 import type { Wait } from "./execution-events.ts";
 import { isFailure } from "./notices.ts";
@@ -18,6 +19,8 @@ export type Action =
 	| { kind: "check"; step: string }
 	/** Commit these steps or, without any, whatever is left once the verification has passed. */
 	| { kind: "land"; steps: string[] }
+	/** Take the half-done work of a dropped step out of its private copy. */
+	| { kind: "set-aside" }
 	| { kind: "verify" }
 	/** Have a model compare the work with the plan. */
 	| { kind: "review-work" }
@@ -39,8 +42,10 @@ export function nextAction(execution: Execution, status: Status): Action {
 	const unsettled = unsettledWork(execution).flatMap(({ steps }) => steps);
 	if (status === "done" || status === "rejected") return IDLE;
 
-	const wasDropped = execution.lane !== undefined && !execution.revision.ids.includes(execution.lane);
-	if (wasDropped && !unsettled.length) return { kind: "finish" };
+	const isAtRest = checkout === "private" && !execution.isAgentWorking && !unsettled.length;
+	if (isAtRest && execution.unfinished.length && wasDropped(execution, execution.unfinishedStep))
+		return { kind: "set-aside" };
+	if (wasDropped(execution, execution.lane) && !unsettled.length) return { kind: "finish" };
 
 	// Claims are settled at once, even while the agent goes on, and after a stop in Pi.
 	const [claim] = claims;

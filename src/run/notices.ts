@@ -25,6 +25,7 @@ export type Notice =
 	| { kind: "conflict"; step?: string; files: string[]; detail?: string }
 	/** A person has spoken while the agent works. Its step is not done until it has heard that. */
 	| { kind: "steered"; text: string }
+	| { kind: "noted"; notes: string[] }
 	| { kind: "retry"; step: string }
 	| { kind: "verification-failed"; result: CheckResult }
 	| { kind: "validation-failed"; problems: Problem[] }

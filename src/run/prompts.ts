@@ -1,5 +1,6 @@
 // What an agent is told while it works. `brief.ts` has what it is told before.
 
+import { isWork } from "../checkout/changes.ts";
 import type { CheckResult } from "../checkout/check-result.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import { listSome } from "../workspace/text.ts";
@@ -47,7 +48,9 @@ export function missedRevision(execution: Execution, id: string | undefined): st
 	const step = stepOf(execution, id);
 	if (!step || execution.way.kind === "session" || !recordOf(execution, step.id).hasMissedRevision) return "";
 	const news = `The user has approved a revised plan. Your step is now step ${step.number} of ${execution.revision.ids.length}.`;
-	return `${news}\n${doneSteps(progressOf(execution))}`.trimEnd();
+	const files = execution.unfinished.filter(isWork).map(({ path }) => path);
+	const earlier = `Before the revision you changed ${listSome(files, MAX_PROBLEMS)}. Take back whatever the step no longer asks for.`;
+	return [news, files.length && earlier, doneSteps(progressOf(execution))].filter(Boolean).join("\n");
 }
 
 export function notYours(execution: Execution): string {
@@ -119,7 +122,7 @@ function conflict({ files, detail }: Extract<Notice, { kind: "conflict" }>): str
 	const what = detail
 		? `Your work conflicts with work that has landed since you began:\n${detail}`
 		: `Conflict markers are still in ${listSome(files, MAX_PROBLEMS)}.`;
-	return `${what}\nWhere git could, it has marked both versions in the file: yours under <<<<<<< yours, and the other above >>>>>>> landed. \`git show HEAD:<path>\` gives the landed one. A file with no markers (binary, deleted or renamed) is as your step left it, which may undo the landed change. Make the files keep what both meant, with no markers. No git command is needed to finish the merge.`;
+	return `${what}\nWhere git could, it has marked both versions in the file: yours under <<<<<<< yours, and the other above >>>>>>> landed. \`git cat-file --filters HEAD:<path>\` gives the landed one. A file with no markers (binary, deleted or renamed) is as your step left it, which may undo the landed change. Make the files keep what both meant, with no markers. No git command is needed to finish the merge.`;
 }
 
 function describeComment({ path, line, quote, text }: Comment): string {
@@ -180,6 +183,8 @@ function describe(execution: Execution, notice: Notice): string {
 			return `The user is watching, and says: ${notice.text}\nAct on that first. If you have just claimed the step, that has not counted: claim it again afterwards.`;
 		case "server-ended":
 			return `Your server on port ${notice.ports.join(", ")} was stopped, since another step's check may have needed that port. If you still need it, start it again, on an unusual port if you can.`;
+		case "noted":
+			return `The user has added to the plan's notes, which hold for all steps:\n- ${notice.notes.join("\n- ")}`;
 		case "not-yours":
 			return notYours(execution);
 		case "changes-asked":

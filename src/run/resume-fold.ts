@@ -4,7 +4,7 @@ import { beginExecution, type Execution, isManual, isWatched, recordOf, stepsToR
 import type { Start } from "./execution-events.ts";
 import { openLanes } from "./lane-fold.ts";
 import { allLanes, inLane, type Lane } from "./lanes.ts";
-import { nextOpenStep } from "./readiness.ts";
+import { isChosen, nextOpenStep } from "./readiness.ts";
 import { settleAll } from "./work-fold.ts";
 
 export function startExecution(start: Start): Execution {
@@ -51,7 +51,7 @@ export function onAnswered(lane: Execution, { text, step }: Event<"answered">): 
 
 /** A person has said that all are to go on. */
 export function goOn(execution: Execution): void {
-	allLanes(execution).forEach(endPause);
+	for (const lane of allLanes(execution)) if (!lane.lane || isChosen(execution, lane.lane)) endPause(lane);
 	execution.hold = undefined;
 	execution.verification.failures = 0;
 	if (execution.verification.stage === "failed") execution.verification.stage = "due";
@@ -62,7 +62,7 @@ export function goOn(execution: Execution): void {
 	const passesOver = execution.checkout === "own" && !isWatched(execution) && !isManual(execution);
 	if (passesOver && stepsToReview(execution).length) settleAll(execution);
 
-	for (const step of execution.revision.ids) unblock(execution, step);
+	for (const step of execution.revision.ids) if (isChosen(execution, step)) unblock(execution, step);
 	if (execution.way.kind === "session") execution.current = nextOpenStep(execution);
 }
 

@@ -3,11 +3,20 @@
 import type { Change } from "../checkout/changes.ts";
 import { chainLengths } from "../plan/graph.ts";
 import { shareAFile } from "../plan/step-files.ts";
-import { allChanges, changesOf, type Execution, planOf, recordOf, stepOf, unsettledWork } from "./execution.ts";
+import {
+	allChanges,
+	changesOf,
+	type Execution,
+	planOf,
+	recordOf,
+	stepOf,
+	unsettledWork,
+	wasDropped,
+} from "./execution.ts";
 import type { Wait } from "./execution-events.ts";
 import { allLanes, inLane } from "./lanes.ts";
 import { nextAction, waitForOtherSteps } from "./next.ts";
-import { readySteps } from "./readiness.ts";
+import { isChosen, readySteps } from "./readiness.ts";
 
 /** These concern every step, so no other begins until a person has dealt with them. */
 const HOLDS_ALL: Wait["kind"][] = ["replan", "strayed", "commit-message"];
@@ -29,13 +38,14 @@ export function begunLanes(execution: Execution): Execution[] {
 function canGoOn(lane: Execution): boolean {
 	// Among those that are not running, this is one that a crash has cut short.
 	if (lane.isAgentWorking) return true;
-	return ["check", "land", "prompt"].includes(nextAction(lane, "executing").kind);
+	return ["check", "land", "set-aside", "prompt"].includes(nextAction(lane, "executing").kind);
 }
 
 /** Those that have begun come first, and then the one that starts the longest chain. */
 export function stepsToStart(execution: Execution, running: string[]): string[] {
 	const ready = new Set(readySteps(execution));
-	const isDue = (step: string): boolean => ready.has(step) || recordOf(execution, step).state !== "open";
+	const isDue = (step: string): boolean =>
+		ready.has(step) || recordOf(execution, step).state !== "open" || wasDropped(execution, step);
 	const begun = begunLanes(execution).flatMap((lane) => (lane.lane && isDue(lane.lane) ? lane.lane : []));
 
 	const chains = chainLengths(planOf(execution).steps);
@@ -76,7 +86,9 @@ export function waitingSteps(execution: Execution): { step: string; wait: Wait }
 export function waitOfSteps(execution: Execution): { step?: string; wait: Wait } | undefined {
 	if (execution.approval !== "approved") return { wait: { kind: "approval" } };
 
-	const waiting = waitingSteps(execution);
+	const waiting = waitingSteps(execution).filter(
+		({ step, wait }) => isChosen(execution, step) || HOLDS_ALL.includes(wait.kind),
+	);
 	const isLeft = execution.revision.ids.some((id) => recordOf(execution, id).state !== "done");
 	const first = waiting.find(({ wait }) => HOLDS_ALL.includes(wait.kind)) ?? waiting[0];
 	return first ?? (isLeft ? { wait: waitForOtherSteps(execution) } : undefined);

@@ -6,6 +6,7 @@ import type { Doubt } from "./doubts/doubt.ts";
 import { type Execution, MAX_FAILURES, recordOf, stepOf } from "./execution.ts";
 import type { Wait } from "./execution-events.ts";
 import { MAX_STALLS } from "./next.ts";
+import { waitingSteps } from "./schedule.ts";
 
 /** "step 2", "steps 2, 3". */
 export function nameSteps({ revision }: Execution, ids: string[]): string {
@@ -25,7 +26,9 @@ function withLacks(text: string, results: CheckResult[]): string {
 export function describeWait(execution: Execution): string {
 	const { wait = { kind: "paused" }, waitingStep } = execution;
 	const isInLane = waitingStep !== undefined && wait.kind !== "blocked";
-	return (isInLane ? `${nameSteps(execution, [waitingStep])}: ` : "") + describeReason(execution, wait);
+	const others = waitingSteps(execution).flatMap(({ step }) => (step === waitingStep ? [] : step));
+	const also = others.length ? ` (also waiting: ${nameSteps(execution, others)})` : "";
+	return (isInLane ? `${nameSteps(execution, [waitingStep])}: ` : "") + describeReason(execution, wait) + also;
 }
 
 export function describeReason(execution: Execution, wait: Wait): string {

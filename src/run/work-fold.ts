@@ -1,16 +1,8 @@
 // Which step each change belongs to. Undo, cards and step commits rest on this part of the fold.
 import { type Change, isDeliberate, isWork, joinChanges, withoutUnsure } from "../checkout/changes.ts";
-import {
-	allChanges,
-	change,
-	changesOf,
-	type Execution,
-	isManual,
-	isWatched,
-	recordOf,
-	unsettledWork,
-} from "./execution.ts";
+import { change, changesOf, type Execution, isManual, isWatched, recordOf, unsettledWork } from "./execution.ts";
 import type { Work } from "./execution-events.ts";
+import { allLanes } from "./lanes.ts";
 
 export function settleAll(execution: Execution): void {
 	for (const work of unsettledWork(execution)) work.settled = true;
@@ -65,7 +57,8 @@ export function disown(execution: Execution, files: string[], within: "unsettled
 
 /** Changes are named from the top of the repo, and drift from the project. */
 export function dropStaleDrift(execution: Execution): void {
-	const changed = allChanges(execution).map(({ path }) => `/${path}`);
+	const unfinished = allLanes(execution).flatMap((lane) => lane.unfinished);
+	const changed = joinChanges(changesOf(execution.finished), unfinished).map(({ path }) => `/${path}`);
 	execution.drift = execution.drift.filter((name) => changed.some((file) => file.endsWith(`/${name}`)));
 }
 

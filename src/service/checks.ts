@@ -20,7 +20,9 @@ import { executionOf } from "../run/plan-sync.ts";
 import { idsInRun } from "../run/reconcile.ts";
 import type { Run, RunningCheck } from "../run/run.ts";
 import type { RunLog } from "../run/store.ts";
+import { nameSteps } from "../run/waits.ts";
 import { GroundworkError } from "../workspace/errors.ts";
+import { retryAgents, waitingAgents } from "./agents.ts";
 import { isApprovedFor, resumeRun } from "./execute.ts";
 import { decide, refusal } from "./launch.ts";
 import { requirePerson } from "./person.ts";
@@ -222,6 +224,14 @@ export async function waiveAndResume(service: Service, id: string, number?: numb
 		: "No check is failing. Name the step whose check to waive.";
 	if (!checks.length) throw new GroundworkError("invalid", none);
 
+	const steps = [...new Set(checks.map((check) => check.step))];
+	if (steps.length > 1 && execution.lanes && !isAllDone(execution))
+		throw new GroundworkError(
+			"invalid",
+			`The checks of ${nameSteps(execution, steps)} fail. Name the step that is meant.`,
+		);
+
 	await waive(service, log, checks);
-	return resumeRun(service, id);
+	const agents = waitingAgents(service, log).filter((agent) => steps.includes(agent.step));
+	return agents.length ? retryAgents(service, log, agents) : resumeRun(service, id);
 }

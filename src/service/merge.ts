@@ -11,11 +11,12 @@ import { isLockFile, isManifest } from "../project/kinds.ts";
 import { type Execution, finalChecks, isAllDone, recordOf } from "../run/execution.ts";
 import { shortId } from "../run/ids.ts";
 import { executionOf, planFileOf, showTicks } from "../run/plan-sync.ts";
+import { openDoubts } from "../run/progress.ts";
 import type { RunLog } from "../run/store.ts";
 import { GroundworkError } from "../workspace/errors.ts";
 import { withLock } from "../workspace/lock.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
-import { count, listSome } from "../workspace/text.ts";
+import { count, listSome, oneLine } from "../workspace/text.ts";
 import { decide, refusal } from "./launch.ts";
 import { openRun } from "./runs.ts";
 import type { Service } from "./service.ts";
@@ -24,6 +25,8 @@ export interface Merged extends Pick<Merge, "branch" | "into" | "kind"> {
 	commit: string;
 	/** Those that were run again on the result. None if it is the very tree that the run checked. */
 	checks: CheckResult[];
+	/** What nobody has accepted. A check that failed in the run is among these, and is not run again. */
+	doubts: string[];
 	/** Where the plan is now, if it still has a file. */
 	plan?: { name: string; isArchived: boolean };
 }
@@ -129,11 +132,12 @@ export async function mergeRun(service: Service, id: string, options: MergeOptio
 		const plan = await tickAndArchive(service, log);
 		// Until this is logged, merging stays on offer. A plan may be stashed, or on another branch.
 		if (plan) await decide(service, log, { type: "merged", into: merge.into, commit }, "merge");
-		return { branch, into: merge.into, kind: merge.kind, commit, checks, plan };
+		const doubts = openDoubts(executionOf(log)).map(({ message }) => message);
+		return { branch, into: merge.into, kind: merge.kind, commit, checks, doubts, plan };
 	});
 }
 
-export function describeMerged({ branch, into, kind, commit, checks, plan }: Merged): string {
+export function describeMerged({ branch, into, kind, commit, checks, doubts, plan }: Merged): string {
 	const how =
 		kind === "none"
 			? `${into} has the work of ${branch} already.`
@@ -141,6 +145,7 @@ export function describeMerged({ branch, into, kind, commit, checks, plan }: Mer
 	return [
 		how,
 		checks.length && `${count(checks.length, "check")} ran again on the result, and passed.`,
+		...doubts.map((message) => `Still in doubt: ${oneLine(message)}`),
 		!plan && "The plan's file is not here. If it comes back, as from a stash, merge again to tick and archive it.",
 		plan?.isArchived && `The plan is ticked, and archived as ${plan.name}.`,
 		plan && !plan.isArchived && `The finished steps are ticked in ${plan.name}.`,

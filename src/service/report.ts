@@ -15,6 +15,7 @@ import type {
 	StepProgress,
 } from "../run/run.ts";
 import type { Page } from "../run/store.ts";
+import { fitColumns } from "../workspace/columns.ts";
 import { clip, count, oneLine } from "../workspace/text.ts";
 import type { CheckView } from "./checks.ts";
 import type { Review } from "./review.ts";
@@ -57,15 +58,15 @@ const AGENT_MARKS: Record<RunAgent["state"], string> = { working: "▸", checkin
 /** One line of about `width` columns, in which the lines of several agents align. */
 export function describeAgent({ number, title, state, activity, usd, startedAt }: RunAgent, width = 100): string {
 	const titleWidth = Math.min(Math.max(Math.floor(width * 0.38), 12), 56);
-	const name = `${AGENT_MARKS[state]} ${String(number).padStart(2)}. ${clip(title.replaceAll("`", ""), titleWidth).padEnd(titleWidth)}`;
+	const name = `${AGENT_MARKS[state]} ${String(number).padStart(2)}. ${fitColumns(title.replaceAll("`", ""), titleWidth)}`;
 	const spent = [
 		(state === "waiting" ? "" : clock(startedAt ?? Date.now())).padStart(5),
 		usd > 0 && `$${usd.toFixed(usd < 0.1 ? 3 : 2)}`,
 	]
 		.filter(Boolean)
 		.join(" ");
-	const head = `${name} ${spent}  `;
-	return head + clip(activity, Math.max(width - head.length, 12));
+	const room = width - titleWidth - spent.length - "▸ 12.    ".length;
+	return `${name} ${spent}  ${fitColumns(activity, Math.max(room, 12))}`.trimEnd();
 }
 
 export function lastLines(output: string, most: number): string[] {
@@ -218,7 +219,7 @@ export function nextCommands({ sessionId, actions, status, planFile, way, agents
 		stop: status === "running" || status === "executing" ? `groundwork stop ${id}` : undefined,
 		resume: `groundwork resume ${id}`,
 		retry: `groundwork retry ${id}`,
-		waive: `groundwork waive ${id}`,
+		waive: `groundwork waive ${id}${waiting.length > 1 ? " <step>" : ""}`,
 		reword: `groundwork reword ${id} "<message, where {title} is the usual one>"`,
 		answer: answers.length ? undefined : `groundwork answer ${id} "<your words>"`,
 		revise: `edit ${planFile}, then groundwork resume ${id}`,

@@ -7,12 +7,12 @@ import { agentModel } from "../models/agent-model.ts";
 import type { Caller } from "../models/caller.ts";
 import { slugify } from "../plan/folder.ts";
 import { Engine } from "../run/engine.ts";
-import { planOf, VERIFICATION } from "../run/execution.ts";
+import { planOf } from "../run/execution.ts";
 import { shortId } from "../run/ids.ts";
 import type { Job } from "../run/job.ts";
 import { executionOf, planFileOf } from "../run/plan-sync.ts";
 import type { ReviewerModel } from "../run/reviewer.ts";
-import { begunLanes, changesIn, laneIn, stepsToStart, waitOfSteps } from "../run/schedule.ts";
+import { changesIn, laneIn, stepsToStart, waitOfSteps } from "../run/schedule.ts";
 import { Traffic } from "../run/traffic.ts";
 import { handOffIn } from "../service/handoff.ts";
 import { pullRequestText } from "../service/handoff-report.ts";
@@ -66,11 +66,6 @@ export async function execute(job: Job, caller: Caller): Promise<void> {
 	/** The steps, unless they have lanes, and all that follows them. Gives whether the run has halted. */
 	async function runInFirstCheckout(): Promise<boolean> {
 		const copy = await copies?.get(0);
-		if (copy && begunLanes(execution).some((lane) => lane.copy === 0)) {
-			// All steps have landed, so this is the half-done work of one that was dropped from the plan.
-			await copy.setWorkAside();
-			await job.report({ type: "assigned", step: VERIFICATION, copy: 0 });
-		}
 		const checkout = copy ?? (await ownCheckout(workspace, shell, log.folder));
 		const engine = await Engine.open({ ...shared, lease: job, workspace, checkout });
 

@@ -56,6 +56,25 @@ test("review runs the plan in the background; the user goes on, is told when nee
 	expect([project.read("part-3.txt"), marks(ARCHIVED)]).toEqual(["3\n", "xxx"]);
 });
 
+test("a note that is added while the agents work is approved in review, and they go on with it", async () => {
+	const work = held(part(1)[0]);
+	const { pi, model } = await executing(
+		byStep({ 1: [work, done()] }),
+		{ plan: planOfSteps([free]) },
+		"/plan:run background",
+	);
+	await until(() => model.requests.length);
+	pi.type("/plan:review");
+	await pi.choose(/Review/, /^Add a note/);
+	(await pi.dialog(/note/i)).answer("Spell it colour");
+	await pi.choose(/Spell it colour/, /^Execute/);
+	await pi.notice(/goes on with the plan as it is now/);
+
+	work.release();
+	await pi.notice(/is done/);
+	expect(model.requests[1].fresh).toContain("Spell it colour");
+});
+
 test("in the session, steps go in their order, and only those that were picked", async () => {
 	const plan = planOfSteps([{ after: [2] }, free, free]);
 	const { pi, model, marks } = await loaded([...inSession(2), ...inSession(1), ...inSession(3)], { plan });

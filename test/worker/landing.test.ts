@@ -78,6 +78,12 @@ test("a conflict with no markers that the agent leaves as it is raises a doubt",
 	expect(stdout).toContain("It had a conflict with earlier work in logo.bin");
 });
 
+test("the pointers of Git LFS are not merged as text", async () => {
+	const options = { files: { ".gitattributes": "*.bin merge=lfs\n", "large.bin": "oid 0\n" } };
+	const run = await race("echo oid 1 > large.bin", "echo oid 2 > large.bin", [done(), done()], options);
+	expect([(await run.command).code, await run.read("large.bin")]).toEqual([3, "oid 2\n"]);
+});
+
 test("a file of one step where another has a folder is settled like any conflict", async () => {
 	const run = await race("echo a > thing", "mkdir thing; echo b > thing/b", [bash("mv thing~landed thing/a"), done()]);
 	expect([(await run.command).code, await run.read("thing/a"), await run.read("thing/b")]).toEqual([0, "a\n", "b\n"]);

@@ -121,10 +121,11 @@ test("while the others work, one agent is answered, one steered, and one stopped
 	expect(await run.read("part-2.txt")).toBe("2\nmore\n");
 });
 
-test("a plan that is given an order in mid-run goes side by side once its half-done step has landed", async () => {
+test("a plan that is given an order in mid-run goes side by side, and its half-done step keeps its work", async () => {
 	const slow = heldPart(2);
 	const run = await inParallel([{}, {}, {}], { 1: [part(1)[0], report("question", "Go on?"), done()], 2: slow });
 	await run.halted();
+	run.edit("2. [ ] Part 2\n", "2. [ ] Part 2\n     - After: none\n");
 	run.edit("3. [ ] Part 3\n", "3. [ ] Part 3\n     - After: 1\n");
 	const resumed = run.cli("resume", run.id, "--yes");
 	await run.landed(3);
@@ -132,17 +133,35 @@ test("a plan that is given an order in mid-run goes side by side once its half-d
 	expect([(await resumed).code, await run.commits()]).toEqual([0, ["Part 1", "Part 3", "Part 2"]]);
 });
 
-test("the half-done work of steps that are dropped from the plan is kept, and none of it lands", async () => {
+test.each([
+	["side by side", [free, free, free], 2],
+	["one at a time", [{}, {}, {}], 1],
+])("%s, the half-done work of dropped steps is kept, and none of it lands", async (_name, steps, count) => {
 	const half = (number) => [bash(`echo half > half-${number}.txt`), report("blocked", "No key.")];
-	const run = await inParallel([free, free, free], { 1: half(1), 2: half(2) });
+	// Without its fellows, the last step is step 1.
+	const run = await inParallel(steps, { 1: [...half(1), part(3)[0], done()], 2: half(2) });
 	await run.halted();
 	run.project.write({ [FILE]: run.project.read(FILE).replace(/1\. \[ \].*(?=3\. \[ \])/s, "") });
 
-	const { status, execResult } = await run.json("resume", run.id, "--yes");
-	expect([status, await run.commits()]).toEqual(["done", ["Part 3"]]);
-	const [, patches, copy] = /a patch in (\S+)\. .*lacks half-2.txt, so (\S+) is kept/.exec(execResult.note);
-	expect(readFileSync(path.join(patches, readdirSync(patches)[0]), "utf8")).toContain("+++ b/half-1.txt");
-	expect(readFileSync(path.join(copy, "half-2.txt"), "utf8")).toBe("half\n");
+	const { status, execResult, files, drift } = await run.json("resume", run.id, "--yes");
+	expect([status, await run.commits(), files.length, drift]).toEqual(["done", ["Part 3"], 1, []]);
+	const [, folder] = /a patch in (\S+)\.$/.exec(execResult.note);
+	const patches = readdirSync(folder).map((name) => readFileSync(path.join(folder, name), "utf8"));
+	expect(patches).toEqual(Array(count).fill(expect.stringContaining("+++ b/half-")));
+});
+
+test("waiving has one step go on, and an agent that has begun hears of a new note", async () => {
+	const claims = (number) => [part(number)[0], done(), done(), done()];
+	const steps = [{ ...free, check: "false" }, { ...free, check: "exit 2" }, free];
+	const run = await inParallel(steps, { 1: claims(1), 2: claims(2), 3: [report("question", "Which?"), ...part(3)] });
+	await run.halted();
+	expect((await run.cli("waive", run.id)).stderr).toContain("The checks of steps 1, 2 fail. Name the step");
+	await run.cli("waive", run.id, "2");
+	expect([await run.outcome(), run.requestsOf(3).length]).toEqual(["needs_input: blocked, waived, open", 1]);
+
+	await run.cli("execute", "greet", "--yes", "--steps", "3", "--note", "Spell it colour");
+	expect(await run.outcome()).toBe("needs_input: blocked, waived, proven");
+	expect(run.requestsOf(3)[1].fresh).toContain("Spell it colour");
 });
 
 test("an agent can claim, block and change files for no step but its own", async () => {

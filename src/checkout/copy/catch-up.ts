@@ -18,6 +18,8 @@ import { sortChanges } from "./staging.ts";
 import type { Worktree } from "./worktree.ts";
 import type { Merging } from "./worktree-record.ts";
 
+/** Git would merge the pointers of large files as text. A driver that fails leaves the copy's own version. */
+const LFS_IS_BINARY = "merge.lfs.driver=false";
 const MAX_FILES = 100;
 const MAX_DETAIL = 4000;
 
@@ -63,7 +65,11 @@ async function planMerge(tree: Worktree, work: AgentsWork, tip: string): Promise
 		`update refs/${name} ${await copy.git(["commit-tree", "-p", base, "-m", name, content], { env })}`;
 	const sides = await Promise.all([sideOf(YOURS, from), sideOf(LANDED, `${tip}^{tree}`)]);
 	await copy.git(["update-ref", "--stdin"], { input: sides.join("") });
-	const merged = await mergeTrees((args, options) => copy.git(args, options), YOURS, LANDED);
+	const merged = await mergeTrees(
+		(args, options) => copy.git(args, { ...options, config: [LFS_IS_BINARY] }),
+		YOURS,
+		LANDED,
+	);
 	for (const name of [YOURS, LANDED]) rmSync(path.join(copy.top, ".git", "refs", name), { force: true });
 	return { base, tip, from, ...merged };
 }

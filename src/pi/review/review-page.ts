@@ -42,6 +42,11 @@ export interface Shown {
 	paged: boolean;
 }
 
+/** Whether a run is at work on the plan in the background, and needs this text approved to go on. */
+export function isChangeToLiveRun({ standing, branch, approval }: Review): boolean {
+	return standing === "executing" && branch !== undefined && approval.kind !== "approved";
+}
+
 /** These come first, since they would stop the run at its end. */
 const cannotRun = ({ kind, step }: Review["findings"][number]): boolean => kind === "missing-program" && !step;
 
@@ -122,10 +127,8 @@ function checkBlocks({ checks, suggestedChecks }: Review): Block[] {
 }
 
 /** What to know before reading: the panel's verdict, where the work is, and what stands in the way. */
-function standingBlocks(
-	{ verdict, obstacles, branch, run, findings, plan, steps }: Review,
-	chosen?: number[],
-): Block[] {
+function standingBlocks(review: Review, chosen?: number[]): Block[] {
+	const { verdict, obstacles, branch, run, findings, plan, steps } = review;
 	const order = describeOrder(plan, dueSteps(steps, chosen));
 	const blocks = [
 		...(verdict ? describeVerdict(verdict) : []).map((line, index) =>
@@ -134,7 +137,9 @@ function standingBlocks(
 		...(branch && run?.status !== "done" ? [textBlock(`Its run goes on in a worktree, on ${branch}.`, "muted")] : []),
 		...(order ? [textBlock(order, "muted", "Order: ")] : []),
 		...findings.filter(cannotRun).map(({ message }) => textBlock(message, "warning", "! ")),
-		...(obstacles.execute ? [textBlock(obstacles.execute, "error", "Cannot execute: ")] : []),
+		...(obstacles.execute && !isChangeToLiveRun(review)
+			? [textBlock(obstacles.execute, "error", "Cannot execute: ")]
+			: []),
 	];
 	return blocks.length ? [...blocks, GAP] : [];
 }

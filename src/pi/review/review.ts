@@ -1,6 +1,7 @@
 // The review in the terminal: open questions first, then a person's approval of the text that they were shown.
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { needsAgent } from "../../plan/answers.ts";
+import { approvePlan } from "../../plan/approval.ts";
 import { readPlan, readSteps } from "../../plan/file.ts";
 import { openQuestions, type Step } from "../../plan/parse.ts";
 import { planText } from "../../plan/terms.ts";
@@ -25,7 +26,7 @@ import { askForSteps, firstChoice, stillChosen } from "./chosen.ts";
 import { Comments } from "./comments.ts";
 import { EDITS } from "./edits.ts";
 import { askOpenQuestions } from "./questions.ts";
-import { type Execute, type ReviewAction, reviewPage, type Shown } from "./review-page.ts";
+import { type Execute, isChangeToLiveRun, type ReviewAction, reviewPage, type Shown } from "./review-page.ts";
 
 /** What the review was opened for. With `watch`, Execute starts a session for each step. */
 export interface Request {
@@ -184,14 +185,18 @@ export class ReviewScreen {
 		const { service, workspace, file } = current;
 		const isInBackground = action === "background" || (action === "execute" && purpose === "background");
 		const steps = chosen?.join(",");
+		// The run may have halted, or the checkout have been mended, since the page was drawn.
+		const now = isInBackground ? await reviewPlan(service, file) : review;
+		if (isChangeToLiveRun(now)) return this.#attempt(ctx, () => this.#approveForRun(ctx, current, shown));
+
 		// What would be refused is not approved.
 		const isPossible = await this.#attempt(ctx, async () => {
 			if (steps !== undefined) chooseSteps(review.plan, steps, review.steps);
-			if (isInBackground && review.obstacles.worktree) throw new GroundworkError("conflict", review.obstacles.worktree);
+			if (isInBackground && now.obstacles.worktree) throw new GroundworkError("conflict", now.obstacles.worktree);
 		});
 		if (!isPossible) return false;
 
-		const notes = review.obstacles.execute ? [] : await askForNotes(ctx, comments);
+		const notes = now.obstacles.execute ? [] : await askForNotes(ctx, comments);
 		if (!notes) return false;
 		const level = action === "run" ? (watch ?? (await chooseWatch(ctx, workspace))) : watch;
 		if (action === "run" && !level) return false;
@@ -205,6 +210,13 @@ export class ReviewScreen {
 		else if (level) await runPlan(session, ctx, current, level, steps ?? null);
 		else await session.use(Work).execute(ctx, file, focus, steps ?? null);
 		return true;
+	}
+
+	/** A run that is at work in the background takes up the approved text by itself. */
+	async #approveForRun(ctx: ExtensionContext, { workspace, file }: CurrentPlan, { review }: Shown): Promise<void> {
+		await approvePlan(workspace, file, review.plan, { withoutIds: true });
+		await this.#session.update(ctx, { mode: { kind: "normal" } });
+		await this.#session.tell(ctx, "The run is at work, and goes on with the plan as it is now. /plan:agents shows it.");
 	}
 
 	/** Gives whether the agent was asked. */

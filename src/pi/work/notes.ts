@@ -84,7 +84,7 @@ export function noteReport(session: Session, ctx: ExtensionContext, report: Repo
 /** `isStepDone`: this session's step is finished, so typing here would not start the next. */
 export function pauseText({ waiting, failedCheck, way: how }: Run, isStepDone: boolean): string {
 	const { kind = "paused", message = "" } = waiting ?? {};
-	if (kind === "chosen-done") return `Plan paused: ${message}. /plan:review or /plan:run does the rest.`;
+	if (kind === "chosen-done") return `As you asked, ${message}. /plan:review or /plan:run does the rest.`;
 	const passesOver =
 		kind === "review" && how === "session" ? '/plan:run shows the step again. Or say "continue"' : undefined;
 	const way = passesOver ?? WAYS_ON[kind] ?? (isStepDone ? "/plan:run" : 'Say "continue"');

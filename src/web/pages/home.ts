@@ -24,6 +24,7 @@ import {
 	progressBar,
 	runPage,
 	statusBadge,
+	waitingBadge,
 } from "./parts.ts";
 
 function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
@@ -34,6 +35,7 @@ function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
 	const marks = [
 		isExecutingInPi ? badge("Executing in Pi", "busy") : session?.status().file === file && badge("Open in Pi"),
 		run?.checkout && !isExecutingInPi && !archived && statusBadge(run.status),
+		run && waitingBadge(run),
 		run && doubtsBadge(run),
 		questions > 0 && badge(count(questions, "open question"), "warn"),
 		blocked > 0 && badge(`${blocked} blocked`, "bad"),
@@ -44,9 +46,9 @@ function planRow({ session }: Service, entry: ListedPlan & PlanPlace): Html {
 		<span class="meta">${marks}<span>${error ?? path}</span>${ago(modified)}</span></a></li>`;
 }
 
-function runRow({ sessionId, prompt, status, progress, cost, startedAt, doubts }: RunSummary): Html {
+function runRow({ sessionId, prompt, status, progress, cost, startedAt, agents, doubts }: RunSummary): Html {
 	return html`<li id="run-${sessionId}"><a href="${runPage(sessionId)}">
-		<span class="title">${clip(prompt, 120)}</span><span class="end">${doubtsBadge({ doubts })} ${statusBadge(status)}</span>
+		<span class="title">${clip(prompt, 120)}</span><span class="end">${waitingBadge({ status, agents })} ${doubtsBadge({ doubts })} ${statusBadge(status)}</span>
 		<span class="meta">${progress && html`<span>${clip(progress, 60)}</span>`}<span>${dollars(cost)}</span>
 		${ago(startedAt)}</span></a></li>`;
 }

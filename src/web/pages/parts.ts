@@ -32,6 +32,10 @@ export const statusBadge = (status: Status): Html => badge(...STATUS_LOOK[status
 export const doubtsBadge = ({ doubts }: Pick<Run, "doubts">): Content =>
 	doubts.length > 0 && badge(count(doubts.length, "doubt"), "warn");
 
+/** For a run that goes on while some of its agents wait. */
+export const waitingBadge = ({ status, agents }: Pick<Run, "status" | "agents">): Content =>
+	status === "executing" && agents.some(({ state }) => state === "waiting") && statusBadge("needs_input");
+
 export const pulse = (text: string): Html => html`<span class="pulse"></span>${text}`;
 
 export function notice(tone: Tone, content: Content): Html {

@@ -47,7 +47,7 @@ function button(run: Run, name: RunAction, planKey: string | undefined): Content
 				openerStyle: style,
 			});
 		case "waive":
-			return action("Waive the check", `/waive/${id}`);
+			return run.agents.length <= 1 && action("Waive the check", `/waive/${id}`);
 		case "answer":
 			return actionWithNote({
 				id: "answer",

@@ -134,7 +134,7 @@ export async function runPage(service: Service, run: Run, unfolded?: string): Pr
 		title,
 		streams: [`/events/${sessionId}?after=${run.seq}`],
 		main: html`<header id="head" class="head"><a class="back" href="/">← All runs</a><h1>${title}</h1>
-			<p class="meta">${statusBadge(status)}${doubtsBadge(run)}<span>Run ${shortId(sessionId)}</span>
+			<p class="meta">${statusBadge(status)}${parts.waitingBadge(run)}${doubtsBadge(run)}<span>Run ${shortId(sessionId)}</span>
 			${run.model && html`<span>${run.model}</span>`}<span>${dollars(cost)}</span>${ago(run.startedAt)}</p></header>
 			${waiting ? notice("warn", waitingFor(run)) : error && notice("bad", html`<pre>${error}</pre>`)}${rejectNote && notice("plain", `Rejected: ${rejectNote}`)}
 			${(tasks.length > 0 || isWorking(status) || plan) && !(graph && run.mode === "execute") && pipeline(run, !graph)}${graph}
