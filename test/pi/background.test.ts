@@ -30,6 +30,8 @@ test("review runs the plan in the background; the user goes on, is told when nee
 	);
 	expect(pi.status()).toContain("1 waiting for you");
 	await pi.prompt("What is two and two?");
+	await pi.command("/plan:stop");
+	await pi.notice(/runs elsewhere: \/uview/);
 
 	pi.type("/plan:agents");
 	for (const [step, words] of [

@@ -2,6 +2,8 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Attendance } from "../../service/attendance.ts";
 import { stopRunInPi } from "../../service/attendance.ts";
+import { runOfPlan } from "../../service/plans.ts";
+import { shortId } from "../../service/runs.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type CurrentPlan, currentPlan } from "../current-plan.ts";
 import { pick } from "../screens/pick.ts";
@@ -114,5 +116,10 @@ export async function stopCommand(session: Session, ctx: ExtensionContext): Prom
 	session.takeScreen();
 	if (session.state.mode.kind === "executing") await session.update(ctx, { mode: { kind: "normal" } });
 	const finishes = ctx.isIdle() ? "" : " The agent finishes its turn; Esc interrupts it.";
-	await session.tell(ctx, wasExecuting || wasRunning ? STOPPED + finishes : "No plan is running in this session.");
+	if (wasExecuting || wasRunning) return session.tell(ctx, STOPPED + finishes);
+
+	const log = current && (await runOfPlan(current.service, current.file));
+	const elsewhere =
+		log?.status === "executing" ? ` This one runs elsewhere: /uview ${shortId(log.id)} can stop it.` : "";
+	await session.tell(ctx, `No plan is running in this session.${elsewhere}`);
 }
