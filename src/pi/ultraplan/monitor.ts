@@ -43,10 +43,14 @@ function widgetLines({ run, trail, check, agents }: Watched): string[] {
 	// Those that need the user come first, and are never the ones left off.
 	const sorted = agents.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
 	const shown = sorted.slice(0, agents.length > MAX_WIDGET_AGENTS ? MAX_WIDGET_AGENTS - 1 : undefined);
+	// With one agent there is room for its check, which then has lines of its own.
+	const hasCheckLines = agents.length === 1 && check !== undefined;
 	const lines = [
-		...shown.map((agent) => describeAgent(agent, (process.stdout.columns ?? 100) - 6)),
+		...shown.map((agent) =>
+			describeAgent(hasCheckLines ? { ...agent, activity: "" } : agent, (process.stdout.columns ?? 100) - 6),
+		),
 		...(agents.length > shown.length ? [`and ${agents.length - shown.length} more`] : []),
-		...(agents.length === 1 ? ofCheck.slice(1) : []),
+		...(hasCheckLines ? ofCheck : []),
 	];
 	return [`${title} · ${clip(trail.at(-1) ?? "", 20)} · /plan:agents`, ...lines.map((line) => `  ${line}`)];
 }
