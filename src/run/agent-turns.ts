@@ -177,7 +177,11 @@ export class AgentTurns {
 		const nudge = this.hasInstructions ? "" : prompts.carryOn(this.#execution, step);
 		const revision = prompts.missedRevision(this.#execution, step);
 		const notices = await this.takeNotices();
-		return (opening === undefined ? [revision, notices, nudge] : [revision, opening, notices])
+		return (
+			opening === undefined
+				? [revision, prompts.takenOut(this.#execution, step), notices, nudge]
+				: [revision, opening, notices]
+		)
 			.filter(Boolean)
 			.join("\n\n");
 	}

@@ -152,6 +152,8 @@ const stepRecord = obj({
 	conflicts: opt(arr(arr(str()))),
 	untouchedConflicts: opt(arr(arr(str()))),
 	wasUndone: opt(bool()),
+	/** Its half-done work has left the copy since its agent last worked. */
+	wasTakenOut: opt(bool()),
 	/** The plan was revised since the step's agent last worked. */
 	hasMissedRevision: opt(bool()),
 	startedAt: opt(num()),
@@ -275,7 +277,7 @@ export const EXECUTION_REPORTS = [
 	event("tried", { step: opt(step), results }),
 	/** `together`: it was claimed in one breath with the step before, and so shares its changes. */
 	event("checked", { step, results, together: bool(), doubts: opt(doubts) }),
-	/** The unfinished changes were for a step that has been dropped, and have left the copy. */
+	/** The unfinished changes were for a step that has been dropped or put off, and have left the copy. */
 	event("set-aside", {}),
 	event("caught-up", caughtUp),
 	event("landed", { leftBehind: opt(leftBehindSchema) }),

@@ -259,6 +259,7 @@ export function applyToExecution(whole: Execution, event: ExecutionEvent & { at:
 			onChecked(execution, event);
 			break;
 		case "set-aside":
+			if (execution.unfinishedStep) change(execution, execution.unfinishedStep, { wasTakenOut: true });
 			Object.assign(execution, { unfinished: [], hasChanged: false });
 			dropStaleDrift(execution);
 			break;

@@ -19,7 +19,7 @@ export type Action =
 	| { kind: "check"; step: string }
 	/** Commit these steps or, without any, whatever is left once the verification has passed. */
 	| { kind: "land"; steps: string[] }
-	/** Take the half-done work of a dropped step out of its private copy. */
+	/** Take the half-done work of a step that was dropped or put off out of its private copy. */
 	| { kind: "set-aside" }
 	| { kind: "verify" }
 	/** Have a model compare the work with the plan. */
@@ -87,7 +87,14 @@ function duringSteps(execution: Execution): Action {
 	if (blocked) return wait({ kind: "blocked", step: blocked });
 
 	const step = nextOpenStep(execution);
-	return step ? promptUnlessHeld(execution, step) : wait(waitForOtherSteps(execution));
+	if (!step) return wait(waitForOtherSteps(execution));
+
+	// What is half done for another step would go into this one's commit, unchecked.
+	const { checkout, unfinished, unfinishedStep = step } = execution;
+	const isAnothers =
+		unfinished.length > 0 && unfinishedStep !== step && recordOf(execution, unfinishedStep).state !== "done";
+	const action = promptUnlessHeld(execution, step);
+	return action.kind === "prompt" && checkout === "private" && isAnothers ? { kind: "set-aside" } : action;
 }
 
 function afterSteps(execution: Execution): Action {

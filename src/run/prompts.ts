@@ -53,6 +53,12 @@ export function missedRevision(execution: Execution, id: string | undefined): st
 	return [news, files.length && earlier, doneSteps(progressOf(execution))].filter(Boolean).join("\n");
 }
 
+/** For a step's agent that goes on with its conversation after other steps have had its copy. */
+export function takenOut(execution: Execution, id: string | undefined): string {
+	if (!id || !recordOf(execution, id).wasTakenOut) return "";
+	return "Other steps went first, so your earlier changes were taken out of this copy. Look at the files, and make them again.";
+}
+
 export function notYours(execution: Execution): string {
 	const own = numberOf(execution, execution.current);
 	return `That step is done already, or is not yours.${own ? ` Yours is step ${own}: report that one.` : ""}`;

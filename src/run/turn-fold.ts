@@ -16,7 +16,7 @@ export function onAgentStarted(execution: Execution, { step, at }: Event<"agent-
 	if (!step) return;
 
 	const { startedAt = at } = recordOf(execution, step);
-	change(execution, step, { startedAt, hasMissedRevision: undefined });
+	change(execution, step, { startedAt, hasMissedRevision: undefined, wasTakenOut: undefined });
 }
 
 /** A tool may change what no tree shows, such as the installed packages. */

@@ -150,6 +150,17 @@ test.each([
 	expect(patches).toEqual(Array(count).fill(expect.stringContaining("+++ b/half-")));
 });
 
+test("in one copy, a half-done step that is put off stays out of the next commit, and its agent is told", async () => {
+	const half = [bash("echo half > half.txt"), report("blocked", "No key.")];
+	const run = await inParallel([{}, {}], { 1: [...half, ...part(1)] });
+	await run.halted();
+	const { execResult } = await run.json("execute", "greet", "--yes", "--steps", "2");
+	expect(run.project.git("diff", "--name-only", "main", execResult.branch)).toBe("part-2.txt\n");
+
+	expect((await run.json("resume", run.id)).execResult.note).toContain("is a patch in");
+	expect(run.requestsOf(1)[2].fresh).toContain("your earlier changes were taken out");
+});
+
 test("waiving has one step go on, and an agent that has begun hears of a new note", async () => {
 	const claims = (number) => [part(number)[0], done(), done(), done()];
 	const steps = [{ ...free, check: "false" }, { ...free, check: "exit 2" }, free];

@@ -93,7 +93,8 @@ export class RunCopies {
 		if (rewritten.length) notes.push(`Checks or the set-up changed ${listSome(rewritten)}, and that is not committed.`);
 
 		const setAside = setAsideFolder(first.tree);
-		if (existsSync(setAside)) notes.push(`What was begun for a dropped step is a patch in ${setAside}.`);
+		if (existsSync(setAside))
+			notes.push(`What was begun for a step that was dropped or put off is a patch in ${setAside}.`);
 
 		const unsaved = [...new Set([...needed, ...(await first.findUnsaved())])];
 		if (unsaved.length) {
