@@ -1,6 +1,7 @@
-// Which files each recent commit changed. Git is asked only about commits that are not known yet, so a new commit, a
+// What each recent commit said, and which files it changed. Git is asked only about commits that are not known yet, so a new commit, a
 // rebase and a change of branch all cost little and give what a first reading would.
 import { git, splitNul } from "../workspace/git.ts";
+import { type Bag, bagOf } from "./bags.ts";
 import { nameOf } from "./kinds.ts";
 import { forEachPaced } from "./pace.ts";
 
@@ -8,9 +9,12 @@ const ID_LENGTH = 12;
 const MAX_COMMITS = 3000;
 /** A larger commit is a sweep, which says little about what belongs together. */
 const MAX_COMMIT_FILES = 40;
+const MESSAGE_LENGTH = 400;
 
 export interface Commit {
 	id: string;
+	/** The terms at the start of its message. */
+	message: Bag;
 	files: string[];
 	/** Pairs of the old and the new path. */
 	renames?: [string, string][];
@@ -28,7 +32,7 @@ export const NO_HISTORY: History = { head: "", commits: [] };
 type Change = [status: string, file: string];
 
 /** Git finds files that moved unchanged. Finding the rest would read their contents, so a kept name stands in for that. */
-function toCommit(id: string, changes: Change[], renames: [string, string][]): Commit {
+function toCommit(heading: string, changes: Change[], renames: [string, string][]): Commit {
 	const having = (wanted: string): string[] => changes.flatMap(([status, file]) => (status === wanted ? [file] : []));
 	const deleted = Map.groupBy(having("D"), nameOf);
 	for (const [name, [added = "", ...moreAdded]] of Map.groupBy(deleted.size ? having("A") : [], nameOf)) {
@@ -36,27 +40,33 @@ function toCommit(id: string, changes: Change[], renames: [string, string][]): C
 		if (gone && !moreGone.length && !moreAdded.length) renames.push([gone, added]);
 	}
 	const kept = changes.length > MAX_COMMIT_FILES ? [] : changes.filter(([status]) => status !== "D");
-	return { id, files: kept.map(([, file]) => file), renames: renames.length ? renames : undefined };
+	const messageStart = heading.indexOf(" ");
+	return {
+		id: heading.slice(0, ID_LENGTH),
+		message: bagOf(heading.slice(messageStart, messageStart + MESSAGE_LENGTH)),
+		files: kept.map(([, file]) => file),
+		renames: renames.length ? renames : undefined,
+	};
 }
 
 /** A merge counts as one change to its first parent. Nothing is fetched for a partial clone, which may so have no history. */
 async function readCommits(root: string, ids: string[]): Promise<Commit[]> {
 	if (!ids.length) return [];
 	const which = ["--stdin", "--no-walk=unsorted", "--diff-merges=first-parent", "--relative", "-M100%"];
-	const form = ["--no-show-signature", "--format=%x00%x00%H", "-z", "--name-status"];
+	const form = ["--no-show-signature", "--encoding=UTF-8", "--format=%x00%x00%H %B", "-z", "--name-status"];
 	const options = { input: `${ids.join("\n")}\n`, env: { GIT_NO_LAZY_FETCH: "1" } };
 	const output = await git(root, ["log", ...which, ...form], options).catch(() => "");
 	const commits: Commit[] = [];
 	await forEachPaced(output.split("\0\0").filter(Boolean), (record) => {
 		const fields = splitNul(record).values();
 		const next = (): string => fields.next().value ?? "";
-		const id = next().slice(0, ID_LENGTH);
+		const heading = next();
 		const changes: Change[] = [];
 		const renames: [string, string][] = [];
 		for (const status of fields)
 			if (status.includes("R")) renames.push([next(), next()]);
 			else changes.push([status.trim(), next()]);
-		commits.push(toCommit(id, changes, renames));
+		commits.push(toCommit(heading, changes, renames));
 	});
 	return commits;
 }

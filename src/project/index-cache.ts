@@ -1,10 +1,12 @@
-// The index on disk: a line with the format's version and a checksum, a line of JSON, and then all mentions and names as
-// plain text, which needs no parsing. It is only a cache: whatever is wrong with it or the disk costs a rebuild, no more.
+// The index on disk: a line with the format's version and a checksum, a line of JSON, then all mentions and names as
+// plain text, and then all bags as they lie in memory. The last two need no parsing. It is only a cache: whatever is
+// wrong with it or the disk costs a rebuild, no more.
 import { mkdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import { crc32 } from "node:zlib";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type History, NO_HISTORY } from "./history.ts";
+import type { Bag } from "./bags.ts";
+import { type Commit, type History, NO_HISTORY } from "./history.ts";
 import type { IndexedFile, IndexedFiles } from "./indexed-file.ts";
 import { forEachPaced } from "./pace.ts";
 
@@ -13,22 +15,39 @@ export interface ProjectIndex {
 	history: History;
 }
 
-/** Raise this when the format changes, or what a language's scan finds. */
-const VERSION = 4;
+/** Raise this when the format changes, or what a language's scan or the tokeniser finds. */
+const VERSION = 5;
 
 const cacheFile = ({ store }: Workspace): string => path.join(store, "index.cache");
-const header = (body: string | Buffer): string => `groundwork-index ${VERSION} ${crc32(body)}\n`;
+const header = (body: Buffer): string => `groundwork-index ${VERSION} ${crc32(body)}\n`;
 
-/** Mentions and names stand here as their lengths in the text, and links as the positions of their rows. */
+/** Mentions, names and bags stand here as their lengths, and links as the positions of their rows. */
 type Row = [
 	file: string,
 	stamp: string,
 	subject: string,
 	mentions: number,
 	names: number,
+	bags: number[],
 	links: number[],
 	traced: IndexedFile["traced"],
 ];
+
+interface Contents {
+	head: string;
+	commits: (Omit<Commit, "message"> & { message: number })[];
+	rows: Row[];
+	textBytes: number;
+}
+
+/** Gives the pieces of a whole in turn, by their lengths. */
+function cutter<Piece>(cut: (start: number, end: number) => Piece): (length: number) => Piece {
+	let taken = 0;
+	return (length) => {
+		taken += length;
+		return cut(taken - length, taken);
+	};
+}
 
 /** An empty index if there is no good one. */
 export async function readCache(workspace: Workspace): Promise<ProjectIndex> {
@@ -36,40 +55,64 @@ export async function readCache(workspace: Workspace): Promise<ProjectIndex> {
 	const bytes = await readFile(cacheFile(workspace)).catch(() => Buffer.alloc(0));
 	const start = bytes.indexOf("\n") + 1;
 	if (bytes.toString("utf8", 0, start) !== header(bytes.subarray(start))) return { files, history: NO_HISTORY };
-	const end = bytes.indexOf("\n", start);
-	const { rows, history }: { rows: Row[]; history: History } = JSON.parse(bytes.toString("utf8", start, end));
-	const text = bytes.toString("utf8", end + 1);
-	let taken = 0;
-	const take = (length: number): string => {
-		taken += length;
-		return text.slice(taken - length, taken);
-	};
+
+	const textStart = bytes.indexOf("\n", start) + 1;
+	const { head, commits, rows, textBytes }: Contents = JSON.parse(bytes.toString("utf8", start, textStart));
+	const text = bytes.toString("utf8", textStart, textStart + textBytes);
+	const entries = new Uint32Array(new Uint8Array(bytes.subarray(textStart + textBytes)).buffer);
+	const takeText = cutter((from, to) => text.slice(from, to));
+	const takeBag = cutter((from, to) => entries.subarray(from, to));
 	const fileAt = (position: number): string => rows[position]?.[0] ?? "";
-	for (const [file, stamp, subject, mentions, names, links, traced] of rows)
+
+	await forEachPaced(rows, ([file, stamp, subject, mentions, names, bags, links, traced]) =>
 		files.set(file, {
 			stamp,
 			subject,
-			mentions: take(mentions),
-			names: take(names),
+			mentions: takeText(mentions),
+			names: takeText(names),
+			bags: bags.map(takeBag) as IndexedFile["bags"],
 			links: links.map(fileAt),
 			traced: traced ?? undefined,
-		});
-	return { files, history };
+		}),
+	);
+	return { files, history: { head, commits: commits.map((each) => ({ ...each, message: takeBag(each.message) })) } };
 }
 
 export async function writeCache(workspace: Workspace, { files, history }: ProjectIndex): Promise<void> {
 	const positions = new Map([...files.keys()].map((file, position) => [file, position]));
 	const positionOf = (file: string): number => positions.get(file) ?? -1;
+	const bags: Uint8Array[] = [];
+	const putBag = ({ buffer, byteOffset, byteLength, length }: Bag): number => {
+		bags.push(new Uint8Array(buffer, byteOffset, byteLength));
+		return length;
+	};
+
 	const rows: string[] = [];
 	let text = "";
-	await forEachPaced(files, ([file, { stamp, subject, mentions, names, links, traced }]) => {
-		const row: Row = [file, stamp, subject, mentions.length, names.length, links.map(positionOf), traced];
+	await forEachPaced(files, ([file, { stamp, subject, mentions, names, bags: own, links, traced }]) => {
+		const row: Row = [
+			file,
+			stamp,
+			subject,
+			mentions.length,
+			names.length,
+			own.map(putBag),
+			links.map(positionOf),
+			traced,
+		];
 		rows.push(JSON.stringify(row));
 		text += mentions + names;
 	});
-	const body = `{"history":${JSON.stringify(history)},"rows":[${rows.join(",")}]}\n${text}`;
+	const commits = history.commits.map((commit) => ({ ...commit, message: putBag(commit.message) }));
+	const rest: Omit<Contents, "rows"> = { head: history.head, commits, textBytes: Buffer.byteLength(text) };
+	const body = Buffer.concat([
+		Buffer.from(`{"rows":[${rows.join(",")}],${JSON.stringify(rest).slice(1)}\n${text}`),
+		...bags,
+	]);
+
 	const { default: writeFileAtomic } = await import("write-file-atomic");
+	const whole = Buffer.concat([Buffer.from(header(body)), body]);
 	await mkdir(workspace.store, { recursive: true, mode: 0o700 })
-		.then(() => writeFileAtomic(cacheFile(workspace), header(body) + body, { fsync: false, mode: 0o600 }))
+		.then(() => writeFileAtomic(cacheFile(workspace), whole, { fsync: false, mode: 0o600 }))
 		.catch(() => {});
 }

@@ -9,7 +9,7 @@ import { forEachPaced } from "./pace.ts";
 import { relink } from "./relink.ts";
 
 /** About what writing the cache costs. An update that took less is quicker done again than saved. */
-const SAVING_MS_PER_FILE = 0.005;
+const SAVING_MS_PER_FILE = 0.01;
 
 /** The index of the project that was last asked about, or the promise of it. Updates queue behind each other. */
 let latest: { store: string; index: Promise<ProjectIndex> } | undefined;
@@ -25,7 +25,7 @@ async function updateFiles(workspace: Workspace, known: IndexedFiles, stamps: St
 	await forEachPaced(stale, ([file, stamp]) =>
 		changes.set(
 			file,
-			indexFile(file, stamp, () => readText(workspace, file)),
+			indexFile(file, stamp, (bytes) => readText(workspace, file, bytes)),
 		),
 	);
 	return relink(workspace, known, changes);
