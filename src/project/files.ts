@@ -3,7 +3,7 @@
 
 import { closeSync, constants, existsSync, lstatSync, openSync, readSync } from "node:fs";
 import path from "node:path";
-import { git, gitTop, splitNul } from "../workspace/git.ts";
+import { git, gitTop, NO_MONITOR, splitNul, withoutFilters } from "../workspace/git.ts";
 import { load } from "../workspace/load.ts";
 import { displayPath, isInside, realPath, resolvePath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -34,12 +34,15 @@ function readStage(lines: string[]): Stamps {
 	return files;
 }
 
-/** Git's id of each file, or "" where only the disk can tell. */
+/** Git's id of each file, or "" where only the disk can tell. Planning asks too, so no program of the repo's may run. */
 async function listWithGit(root: string, under: string): Promise<Stamps> {
 	const list = (...args: string[]): Promise<string[]> =>
-		git(root, ["ls-files", "-z", "--exclude-standard", ...args, "--", under || "."]).then(splitNul);
+		git(root, [...args, "-z", "--exclude-standard", "--", under || "."], { config: [NO_MONITOR] }).then(splitNul);
 	// Apart, so that the first list is read while git still looks at each file for the second.
-	const [files, modified] = await Promise.all([list("-v", "--stage", "--others").then(readStage), list("--modified")]);
+	const [files, modified] = await Promise.all([
+		list("ls-files", "-v", "--stage", "--others").then(readStage),
+		withoutFilters(root).then((options) => list(...options, "ls-files", "--modified")),
+	]);
 	for (const file of modified) files.set(file, "");
 	return files;
 }

@@ -14,6 +14,10 @@ export interface GitOptions {
 }
 
 export const NO_HOOKS = "core.hooksPath=/dev/null";
+/** Whatever reads git's index otherwise starts the program that the repo names for watching its files. */
+export const NO_MONITOR = "core.fsmonitor=false";
+/** `-c` cannot set a key that holds an equals sign. `--config-env` can, from a variable. */
+const EMPTY_VARIABLE = "GROUNDWORK_EMPTY";
 
 /** Runs git and gives its output. Paths are never patterns, and a read never takes the user's index lock. */
 export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
@@ -25,10 +29,11 @@ export function gitBytes(cwd: string, args: string[], options: GitOptions = {}):
 			["--literal-pathspecs", "--no-optional-locks", ...settings, ...args],
 			{
 				cwd,
-				env: { ...process.env, GIT_TERMINAL_PROMPT: "0", ...env },
+				env: { ...process.env, GIT_TERMINAL_PROMPT: "0", [EMPTY_VARIABLE]: "", ...env },
 				maxBuffer: 2 ** 31,
 				encoding: "buffer",
 				signal,
+				windowsHide: true,
 			},
 			(error, stdout, stderr) =>
 				error && error.code !== mayExitWith
@@ -50,6 +55,12 @@ export function askGit(cwd: string, args: string[], options?: GitOptions): Promi
 		(output) => output.replace(/\n$/, ""),
 		() => undefined,
 	);
+}
+
+/** Options for git that turn off its filters, which it runs to compare a file, and which may write, as LFS does. */
+export async function withoutFilters(cwd: string): Promise<string[]> {
+	const keys = await git(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter[.]"], { mayExitWith: 1 });
+	return splitNul(keys).map((key) => `--config-env=${key}=${EMPTY_VARIABLE}`);
 }
 
 /** The top of the work tree that holds `cwd`; undefined outside git, or without the program. */
