@@ -1,10 +1,14 @@
-// A scripted model: an OpenAI-compatible server on loopback that answers from a list or a function.
+// A scripted model: a server on loopback that answers from a list or a function, in the wire format that it is asked in.
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onCleanUp } from "./cleanup.ts";
+import { anthropic } from "./wires/anthropic.ts";
+import { type ChatBody, chat } from "./wires/chat.ts";
+import { responses } from "./wires/responses.ts";
+import type { Answer, Message, Wire } from "./wires/wire.ts";
 
 export interface ToolCall {
 	name: string;
@@ -28,13 +32,11 @@ export type Reply = string | FullReply;
 export type Responder = (request: ModelRequest) => Reply | Promise<Reply>;
 export type Script = (Reply | Responder)[] | Responder;
 
-interface WireMessage {
-	role: string;
-	content: string | { text?: string }[] | null;
-}
-
 export interface ModelRequest {
-	body: { model: string; stream?: boolean; messages: WireMessage[]; tools?: { function: { name: string } }[] };
+	/** As it was sent. The type is that of the usual format. */
+	body: ChatBody;
+	/** What a provider's cache is keyed on, in its order. A request that starts with another's blocks finds them cached. */
+	blocks: string[];
 	headers: Record<string, unknown>;
 	/** The names of the tools on offer. */
 	tools: string[];
@@ -54,41 +56,37 @@ export const write = (path: string, content: string, text?: string): FullReply =
 /** Simulated token counts: four characters a token. */
 export const tokens = (text: string): number => Math.ceil(text.length / 4);
 
-const textOf = (messages: WireMessage[]): string =>
-	messages
-		.map(({ content }) => (typeof content === "string" ? content : (content ?? []).map((part) => part.text).join("\n")))
-		.join("\n");
+const textOf = (messages: Message[]): string => messages.map(({ text }) => text).join("\n");
+
+const WIRES: Wire<never>[] = [anthropic, responses];
 
 let callIds = 0;
 
-async function answer(response: ServerResponse, { body }: ModelRequest, reply: FullReply): Promise<void> {
+function answerTo({ body, blocks }: ModelRequest, reply: FullReply): Answer {
+	const calls = (reply.calls ?? []).map(({ name, args }) => ({
+		id: `call_${++callIds}`,
+		name,
+		json: typeof args === "string" ? args : JSON.stringify(args),
+	}));
+	const usage = {
+		input: reply.promptTokens ?? tokens(blocks.join(",")),
+		cached: reply.cachedTokens ?? 0,
+		output: tokens((reply.text ?? "") + calls.map(({ json }) => json).join("")),
+	};
+	return { model: body.model, text: reply.text, calls, isCut: reply.finish === "length", usage };
+}
+
+async function answer(response: ServerResponse, wire: Wire<never>, request: ModelRequest, reply: FullReply) {
 	if (reply.delayMs) await sleep(reply.delayMs);
-	const type = body.stream && !reply.status ? "text/event-stream" : "application/json";
+	const { stream } = request.body;
+	const type = stream && !reply.status ? "text/event-stream" : "application/json";
 	response.writeHead(reply.status ?? 200, { "content-type": type, ...reply.headers });
 	if (reply.status) return void response.end(JSON.stringify({ error: { message: reply.text ?? "scripted failure" } }));
+	if (!stream) return void response.end(JSON.stringify(chat.whole(answerTo(request, reply))));
 
-	const tool_calls = reply.calls?.map(({ name, args }, index) => ({
-		index,
-		id: `call_${++callIds}`,
-		type: "function",
-		function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
-	}));
-	const message = { role: "assistant", content: reply.text ?? null, tool_calls };
-	const finish_reason = reply.finish ?? (tool_calls ? "tool_calls" : "stop");
-	const usage = {
-		prompt_tokens: reply.promptTokens ?? tokens(JSON.stringify([body.tools, body.messages])),
-		completion_tokens: tokens((reply.text ?? "") + (tool_calls ?? []).map((each) => each.function.arguments).join("")),
-		prompt_tokens_details: { cached_tokens: reply.cachedTokens ?? 0 },
-	};
-	if (!body.stream) return void response.end(JSON.stringify({ choices: [{ message, finish_reason }], usage }));
-
-	const event = (data: object) => `data: ${JSON.stringify({ id: "scripted", model: body.model, ...data })}\n\n`;
-	response.write(
-		event({ choices: [{ index: 0, delta: message }] }),
-		() => reply.fault === "drop" && response.destroy(),
-	);
-	if (reply.fault) return;
-	response.end(`${event({ choices: [{ index: 0, delta: {}, finish_reason }], usage })}data: [DONE]\n\n`);
+	const { content, ending } = wire.stream(answerTo(request, reply));
+	response.write(content, () => reply.fault === "drop" && response.destroy());
+	if (!reply.fault) response.end(ending);
 }
 
 export type ScriptedModel = Awaited<ReturnType<typeof startModel>>;
@@ -107,12 +105,15 @@ export async function startModel(script: Script = []) {
 	const server = createServer(async (incoming, response) => {
 		const body = (await json(incoming).catch(() => undefined)) as ModelRequest["body"] | undefined;
 		if (!body) return void response.writeHead(400).end();
+		const wire = WIRES.find(({ path }) => incoming.url?.includes(path)) ?? chat;
+		const { tools, messages, blocks } = wire.read(body as never);
 		const request: ModelRequest = {
 			body,
+			blocks,
 			headers: incoming.headers,
-			tools: body.tools?.map((tool) => tool.function.name) ?? [],
-			text: textOf(body.messages),
-			fresh: textOf(body.messages.slice(body.messages.findLastIndex(({ role }) => role === "assistant") + 1)),
+			tools,
+			text: textOf(messages),
+			fresh: textOf(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)),
 			aborted: false,
 		};
 		const isReview = request.tools.includes("report_review");
@@ -123,7 +124,7 @@ export async function startModel(script: Script = []) {
 		const scripted = () => (Array.isArray(script) ? (queue.shift() ?? "(script ended)") : script);
 		const next = isReview ? (reviewer.shift() ?? review()) : scripted();
 		const reply = typeof next === "function" ? await next(request) : next;
-		await answer(response, request, typeof reply === "string" ? { text: reply } : reply);
+		await answer(response, wire, request, typeof reply === "string" ? { text: reply } : reply);
 	});
 	await once(server.listen(0, "127.0.0.1"), "listening");
 	onCleanUp(() => server.close().closeAllConnections());

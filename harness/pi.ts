@@ -12,17 +12,30 @@ import { until } from "./wait.ts";
 export const PI_PACKAGE = path.join(PACKAGE, "node_modules", "@earendil-works", "pi-coding-agent");
 export const PI = path.join(PI_PACKAGE, "dist", "bundle", "cli.js");
 
+/** Of a real provider, Pi's own default model is used, with all that Pi knows of it. Only its address is the scripted model's. */
+export type Provider = "scripted" | "anthropic" | "openai";
+
 /** Makes the scripted model the project user's Pi model, `scripted/scripted-model`. `scripted/other` is there too. */
-export function useModel(project: Project, model: ScriptedModel, piSettings: object = {}): void {
+export function useModel(
+	project: Project,
+	model: ScriptedModel,
+	piSettings: object = {},
+	provider: Provider = "scripted",
+): void {
 	const cost = { input: 1, output: 5, cacheRead: 0.1, cacheWrite: 0 };
 	const models = [
 		{ id: "scripted-model", contextWindow: 128_000, cost },
 		{ id: "other", contextWindow: 128_000, cost, reasoning: true },
 	];
-	const scripted = { baseUrl: model.url, api: "openai-completions", apiKey: "scripted-key", models };
+	const addresses = {
+		scripted: { baseUrl: model.url, api: "openai-completions", models },
+		anthropic: { baseUrl: new URL(model.url).origin },
+		openai: { baseUrl: model.url },
+	};
+	const choice = provider === "scripted" ? { defaultProvider: provider, defaultModel: "scripted-model" } : {};
 	writeFiles(project.agent, {
-		"models.json": JSON.stringify({ providers: { scripted } }),
-		"settings.json": JSON.stringify({ defaultProvider: "scripted", defaultModel: "scripted-model", ...piSettings }),
+		"models.json": JSON.stringify({ providers: { [provider]: { ...addresses[provider], apiKey: "scripted-key" } } }),
+		"settings.json": JSON.stringify({ ...choice, ...piSettings }),
 	});
 }
 
@@ -33,6 +46,7 @@ export interface PiOptions {
 	/** What to load with `-e`. Default: this package. */
 	extensions?: string[];
 	piSettings?: object;
+	provider?: Provider;
 }
 
 export const piArgs = ({ extensions = [PACKAGE], args = [] }: PiOptions): string[] => [
@@ -47,7 +61,7 @@ const DIALOGS = new Set(["select", "confirm", "input", "editor"]);
 
 /** Pass no model to leave the project's Pi configuration as it is. */
 export async function startPi(project: Project, model?: ScriptedModel, options: PiOptions = {}) {
-	if (model) useModel(project, model, options.piSettings);
+	if (model) useModel(project, model, options.piSettings, options.provider);
 	const child = spawn(process.execPath, [...piArgs(options), "--mode", "rpc"], {
 		cwd: options.cwd ?? project.root,
 		env: { ...project.env, ...options.env },
