@@ -26,6 +26,8 @@ export interface State {
 	reports?: boolean;
 	/** The tools that the user had before a read-only mode, and those that it added, declared or not. */
 	tools?: { user: string[]; added: string[]; declared: boolean };
+	/** Tools that were ever added without being declared. See `hiddenDeclarations`. */
+	undeclared?: string[];
 	/** The user's model and thinking level, while those of the settings for `phase` stand in their place. */
 	model?: { phase?: "planning" | "execution"; id: string; thinking: NonNullable<Settings["planningThinking"]> };
 }
@@ -34,6 +36,16 @@ export const INITIAL_STATE: State = { version: 1, mode: { kind: "normal" } };
 
 export function isReadOnly({ mode }: State): boolean {
 	return mode.kind === "planning" || mode.kind === "asking";
+}
+
+/**
+ * Pi records each change of tools in the conversation, and leaves out of those records only what is hidden now. So a
+ * tool that was hidden stays hidden after it has gone, or it would appear where planning began and miss the cache.
+ * Pi asks active tools alone for this, so each of our usual tools answers.
+ */
+export function hiddenDeclarations({ tools, undeclared = [] }: State, active: readonly { name: string }[]): string[] {
+	const gone = undeclared.filter((name) => !active.some((tool) => tool.name === name));
+	return tools && !tools.declared ? [...gone, ...tools.added] : gone;
 }
 
 /** How closely the user watches the run that this session is a step of, if it is one. */

@@ -41,7 +41,8 @@ export class Tools {
 		const added = state.tools?.added ?? SEARCH_TOOLS.filter((name) => !active.includes(name));
 		const user = [...new Set([...(state.tools?.user ?? []), ...active.filter((name) => !added.includes(name))])];
 		this.#taken = { user, added, declared: state.tools?.declared ?? (!hasSpoken(ctx) || !user.every(allowed)) };
-		if (user.length !== state.tools?.user.length) this.#session.record({ tools: this.#taken });
+		const undeclared = this.#taken.declared ? state.undeclared : added;
+		if (user.length !== state.tools?.user.length) this.#session.record({ tools: this.#taken, undeclared });
 		pi.setActiveTools([...new Set([...active.filter(allowed), ...added])]);
 	}
 

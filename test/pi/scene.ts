@@ -1,4 +1,5 @@
 // A small project with a two-step plan, and real Pi in it.
+import { expect } from "vitest";
 import { type Script, startModel, write } from "../../harness/model.ts";
 import { type PiOptions, startPi } from "../../harness/pi.ts";
 import { createProject, type ProjectOptions } from "../../harness/project.ts";
@@ -57,4 +58,12 @@ export async function executing(script: Script, options?: Options & { plan?: str
 export function held(reply) {
 	const { promise, resolve } = Promise.withResolvers();
 	return Object.assign(() => promise, { release: () => resolve(reply) });
+}
+
+/** Each request starts with the whole of the one before, so a provider finds all of that in its cache. */
+export function expectOnlyAppends({ requests }) {
+	for (const [index, { blocks }] of requests.slice(1).entries()) {
+		const previous = requests[index].blocks;
+		expect(blocks.slice(0, previous.length), `request ${index + 2} of ${requests.length}`).toEqual(previous);
+	}
 }

@@ -2,6 +2,7 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
+import { hiddenDeclarations } from "../state.ts";
 
 // Every character here goes into every request.
 const QUESTIONNAIRE = {
@@ -59,8 +60,7 @@ export function registerQuestionnaire(session: Session): void {
 				parameters: QUESTIONNAIRE,
 				executionMode: "sequential",
 				prepareArguments: normalizeQuestions,
-				// Pi offers this hook to active tools alone, and this is the one of ours that always is. See tools.ts.
-				prepareLoadout: () => ({ hiddenDeclarations: session.state.tools?.declared ? [] : session.state.tools?.added }),
+				prepareLoadout: ({ declared }) => ({ hiddenDeclarations: hiddenDeclarations(session.state, declared) }),
 				renderCall: (_args, theme) => new Text(theme.fg("toolTitle", theme.bold("Questions")), 0, 0),
 				execute: async (_id, params, signal, _update, toolCtx) =>
 					(await load(() => import("./questionnaire.ts"))).askQuestionnaire(toolCtx, params, signal),

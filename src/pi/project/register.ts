@@ -5,7 +5,7 @@ import path from "node:path";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { load } from "../../workspace/load.ts";
 import type { Session } from "../session.ts";
-import { isReadOnly } from "../state.ts";
+import { hiddenDeclarations, isReadOnly } from "../state.ts";
 import type { Compaction } from "./compaction.ts";
 import type { Gate } from "./gate.ts";
 import type { References } from "./references.ts";
@@ -56,11 +56,12 @@ function registerGate(session: Session): void {
 		return used;
 	};
 	const files = { type: "array", items: { type: "string" } };
-	pi.registerTool(
-		readOnlyTool("graph_impact", "Find code, tests and docs affected by files", { files }, async (given, ctx) =>
+	pi.registerTool({
+		...readOnlyTool("graph_impact", "Find code, tests and docs affected by files", { files }, async (given, ctx) =>
 			(await gate()).report(ctx, given),
 		),
-	);
+		prepareLoadout: ({ declared }) => ({ hiddenDeclarations: hiddenDeclarations(session.state, declared) }),
+	});
 	pi.registerCommand("impact-check", {
 		description: "Show what the uncommitted changes affect",
 		handler: (_args, ctx) => session.attempt(ctx, async () => (await gate()).check(ctx)),
