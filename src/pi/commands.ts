@@ -101,10 +101,12 @@ export function registerCommands(session: Session): void {
 					: null,
 		});
 	}
-	pi.registerShortcut("ctrl+alt+p", {
-		description: "Toggle plan mode",
-		handler: (ctx) => session.attempt(ctx, () => session.update(ctx, toggled(session.state, "planning"))),
-	});
+	// Terminals on macOS drop the Alt unless they are set up to send it.
+	for (const key of ["ctrl+alt+p", "f2"] as const)
+		pi.registerShortcut(key, {
+			description: "Toggle plan mode",
+			handler: (ctx) => session.attempt(ctx, () => session.update(ctx, toggled(session.state, "planning"))),
+		});
 	pi.registerShortcut("ctrl+alt+k", {
 		description: "Show the plan's checks",
 		handler: () => session.dispatch("/plan:checks"),
@@ -115,6 +117,21 @@ export function registerCommands(session: Session): void {
 	pi.on("session_start", async (event, ctx) => {
 		latest = ctx;
 		const flagged = event.reason === "startup" && (pi.getFlag("plan") || pi.getFlag("dd-plan"));
-		if (flagged) await session.update(ctx, { mode: { kind: "planning" } });
+		if (!flagged) return;
+		await session.update(ctx, { mode: { kind: "planning" } });
+		await rescueRequest(session, ctx);
 	});
+}
+
+/** Pi takes the word after an extension's flag for its value, and drops it: the request of `pi --plan "add a helper"`. */
+async function rescueRequest(session: Session, ctx: ExtensionContext): Promise<void> {
+	const request = process.argv.find(
+		(word, at) => /^--(dd-)?plan$/.test(process.argv[at - 1] ?? "") && /^[^-@]/.test(word),
+	);
+	if (!request) return;
+	if (ctx.hasUI) return void setImmediate(() => session.dispatch(request));
+
+	// Print mode would end before a message of ours was answered.
+	await session.tell(ctx, 'Pi drops a request that directly follows --plan. Put the flag first: pi --plan -p "…"');
+	process.exit(2);
 }

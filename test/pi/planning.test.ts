@@ -5,18 +5,22 @@ import { bash, call, startModel, tokens, write } from "../../harness/model.ts";
 import { PI_PACKAGE, piArgs, startPi, useModel } from "../../harness/pi.ts";
 import { createProject } from "../../harness/project.ts";
 import { until } from "../../harness/wait.ts";
-import { ARCHIVED, executing, FILE, held, loaded, PLAN, planning, STEP_1, STEP_2, scene } from "./scene.ts";
+import {
+	ARCHIVED,
+	executing,
+	expectOnlyAppends,
+	FILE,
+	held,
+	loaded,
+	PLAN,
+	planning,
+	STEP_1,
+	STEP_2,
+	scene,
+} from "./scene.ts";
 
 const extensions = [PACKAGE, path.join(import.meta.dirname, "extra-tools.ts")];
 const ids = (text) => text.match(/p_[0-9a-f]{8}/g);
-
-function expectOnlyAppends({ requests }) {
-	for (const [index, { body }] of requests.slice(1).entries()) {
-		const previous = requests[index].body;
-		expect(body.tools).toEqual(previous.tools);
-		expect(body.messages.slice(0, previous.messages.length)).toEqual(previous.messages);
-	}
-}
 
 describe("the main job", () => {
 	test.each([
@@ -374,5 +378,20 @@ describe("the agent's plans", () => {
 		await next.notice(/Plan complete/);
 		expect(marks()).toBe("xx");
 		expectOnlyAppends(model);
+	});
+});
+
+describe("a request right after --plan, which Pi takes for the flag's value", () => {
+	test("is planned", async () => {
+		const { model, pi } = await scene(["What kind?"], { args: ["--plan", "add a helper"] });
+		await pi.settled();
+		expect(model.last.text).toMatch(/add a helper.*\[PLAN MODE\]/s);
+	});
+
+	test("is an error in print mode", async () => {
+		const project = createProject();
+		useModel(project, await startModel());
+		const { code, stderr } = await runNode(project, piArgs({ args: ["-p", "--plan", "add a helper"] }));
+		expect([code, stderr]).toEqual([2, expect.stringContaining("pi --plan -p")]);
 	});
 });
