@@ -1,10 +1,9 @@
 // Pushes a worktree's branch and opens a pull request for it through `gh`.
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
 import { errorCode, GroundworkError } from "../workspace/errors.ts";
 import { git } from "../workspace/git.ts";
+import { runProgram } from "../workspace/programs.ts";
 
 interface Branch {
 	/** The user's checkout. */
@@ -74,7 +73,7 @@ export async function updatePullRequest(
 
 async function gh(cwd: string, args: string[], failure: string, signal?: AbortSignal): Promise<string> {
 	try {
-		return (await promisify(execFile)("gh", ["pr", ...args], { cwd, signal })).stdout.trim();
+		return (await runProgram("gh", ["pr", ...args], { cwd, signal })).stdout.trim();
 	} catch (error) {
 		const reason = errorCode(error) === "ENOENT" ? "gh is not installed" : (error as { stderr?: string }).stderr;
 		throw new GroundworkError("invalid", `${failure}: ${reason}`);

@@ -8,6 +8,7 @@ import { isSecret } from "../project/secrets.ts";
 import { askGit, git, gitTop } from "../workspace/git.ts";
 import { displayPath, isInside } from "../workspace/paths.ts";
 import { escapeRegExp } from "../workspace/text.ts";
+import { isPlainlyTools } from "../workspace/tool-folders.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, isWork } from "./changes.ts";
 import { findListed, INCLUDE_FILE } from "./copy/belongings.ts";
@@ -16,7 +17,6 @@ import { asGitSees } from "./git-view.ts";
 import { entriesIn, LIST_DIRTY, readDirty } from "./repository.ts";
 import type { Snapshots } from "./snapshots/store.ts";
 import { mergeOnto } from "./snapshots/untangle.ts";
-import { isPlainlyTools } from "./tool-folders.ts";
 
 const MAX_FILES_READ = 200;
 

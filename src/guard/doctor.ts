@@ -1,11 +1,11 @@
 // Looks at what Groundwork needs from this machine, and says what to do about anything that is missing.
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+
 import { gitTop, whyGitRefuses } from "../workspace/git.ts";
+import { runProgram } from "../workspace/programs.ts";
 import { formatProblem } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { folderObjections } from "./plan-files.ts";
-import { openSandbox } from "./sandbox.ts";
+import { openSandbox } from "./sandbox/sandbox.ts";
 
 export interface Diagnosis {
 	subject: "node" | "pi" | "git" | "sandbox" | "settings";
@@ -20,8 +20,9 @@ const OLDEST_GIT = "2.31.0";
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, "en", { numeric: true }) < 0;
 
-function versionOf(program: string): Promise<string | undefined> {
-	return promisify(execFile)(program, ["--version"], { timeout: 20_000 }).then(
+/** Through a shell, since on Windows `pi` is `pi.cmd`, which only a shell can start. */
+function versionOf(program: "pi" | "git"): Promise<string | undefined> {
+	return runProgram(`${program} --version`, [], { timeout: 20_000, shell: true }).then(
 		({ stdout, stderr }) => /\d+\.\d+\.\d+/.exec(stdout + stderr)?.[0],
 		() => undefined,
 	);
@@ -50,8 +51,8 @@ async function examineGit(root: string): Promise<Diagnosis> {
 	return { ...diagnosis, status: "warning", detail: `${diagnosis.detail}, but ${but}` };
 }
 
-async function examineSandbox(): Promise<Diagnosis> {
-	const sandbox = await openSandbox();
+async function examineSandbox(root: string): Promise<Diagnosis> {
+	const sandbox = await openSandbox(root);
 	if (!sandbox.works)
 		return {
 			subject: "sandbox",
@@ -59,7 +60,10 @@ async function examineSandbox(): Promise<Diagnosis> {
 			detail: `${sandbox.why} Without it, plan mode runs only proven reads.`,
 		};
 	await sandbox.close();
-	return { subject: "sandbox", status: "ok", detail: "Works: plan mode runs scripts and tests read-only." };
+	const detail = sandbox.isLayered
+		? "Works: plan mode runs scripts and tests, and throws away what they write."
+		: "Works: plan mode runs scripts and tests read-only. No layer can be put over this project, so caches start empty.";
+	return { subject: "sandbox", status: "ok", detail };
 }
 
 function examineSettings(workspace: Workspace): Diagnosis[] {
@@ -69,7 +73,11 @@ function examineSettings(workspace: Workspace): Diagnosis[] {
 }
 
 export async function diagnose(workspace: Workspace): Promise<Diagnosis[]> {
-	const [pi, git, sandbox] = await Promise.all([versionOf("pi"), examineGit(workspace.root), examineSandbox()]);
+	const [pi, git, sandbox] = await Promise.all([
+		versionOf("pi"),
+		examineGit(workspace.root),
+		examineSandbox(workspace.root),
+	]);
 	return [
 		versioned("node", process.versions.node, OLDEST_NODE, "Install a newer one from https://nodejs.org."),
 		versioned("pi", pi, OLDEST_PI, "Install it with: npm install -g @earendil-works/pi-coding-agent"),

@@ -14,6 +14,9 @@ export function toolRefusal(name: string): string {
 	return `Plan mode refused the ${name} tool, which is not known to be read-only. Reading, searching and read-only shell commands still work. ${PLAN_IT}`;
 }
 
+export const PAID_MODELS_REFUSAL =
+	"Plan mode refused this call of a paid model. Read-only tools can still be called from a script.";
+
 export function askingRefusal(name: string): string {
 	return `Refused ${name}: you are answering a question, so nothing may be written, plans included. Reading still works.`;
 }
@@ -43,17 +46,46 @@ export function shellRefusal({ finding }: Decision & { run: "never" }, { sandbox
 
 const STOPPED_WRITE = /read-only file system|EROFS|operation not permitted|EPERM/i;
 const STOPPED_NETWORK =
-	/network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|could not resolve|name resolution|fetch failed|(couldn't|cannot|failed to) connect/i;
+	/network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ENOTCACHED|ECONNREFUSED|could not resolve|name resolution|fetch failed|(couldn't|cannot|failed to) connect|--offline|offline mode|network (was|is) disabled/i;
+const MAX_NAMED = 8;
+const STILL_WORKS = "Reads still work, and $TMPDIR is writable and lasts.";
 
-/** What to add to the output of a sandboxed command that shows signs of having been stopped. */
-export function sandboxNote(output: string, failed: boolean): string | undefined {
-	if (STOPPED_WRITE.test(output))
-		return `Plan mode ran this in a read-only sandbox, which stops any write or socket; nothing was changed. Reads still work, and $TMPDIR is writable. ${PLAN_IT}`;
-	if (STOPPED_NETWORK.test(output))
+/** What became of a command in the sandbox. */
+export interface Outcome {
+	output: string;
+	failed: boolean;
+	isProvenRead: boolean;
+	isLayered: boolean;
+	/** The project's files that it wrote, in vain. */
+	discarded: string[];
+}
+
+function discardNote({ discarded }: Outcome): string | undefined {
+	if (discarded.length === 0) return undefined;
+	const more = discarded.length > MAX_NAMED ? ` and ${discarded.length - MAX_NAMED} more` : "";
+	const named = discarded.slice(0, MAX_NAMED).map(oneLine).join(", ") + more;
+	return `Plan mode ran this in a read-only sandbox, and its changes were thrown away: ${named}. The project is as it was. ${STILL_WORKS} ${PLAN_IT}`;
+}
+
+/** A tool that is stopped may say so in any words, or in none, so without a layer every failure gets a note. */
+function stopNote({ output, failed, isProvenRead, isLayered }: Outcome): string | undefined {
+	if (isProvenRead && !failed) return undefined;
+
+	const showsStop = STOPPED_WRITE.test(output);
+	if (STOPPED_NETWORK.test(output) && !showsStop)
 		return "Plan mode ran this in a sandbox with no network. Plain reads such as curl, gh or npm view still reach it, on a line with nothing but other plain reads.";
-	return failed && /permission denied|EACCES|cannot (create|open|write)|unable to (create|open|write)/i.test(output)
-		? "Plan mode ran this in a read-only sandbox, so it fails if it needs to write outside $TMPDIR."
+	if (isLayered)
+		return showsStop
+			? `Plan mode ran this in a read-only sandbox, which stops Unix sockets and most writes outside the project; nothing was changed. ${STILL_WORKS}`
+			: undefined;
+	return showsStop || (failed && !isProvenRead)
+		? `Plan mode ran this in a read-only sandbox, which stops any write or socket; nothing was changed. ${STILL_WORKS} If a tool failed on its own cache or output, point that at $TMPDIR or turn it off (vitest: --configLoader runner --no-cache; tsc: --incremental false).`
 		: undefined;
+}
+
+/** What to add to the output of a sandboxed command. Empty if there is nothing to say. */
+export function sandboxNote(outcome: Outcome): string {
+	return [discardNote(outcome), stopNote(outcome)].filter(Boolean).join("\n");
 }
 
 export function copiesNote(folder: string): string {

@@ -11,10 +11,18 @@ const ALLOWED = new Set([
 /** Refused whatever they declare about themselves. */
 const NEVER = new Set(["ultraplan_approve", "ultraplan_execute", "ultraplan_eval", "powershell"]);
 
-export function mayPlanWith(
-	tool: { name: string; annotations?: { readOnlyHint?: boolean } },
-	settings: Settings,
-): boolean {
-	if (ALLOWED.has(tool.name)) return true;
+/** The ways to MCP tools. In Pi's own, each call that they lead to is judged by itself. */
+const GATEWAYS = new Set(["codemode", "tool_search"]);
+
+interface Tool {
+	name: string;
+	annotations?: { readOnlyHint?: boolean };
+	sourceInfo?: { source: string };
+}
+
+export const isPisOwn = (tool?: Tool): boolean => tool?.sourceInfo?.source === "builtin";
+
+export function mayPlanWith(tool: Tool, settings: Settings): boolean {
+	if (ALLOWED.has(tool.name) || (GATEWAYS.has(tool.name) && isPisOwn(tool))) return true;
 	return settings.allowReadOnlyTools && tool.annotations?.readOnlyHint === true && !NEVER.has(tool.name);
 }

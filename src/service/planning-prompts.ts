@@ -15,10 +15,10 @@ function whereToWrite({ root, planFolder }: Workspace, current: string | undefin
 }
 
 export function planningGuide(workspace: Workspace, current: string | undefined): string {
-	return `[PLAN MODE] You are planning, read-only. You can read, search and run shell commands that change nothing, and you can write only plan files. Anything else is refused, even a test run that writes into the project, so do not look for a way around. Only the user can end plan mode, by approving a plan.
+	return `[PLAN MODE] You are planning, read-only. You can read, search and run shell commands, and you can write only plan files. Try the project's tests and checks as they are: whatever a command writes, outside $TMPDIR, is stopped or thrown away when it ends. A command that is meant to change something is refused, so do not look for a way around. Only the user can end plan mode, by approving a plan.
 
 First decide what the user wants.
-- An answer or advice: look up what you need and answer briefly. Write no plan.
+- An answer or advice: look up what you need and answer briefly. Write no plan; an example of one goes in a code fence.
 - A change, even when worded as an order to make it: plan it.
 
 To plan:

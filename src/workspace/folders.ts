@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { lstatSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
-import { promisify } from "node:util";
 import { errorCode } from "./errors.ts";
+import { runProgram } from "./programs.ts";
 
 /** Empty if there is no such folder, or it cannot be read. */
 export function listFolder(folder: string): string[] {
@@ -19,7 +18,7 @@ export async function removeFolder(folder: string): Promise<void> {
 	const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
 	await remove().catch(async (error: unknown) => {
 		if (errorCode(error) !== "EACCES") throw error;
-		await promisify(execFile)("chmod", ["-R", "u+rwX", folder]);
+		await runProgram("chmod", ["-R", "u+rwX", folder]);
 		await remove();
 	});
 }

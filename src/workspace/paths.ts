@@ -7,10 +7,27 @@ import { errorCode } from "./errors.ts";
 /** The installed package: the folder that holds `src/` and, once built, `dist/`. */
 export const PACKAGE_ROOT: string = fileURLToPath(new URL("../..", import.meta.url));
 
-/** An absolute path, resolved as Pi's file tools resolve theirs: `~`, `file://` and `..`, but not links. */
-export function resolvePath(cwd: string, given: string): string {
-	if (given.startsWith("file://")) return path.resolve(fileURLToPath(given));
-	return path.resolve(cwd, given.replace(/^~(?=$|\/)/, homedir));
+/** A drive as Git Bash, WSL and Cygwin spell it: `/c/`, `/mnt/c/` and `/cygdrive/c/`. */
+const SHELL_DRIVE = /^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)(?!.*\\)/i;
+
+/** An absolute path, resolved as Pi's file tools resolve theirs: `~`, `file://`, drives and `..`, but not links. */
+export function resolvePath(cwd: string, given: string, system: typeof path = path): string {
+	const windows = system.sep === "\\";
+	if (given.startsWith("file://")) return system.resolve(fileURLToPath(given, { windows }));
+	if (!windows) return system.resolve(cwd, given.replace(/^~(?=$|\/)/, homedir));
+
+	const onDrive = given.replace(SHELL_DRIVE, (_, letter: string) => `${letter.toUpperCase()}:/`);
+	return system.resolve(cwd, onDrive.replace(/^~(?=$|[\\/])/, homedir));
+}
+
+/** An absolute path as bash needs it in `PATH`, which it splits at colons: `C:\a\b` is `/c/a/b`. */
+export function shellPath(file: string): string {
+	return file.replace(/^([a-z]):(.*)/is, (_, drive, rest) => `/${drive.toLowerCase()}${rest.replaceAll("\\", "/")}`);
+}
+
+/** The folders on the PATH. */
+export function pathFolders(): string[] {
+	return process.env.PATH?.split(path.delimiter) ?? [];
 }
 
 /** Pi's agent folder. Pi exports this too, but importing Pi costs the command most of a second. */

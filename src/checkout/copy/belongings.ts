@@ -1,15 +1,14 @@
 // What a copy gets besides its commit: the installed dependencies, the hooks, and what `.worktreeinclude` lists.
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import path from "node:path";
-import { promisify } from "node:util";
 import { isLockFile } from "../../project/kinds.ts";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
 import { displayPath, isInside, realPath } from "../../workspace/paths.ts";
+import { runProgram } from "../../workspace/programs.ts";
+import { isPlainlyTools, type ToolFolder, toolFolderAt } from "../../workspace/tool-folders.ts";
 import { foldersAbove, look } from "../entries.ts";
 import { listUntracked } from "../repository.ts";
-import { isPlainlyTools, type ToolFolder, toolFolderAt } from "../tool-folders.ts";
 import type { SandboxKind } from "./confinement.ts";
 import { hooksFolder, type ProjectCopy } from "./project-copy.ts";
 
@@ -92,7 +91,7 @@ export function repointEnvironment(folder: string, from: string, to: string): vo
 /** `cp` shares the blocks where the file system can, and is several times faster than Node. A folder gets one a core. */
 async function copyFast(source: string, target: string): Promise<void> {
 	const cp = (cwd: string, names: string[]) =>
-		promisify(execFile)("cp", ["-a", process.platform === "darwin" ? "-c" : "--reflink=auto", "--", ...names, target], {
+		runProgram("cp", ["-a", process.platform === "darwin" ? "-c" : "--reflink=auto", "--", ...names, target], {
 			cwd,
 		});
 	const stat = look(source);

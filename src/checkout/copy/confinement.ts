@@ -1,13 +1,13 @@
 // The sandbox of a copy, on Linux. A command in it finds the copy at the project's own path, so absolute paths, editable
 // installs and compiled dependencies all mean the copy, and the user's checkout cannot be reached at all. The network and
 // other processes stay as they are, so that a server which one command starts is there for the next.
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
-import { promisify } from "node:util";
 import { listFolder, removeFolder } from "../../workspace/folders.ts";
 import { agentFolder, resolvePath } from "../../workspace/paths.ts";
+import { succeeds } from "../../workspace/programs.ts";
+import { namedCaches } from "../../workspace/tool-folders.ts";
 import { targetsOf } from "../snapshots/targets.ts";
 import type { ProjectCopy } from "./project-copy.ts";
 
@@ -39,10 +39,6 @@ const CACHES = [
 	...[".nuget/packages", ".dotnet", ".local/share/uv/python", ".conda/pkgs", ".pub-cache", ".hex/packages", ".ccache"],
 	...[".composer/cache", ".gem/specs", ".local/share/pnpm/.tools", ".bundle/cache"],
 ];
-const CACHE_VARIABLES = [
-	...["XDG_CACHE_HOME", "npm_config_cache", "YARN_CACHE_FOLDER", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE"],
-	...["GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "CARGO_TARGET_DIR", "GRADLE_USER_HOME", "CCACHE_DIR"],
-];
 /** Some tools keep programs and settings in the folder that they must be able to lock. */
 const NOT_CACHED = "bin env config config.toml credentials credentials.toml gradle.properties init.d tools".split(" ");
 
@@ -53,10 +49,7 @@ async function probe(parent: string): Promise<SandboxKind> {
 	const folder = mkdtempSync(path.join(parent, "groundwork-probe-"));
 	const [lower = "", upper = "", work = ""] = ["a", "b", "c"].map((name) => path.join(folder, name));
 	const works = (...flags: string[]): Promise<boolean> =>
-		promisify(execFile)("bwrap", [...START.slice(1), "--ro-bind", "/", "/", ...DEVICES, ...flags, "true"]).then(
-			() => true,
-			() => false,
-		);
+		succeeds("bwrap", [...START.slice(1), "--ro-bind", "/", "/", ...DEVICES, ...flags, "true"]);
 	try {
 		for (const each of [lower, upper, work]) mkdirSync(each);
 		if (await works("--overlay-src", lower, "--overlay", upper, work, lower)) return "layers";
@@ -76,7 +69,7 @@ export async function sandboxKind(folder: string): Promise<SandboxKind> {
 
 function toolCaches(): string[] {
 	const caches = CACHES.map((name) => path.join(homedir(), name));
-	const named = CACHE_VARIABLES.flatMap((name) => process.env[name] || []).filter(path.isAbsolute);
+	const named = namedCaches();
 	const hasOwnParent = (cache: string): boolean =>
 		![homedir(), path.join(homedir(), ".local/state")].includes(path.dirname(cache)) && existsSync(path.dirname(cache));
 	try {

@@ -1,10 +1,9 @@
 // How commands run in a private copy: in its sandbox or, without one, with the project's path rewritten.
-import { execFile } from "node:child_process";
 import path from "node:path";
-import { promisify } from "node:util";
 import { removeFolder } from "../../workspace/folders.ts";
 import { isInside, realPath } from "../../workspace/paths.ts";
 import { endProcess, processesWith } from "../../workspace/processes.ts";
+import { runProgram } from "../../workspace/programs.ts";
 import type { Place } from "../check.ts";
 import { look } from "../entries.ts";
 import type { Shell } from "../shell.ts";
@@ -82,7 +81,7 @@ export class CopyShell {
 		if (!this.layers.some(({ name }) => isInside(this.#inCopy(name), file))) return this.locate(realPath(file));
 
 		const [program = "", ...args] = [...this.#launcher(""), "sh", "-c", COPY_UP, "sh", file, made ?? ""];
-		const { stdout } = await promisify(execFile)(program, args).catch(() => ({ stdout: "" }));
+		const { stdout } = await runProgram(program, args).catch(() => ({ stdout: "" }));
 		return stdout ? this.locate(stdout) : undefined;
 	}
 

@@ -7,10 +7,10 @@ import { extensionOf, isLockFile, isManifest, kindOf } from "../../project/kinds
 import { listFolder } from "../../workspace/folders.ts";
 import { askGit, git } from "../../workspace/git.ts";
 import { displayPath } from "../../workspace/paths.ts";
+import { isPlainlyTools, toolFolderAt } from "../../workspace/tool-folders.ts";
 import { type Change, isOfFolder, partsOf } from "../changes.ts";
 import { foldersAbove, look } from "../entries.ts";
 import { LIST_DIRTY, listIgnored, readDirty } from "../repository.ts";
-import { isPlainlyTools, toolFolderAt } from "../tool-folders.ts";
 import type { ProjectCopy } from "./project-copy.ts";
 import type { Span, WorktreeState } from "./worktree-record.ts";
 

@@ -5,9 +5,9 @@ import path from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { isSecret } from "../../project/secrets.ts";
 import { listFolder } from "../../workspace/folders.ts";
+import { toolFolderAt } from "../../workspace/tool-folders.ts";
 import { foldersAbove, look } from "../entries.ts";
 import { listIgnored, listVisible } from "../repository.ts";
-import { toolFolderAt } from "../tool-folders.ts";
 
 const MIB = 1 << 20;
 /** Files above the first size are recorded smallest first, up to the second each and the third in all. */

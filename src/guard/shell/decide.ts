@@ -20,7 +20,7 @@ export interface Situation {
 }
 
 export type Decision =
-	| { run: "sandboxed" }
+	| { run: "sandboxed"; isProvenRead: boolean }
 	/** `atRisk` holds the files that housekeeping moves, removes or overwrites. */
 	| { run: "directly"; atRisk: string[] }
 	| { run: "never"; finding: Exclude<Finding, { effect: "read" }> };
@@ -73,10 +73,10 @@ export function decide(source: string, situation: Situation): Decision {
 
 	if (finding.effect === "read")
 		return sandboxed && !finding.outside && chores.length === 0
-			? { run: "sandboxed" }
+			? { run: "sandboxed", isProvenRead: true }
 			: { run: "directly", atRisk: tidying.atRisk };
 	if (finding.effect === "write" || !sandboxed) return { run: "never", finding };
-	if (chores.length === 0) return { run: "sandboxed" };
+	if (chores.length === 0) return { run: "sandboxed", isProvenRead: false };
 	const rule = `${finding.rule}, so it cannot share a line with housekeeping; run the two apart`;
 	return { run: "never", finding: { ...finding, rule } };
 }

@@ -6,6 +6,7 @@ import type {
 	ToolResultEvent,
 	ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
+import { withoutPaidModels } from "../../guard/codemode.ts";
 import { eraseInitialToken, reachesProcesses } from "../../guard/environments.ts";
 import { askingRefusal, processRefusal, toolRefusal, writeRefusal } from "../../guard/messages.ts";
 import { writeObjection } from "../../guard/plan-files.ts";
@@ -38,15 +39,24 @@ export class Guard {
 		if (!mayPlanWith(tool, workspace.settings)) return toolRefusal(name);
 		if (name === "bash") return this.shell.refusal(event.toolCallId, input, ctx);
 		if (name === "edit" || name === "write") return this.#writeRefusal(name, input, workspace, ctx.cwd);
+		if (name === "codemode" && typeof input.code === "string") input.code = withoutPaidModels(input.code);
 		if (name !== "read" && name !== "grep") return undefined;
 		const given = String(input.path ?? ".");
 		return reachesProcesses(resolvePath(ctx.cwd, given.replace(/^@/, ""))) ? processRefusal(name, given) : undefined;
 	}
 
-	/** Adds to a command's output what the sandbox stopped, or where the copies of removed plans are. */
-	annotate({ toolCallId, content, isError, structuredContent }: ToolResultEvent): ToolResultEventResult | undefined {
-		const text = this.shell.takeNote(toolCallId)?.(textOf(content), isError);
-		return text ? { content: [...content, { type: "text", text: `\n${text}` }], structuredContent } : undefined;
+	/** Adds to a command's output what the sandbox stopped or threw away, or where the copies of removed plans are. */
+	async annotate(event: ToolResultEvent): Promise<ToolResultEventResult | undefined> {
+		const { toolCallId, content, isError, structuredContent } = event;
+		const text = await this.shell.takeNote(toolCallId)?.(textOf(content), isError);
+		if (!text) return undefined;
+
+		// A script that ran the command is given only this.
+		const forScript = structuredContent as { output: string } | undefined;
+		return {
+			content: [...content, { type: "text", text: `\n${text}` }],
+			structuredContent: forScript && { ...forScript, output: `${forScript.output}\n${text}` },
+		};
 	}
 
 	#writeRefusal(name: string, input: Record<string, unknown>, workspace: Workspace, cwd: string): string | undefined {

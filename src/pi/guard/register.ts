@@ -25,7 +25,7 @@ export function registerGuard(session: Session): void {
 		if (!ctx.hasUI) return;
 		if (!isReadOnly(session.state)) return loading && session.setStatus(ctx, STATUS, undefined);
 		await session.attempt(ctx, async () => {
-			const sandbox = await (await guard()).shell.sandbox();
+			const sandbox = await (await guard()).shell.sandbox(ctx);
 			// The first probe takes long enough for the mode to change meanwhile.
 			if (!session.closed && isReadOnly(session.state))
 				session.setStatus(ctx, STATUS, ctx.ui.theme.fg("dim", sandbox ? "sandboxed" : "no sandbox"));

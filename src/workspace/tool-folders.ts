@@ -45,3 +45,13 @@ export function toolFolderAt(file: string): ToolFolder | undefined {
 	if (existsSync(path.join(file, "pyvenv.cfg"))) return "dependencies";
 	return existsSync(path.join(file, "CACHEDIR.TAG")) ? "cache" : undefined;
 }
+
+const CACHE_VARIABLES = [
+	...["XDG_CACHE_HOME", "npm_config_cache", "YARN_CACHE_FOLDER", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE"],
+	...["GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "CARGO_TARGET_DIR", "GRADLE_USER_HOME", "CCACHE_DIR"],
+];
+
+/** The caches that the user's environment places, which may be anywhere. */
+export function namedCaches(): string[] {
+	return CACHE_VARIABLES.flatMap((name) => process.env[name] || []).filter(path.isAbsolute);
+}
