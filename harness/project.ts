@@ -16,6 +16,7 @@ export function scratchEnv(home: string): Record<string, string> {
 	return {
 		PATH: `${path.dirname(process.execPath)}${path.delimiter}${process.env.PATH}`,
 		HOME: home,
+		...(process.platform === "win32" && { USERPROFILE: home, ProgramFiles: process.env.ProgramFiles }),
 		LANG: "C.UTF-8",
 		PI_OFFLINE: "1",
 		GIT_CONFIG_NOSYSTEM: "1",

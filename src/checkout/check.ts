@@ -4,7 +4,6 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CheckOutput } from "./check-output.ts";
 import type { CheckResult } from "./check-result.ts";
@@ -40,7 +39,9 @@ const DRAIN_MS = 200;
 
 // The script travels in a variable, as Pi's do on Windows, where a long argument is cut short.
 // The watchdog waits on a pipe from us, and kills the whole process group when it closes: even after our kill -9.
+// That pipe arrives as the input, and the one for hidden output as the errors: Git Bash inherits no other descriptors.
 const LAUNCHER = [
+	"exec 3<&0 4>&2 </dev/null 2>/dev/null",
 	"script=$GROUNDWORK_CHECK; unset GROUNDWORK_CHECK",
 	`{ read -r line <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$0" -c "$script" 3<&- 2>&1 ${HIDDEN_FD}>&4 4>&-`,
 ].join("; ");
@@ -62,11 +63,11 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 			[SCRATCH_VARIABLE]: path.join(tmpdir(), `groundwork-${randomUUID()}`),
 		},
 		detached: true,
-		stdio: ["ignore", "pipe", "ignore", "pipe", "pipe"],
+		windowsHide: true,
 	});
 
 	const counter = new TestCounter(command, cwd);
-	const [shown, hidden] = [child.stdout, child.stdio[4]] as [Readable, Readable];
+	const { stdout: shown, stderr: hidden } = child;
 	hidden.setEncoding("utf8").on("data", (data: string) => counter.read(data, "hidden"));
 	shown.setEncoding("utf8").on("data", (data: string) => {
 		output.add(data);
@@ -80,7 +81,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
 		([code, killedBy]) => (code === 0 ? "passed" : code === null ? `killed by ${killedBy}` : `exit ${code}`),
 		(error: Error) => (limit.aborted ? `timed out after ${timeoutSeconds} s` : `could not start: ${error.message}`),
 	);
-	child.stdio[3]?.destroy();
+	child.stdin.destroy();
 	await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
 	shown.destroy();
 	hidden.destroy();

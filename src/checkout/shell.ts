@@ -1,7 +1,7 @@
 // The shell that Pi gives its agent. Checks run in it too, so that both find the same programs.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { agentFolder, resolvePath } from "../workspace/paths.ts";
+import { agentFolder, pathFolders, resolvePath } from "../workspace/paths.ts";
 
 export interface Shell {
 	program: string;
@@ -14,8 +14,19 @@ interface PiSettings {
 	shellCommandPrefix?: string;
 }
 
+/** The bash that Pi would choose. On Windows that is Git's: the one on the PATH, if any, is WSL's. */
+function findBash(): { shell: string } {
+	if (process.platform !== "win32") return { shell: existsSync("/bin/bash") ? "/bin/bash" : "bash" };
+
+	const usual = ["ProgramFiles", "ProgramFiles(x86)"].map((name) => path.join(process.env[name] ?? "/", "Git"));
+	const ofGit = pathFolders().filter((folder) => existsSync(path.join(folder, "git.exe")));
+	// Git is in `cmd`, in `bin` or in `mingw64/bin`.
+	const homes = [...usual, ...ofGit.flatMap((folder) => [path.join(folder, ".."), path.join(folder, "..", "..")])];
+	return { shell: homes.map((home) => path.join(home, "bin", "bash.exe")).find(existsSync) ?? "bash" };
+}
+
 /** Inside Pi, `findShell` is its `getShellConfig`. */
-export function shellOf({ shellPath, shellCommandPrefix }: PiSettings, findShell = () => ({ shell: "bash" })): Shell {
+export function shellOf({ shellPath, shellCommandPrefix }: PiSettings, findShell = findBash): Shell {
 	// Looked for on use: to have no shell is no reason to refuse planning.
 	return {
 		get program() {
@@ -39,6 +50,6 @@ export function shellOutsidePi(): Shell {
 export function shellEnvironment(): NodeJS.ProcessEnv {
 	const folder = path.join(agentFolder(), "bin");
 	const name = Object.keys(process.env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
-	const folders = process.env[name]?.split(path.delimiter) ?? [];
+	const folders = pathFolders();
 	return { ...process.env, [name]: (folders.includes(folder) ? folders : [folder, ...folders]).join(path.delimiter) };
 }

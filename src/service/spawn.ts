@@ -11,7 +11,7 @@ import { sessionFolder } from "../run/files/locations.ts";
 import { errorsFile } from "../run/files/log.ts";
 import type { RunLog } from "../run/store.ts";
 import { describeError, GroundworkError } from "../workspace/errors.ts";
-import { agentFolder, PACKAGE_ROOT } from "../workspace/paths.ts";
+import { agentFolder, PACKAGE_ROOT, pathFolders } from "../workspace/paths.ts";
 import { markProcess } from "../workspace/processes.ts";
 
 export type Command = [program: string, ...args: string[]];
@@ -22,9 +22,11 @@ const here = fileURLToPath(import.meta.url);
 const [tree, extension] = here.endsWith(".ts") ? ["src", ".ts"] : ["dist", ".js"];
 const entry = (name: string): string => path.join(PACKAGE_ROOT, tree, "worker", name + extension);
 
-/** The Pi that was installed with this package, else the one on the PATH. */
+/** The Pi that was installed with this package, else the one on the PATH. On Windows that is `pi.cmd`, beside its package. */
 function installedPi(): Command {
-	const manifest = (createRequire(here).resolve.paths("pi") ?? [])
+	const besidePrograms =
+		process.platform === "win32" ? pathFolders().map((each) => path.join(each, "node_modules")) : [];
+	const manifest = [...(createRequire(here).resolve.paths("pi") ?? []), ...besidePrograms]
 		.map((folder) => path.join(folder, "@earendil-works", "pi-coding-agent", "package.json"))
 		.find(existsSync);
 	if (!manifest) return ["pi"];

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { errorCode } from "./errors.ts";
 import { listFolder } from "./folders.ts";
@@ -8,7 +9,12 @@ export interface ProcessMark {
 	started?: string;
 }
 
-function linuxStatus(pid: number): { state?: string; started?: string } {
+interface Status {
+	state?: string;
+	started?: string;
+}
+
+function linuxStatus(pid: number): Status {
 	try {
 		const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
 		const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -18,8 +24,18 @@ function linuxStatus(pid: number): { state?: string; started?: string } {
 	}
 }
 
+/** The time is written the same way whatever the language and the time zone of the process that asks. */
+function macosStatus(pid: number): Status {
+	const options = { env: { LC_ALL: "C", TZ: "UTC" }, encoding: "utf8" } as const;
+	const line = spawnSync("/bin/ps", ["-o", "state=", "-o", "lstart=", "-p", String(pid)], options).stdout ?? "";
+	const [, state, started] = /(\S)\S*\s+(.*\S)/.exec(line) ?? [];
+	return { state, started };
+}
+
+const statusOf = (pid: number): Status => (process.platform === "darwin" ? macosStatus(pid) : linuxStatus(pid));
+
 export function markProcess(pid: number = process.pid): ProcessMark {
-	return { pid, started: linuxStatus(pid).started };
+	return { pid, started: statusOf(pid).started };
 }
 
 export function isAlive({ pid, started }: ProcessMark): boolean {
@@ -28,7 +44,7 @@ export function isAlive({ pid, started }: ProcessMark): boolean {
 	} catch (error) {
 		if (errorCode(error) !== "EPERM") return false;
 	}
-	const now = linuxStatus(pid);
+	const now = statusOf(pid);
 	return now.state !== "Z" && (!started || !now.started || now.started === started);
 }
 

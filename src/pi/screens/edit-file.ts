@@ -18,7 +18,7 @@ export async function editPlanFile(
 		const status = await ctx.ui.custom<number | null>((tui, _theme, _keys, done) => {
 			tui.stop();
 			// The editor setting may carry flags; the path is passed as an argument and never read as shell text.
-			const result = spawnSync("bash", ["-c", `${editor} "$1"`, "editor", file], { stdio: "inherit" });
+			const result = spawnSync(service.shell.program, ["-c", `${editor} "$1"`, "editor", file], { stdio: "inherit" });
 			tui.start();
 			tui.requestRender(true);
 			done(result.status);
