@@ -1,4 +1,4 @@
-// The commands about the project itself: impact, expand, init and validate.
+// The commands about the project itself: locate, impact, expand, init and validate.
 import { type Command, Option } from "commander";
 import type { Impact } from "../project/impact/impact.ts";
 import { GroundworkError } from "../workspace/errors.ts";
@@ -8,13 +8,40 @@ import { count, oneLine } from "../workspace/text.ts";
 import { findRoot, openWorkspace } from "../workspace/workspace.ts";
 import { currentWorkspace, examples, print, printJson, warn } from "./output.ts";
 
+/** About what a planner is shown. */
+const LOCATED_CHARACTERS = 28_000;
+
+async function locate(words: string[], { json }: { json?: boolean }): Promise<void> {
+	const request = words.join(" ");
+	if (!request.trim())
+		throw new GroundworkError("invalid", 'Say what to look for, as in: locate "limit login attempts"');
+
+	const [workspace, search, { describeRanges, isWorthNaming }] = await Promise.all([
+		currentWorkspace(),
+		import("../project/locate/locate.ts"),
+		import("../project/locate/report.ts"),
+	]);
+	const found = (await search.locate(workspace, request, { budget: LOCATED_CHARACTERS })).filter(isWorthNaming);
+	if (!json) return print(table(found, describeRanges) || "No file has a word of that.");
+
+	const files = found.map(({ path, score, ranges }) => ({
+		path,
+		score: Number(score.toFixed(4)),
+		lines: ranges.map(({ first, last }) => [first, last]),
+	}));
+	printJson({ files });
+}
+
+function table<Row extends { path: string; score: number }>(rows: Row[], describe: (row: Row) => string): string {
+	const width = Math.min(Math.max(...rows.map(({ path }) => path.length)), 50);
+	const line = (row: Row): string => `${row.score.toFixed(2)}  ${oneLine(row.path).padEnd(width)}  ${describe(row)}`;
+	return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
 function impactTable({ changed, related, omitted }: Impact): string {
 	if (!related.length) return changed.length ? "Nothing else is related." : "No source or config file has changed.";
-	const width = Math.min(Math.max(...related.map(({ path }) => path.length)), 50);
-	const rows = related.map(
-		({ path, score, reasons }) => `${score.toFixed(2)}  ${oneLine(path).padEnd(width)}  ${oneLine(reasons.join("; "))}`,
-	);
-	return [...rows, ...(omitted ? [`and ${omitted} more with less evidence`] : [])].join("\n");
+	const rows = table(related, ({ reasons }) => oneLine(reasons.join("; ")));
+	return omitted ? `${rows}\nand ${omitted} more with less evidence` : rows;
 }
 
 async function impact(files: string[], options: { json?: boolean; yml?: boolean }): Promise<void> {
@@ -54,6 +81,13 @@ async function validate({ json }: { json?: boolean }): Promise<void> {
 }
 
 export function addProjectCommands(program: Command): void {
+	program
+		.command("locate")
+		.description("rank the files and lines that a request is about")
+		.argument("<text...>", "the request, in any language")
+		.option("--json", "print JSON, best first")
+		.addHelpText("after", examples('locate "limit login attempts"', 'locate --json "parseQuery drops empty values"'))
+		.action(locate);
 	program
 		.command("impact")
 		.description("rank the files to look at when these change")

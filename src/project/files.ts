@@ -67,6 +67,9 @@ export function stampOnDisk(root: string, file: string): string | undefined {
 	}
 }
 
+/** Whether the stamp is the disk's, and not git's: the file has changes that are not staged, or there is no git. */
+export const isStampOfDisk = (stamp: string): boolean => stamp.includes(":");
+
 /** The visible files at or below `under`. A link is left out; what it leads to is listed under its own name. */
 export async function stampFiles({ root }: Workspace, under = ""): Promise<Stamps> {
 	const files = await listCandidates(root, under);

@@ -3,25 +3,9 @@
 type Words = ReadonlySet<string>;
 
 /** From 0 for no word in common to 1 for the same words. */
-export function likeness(a: Words, b: Words, weightOf: (word: string) => number = () => 1): number {
-	let [shared, ofA, ofB] = [0, 0, 0];
-	for (const word of a) {
-		const weight = weightOf(word);
-		ofA += weight;
-		if (b.has(word)) shared += weight;
-	}
-	for (const word of b) ofB += weightOf(word);
-	return shared && shared / Math.sqrt(ofA * ofB);
-}
-
-/** `likeness` between the given things, in which a word counts for more the fewer of them have it. */
-export function likenessAmong(things: string[], wordsOf: (thing: string) => Words): (a: string, b: string) => number {
-	const words = new Map(things.map((thing) => [thing, wordsOf(thing)]));
-	const holders = new Map<string, number>();
-	for (const each of words.values()) for (const word of each) holders.set(word, (holders.get(word) ?? 0) + 1);
-	const rarity = Array.from({ length: words.size + 1 }, (_, count) => Math.log((words.size + 1) / count) ** 2);
-	const weightOf = (word: string): number => rarity[holders.get(word) ?? 1] ?? 0;
-	return (a, b) => likeness(words.get(a) ?? new Set(), words.get(b) ?? new Set(), weightOf);
+export function likeness(a: Words, b: Words): number {
+	const shared = [...a].filter((word) => b.has(word)).length;
+	return shared && shared / Math.sqrt(a.size * b.size);
 }
 
 /** How many letters must be added, dropped, changed or swapped to turn `a` into `b`; Infinity if more than `limit`. */

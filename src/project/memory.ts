@@ -2,12 +2,13 @@
 import { listPlans, planTitle } from "../plan/folder.ts";
 import { progress } from "../plan/parse.ts";
 import { displayPath } from "../workspace/paths.ts";
-import { oneLine, printable } from "../workspace/text.ts";
+import { fitLines, oneLine, printable } from "../workspace/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { findExcerpts } from "./excerpts.ts";
 import { isPlanFile, listFiles, readText } from "./files.ts";
 import { kindOf } from "./kinds.ts";
 import { scanHeadings } from "./languages/docs.ts";
+import { locate } from "./locate/locate.ts";
+import { linesOf } from "./locate/passages.ts";
 
 const INSTRUCTIONS = /(^|\/)(AGENTS|CLAUDE)\.md$|^(\.github\/)?(CONTRIBUTING|copilot-instructions)\.md$/;
 const DOCS_MAP = /^docs\/(readme|index)\.\w+$/i;
@@ -22,19 +23,6 @@ export interface MemoryRequest {
 	isKnown?: (text: string) => boolean;
 }
 
-/** As many of the lines as fit, and then a count of the others. `render` runs only for those that may be shown. */
-function fitLines<T>(items: T[], budget: number, render: (item: T) => string): string {
-	const lines: string[] = [];
-	let used = 0;
-	for (const item of items) {
-		const line = render(item).slice(0, budget);
-		used += line.length + 1;
-		if (used > budget + 1) return [...lines, `(${items.length - lines.length} more lines)`].join("\n");
-		lines.push(line);
-	}
-	return lines.join("\n");
-}
-
 const quote = (text: string, budget: number): string =>
 	fitLines(text.trim().split(/\r?\n/), budget, (line) => `> ${line}`.trim());
 const section = (title: string, body: string): string => body && `## ${title}\n${body}`;
@@ -46,6 +34,22 @@ function activePlans(workspace: Workspace, visible: Set<string>): string[] {
 		const { done, total } = progress(plan);
 		return [`- ${name}: ${oneLine(planTitle(plan, file)).slice(0, 80)} (${done}/${total} steps done)`];
 	});
+}
+
+/** The passages of the docs that say most about the focus, the best first. */
+async function excerptsOn(workspace: Workspace, focus: string, docs: Set<string>): Promise<string[]> {
+	// Quoting adds a little to each line.
+	const budget = BUDGET.excerpts * 0.9;
+	const located = await locate(workspace, focus, { budget, among: (file) => docs.has(file), onlyMatching: true });
+	return located
+		.flatMap(({ path, ranges }) => ranges.map((range) => ({ path, ...range })))
+		.sort((a, b) => b.score - a.score)
+		.map(({ path, first, last }) => {
+			const text = linesOf(readText(workspace, path))
+				.slice(first - 1, last)
+				.join("\n");
+			return `${oneLine(path)}:${first}\n${quote(text, BUDGET.excerpts)}`;
+		});
 }
 
 /** Markdown of at most about 12,000 characters; empty if there is nothing to tell. */
@@ -83,9 +87,9 @@ export async function loadMemory(workspace: Workspace, request: MemoryRequest = 
 		),
 		section("Active plans", fitLines(activePlans(workspace, new Set(files)), BUDGET.plans, String)),
 	];
-	const quotable = all.filter((file) => file !== main && file !== map);
-	const excerpts = focus?.trim() ? await findExcerpts(quotable, unread, focus) : undefined;
-	const quoted = excerpts?.map(({ file, line, text }) => `${file}:${line}\n${quote(text, BUDGET.excerpts / 4)}`);
+	const quotable = new Set(all.filter((file) => file !== main && file !== map));
+	const excerpts = focus?.trim() ? await excerptsOn(workspace, focus, quotable) : undefined;
+	const quoted = excerpts?.filter((excerpt) => !isKnown(excerpt));
 	const focused = quoted ? section("Excerpts", quoted.join("\n\n") || "No other doc speaks of that focus.") : "";
 	const parts = [...overview, focused].map(printable);
 	return parts.filter((part) => part && !isKnown(part)).join("\n\n");

@@ -1,7 +1,7 @@
 import { folderOf } from "./files.ts";
-import { pathWords } from "./impact/names.ts";
 import { nameOf, withoutExtension } from "./kinds.ts";
 import { cheapest, likeness, typoDistance } from "./likeness.ts";
+import { pathWords } from "./namesakes.ts";
 
 const stemOf = (file: string): string => withoutExtension(nameOf(file)).toLowerCase();
 

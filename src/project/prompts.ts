@@ -4,6 +4,9 @@ import { count, oneLine } from "../workspace/text.ts";
 export const REFERENCES_INTRO =
 	"References in this request. Read them before searching; where one is ambiguous, ask unless the request settles it.";
 
+export const PLACES_INTRO =
+	"Likely places for this request, best first, with line ranges. They come from a search, so read before you rely on one.";
+
 export function compactionInstructions(plan?: string): string {
 	return `Planning goes on after this summary. Keep, in the exact words where they matter:
 - what the user asked for, and every decision made, with its reason and the options turned down
@@ -15,9 +18,11 @@ export function compactionInstructions(plan?: string): string {
 Leave out file contents, command output and searches that led nowhere.`;
 }
 
-export function impactReminder(files: string[]): string {
-	const named = `${files.slice(0, 3).map(oneLine).join(", ")}${files.length > 3 ? ", …" : ""}`;
-	return `[Groundwork] Impact not yet checked: ${named}. Unless you know what depends on the files you change, call graph_impact once, with no arguments, after your last edit.`;
+const firstFew = (files: string[]): string =>
+	`${files.slice(0, 3).map(oneLine).join(", ")}${files.length > 3 ? ", …" : ""}`;
+
+export function impactReminder(changed: string[], affected: string[]): string {
+	return `[Groundwork] Impact not yet checked: ${firstFew(changed)}. That may affect ${firstFew(affected)}. Unless you know what depends on the files you change, call graph_impact once, with no arguments, after your last edit.`;
 }
 
 export function heldCommand(changed: number, report: string): string {

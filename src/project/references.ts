@@ -126,12 +126,15 @@ function resolve(catalog: Entry[], hint: Hint): { matches: Entry[]; status: Refe
 
 /** With `fuzzy`, natural hints count besides `[[references]]`. A request with neither costs no look at the project. */
 export async function findReferences(workspace: Workspace, request: string, fuzzy = true): Promise<Reference[]> {
-	const hints = findHints(request.slice(0, MAX_REQUEST_LENGTH), workspace.settings, fuzzy).slice(0, MAX_HINTS);
-	if (!hints.length) return [];
-	const catalog = await catalogOf((await openIndex(workspace)).files);
+	const hints = findHints(request.slice(0, MAX_REQUEST_LENGTH), workspace.settings, fuzzy);
+	return hints.length ? resolveHints(workspace, (await openIndex(workspace)).files, hints) : [];
+}
+
+export async function resolveHints(workspace: Workspace, files: IndexedFiles, hints: Hint[]): Promise<Reference[]> {
+	const catalog = hints.length ? await catalogOf(files) : [];
 	const order = ["file", "folder", "symbol", "heading"];
 	const references: Reference[] = [];
-	await forEachPaced(hints, (hint) => {
+	await forEachPaced(hints.slice(0, MAX_HINTS), (hint) => {
 		if (references.length >= MAX_REFERENCES) return;
 		const { matches, status } = resolve(catalog, hint);
 		if (status === "missing" && hint.kind !== "explicit") return;

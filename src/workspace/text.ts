@@ -30,3 +30,16 @@ export function listSome(names: string[], most = 5): string {
 	const shown = names.slice(0, most).map(oneLine).join(", ");
 	return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
+
+/** As many of the lines as fit, and then a count of the others. `render` runs only for those that may be shown. */
+export function fitLines<T>(items: T[], budget: number, render: (item: T) => string): string {
+	const lines: string[] = [];
+	let used = 0;
+	for (const item of items) {
+		const line = render(item).slice(0, budget);
+		used += line.length + 1;
+		if (used > budget + 1) return [...lines, `(${items.length - lines.length} more lines)`].join("\n");
+		lines.push(line);
+	}
+	return lines.join("\n");
+}

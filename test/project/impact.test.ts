@@ -146,6 +146,18 @@ it("finds docs and the nearest namesakes without git, and nothing ignored, secre
 	expect(await reasons(project, "docs/SPEC.md")).toEqual({ "web/auth/log in.rb": "listed by it under implementedBy" });
 });
 
+it("ranks every file that a change can break above one that it only imports, however alike that is", async () => {
+	const text = "export const parseInvoiceTotal = (invoiceLines) => roundCents(invoiceLines);";
+	const users = Array.from({ length: 12 }, (_, n) => [`examples/user${n}.ts`, 'import "../src/invoice/total.ts";']);
+	const project = createProject({
+		"src/invoice/total.ts": `import "./total-rules.ts";\n${text}`,
+		"src/invoice/total-rules.ts": text,
+		...Object.fromEntries(users),
+	});
+	const ranked = Object.keys(await reasons(project, "src/invoice/total.ts"));
+	expect(ranked.indexOf("src/invoice/total-rules.ts")).toBe(12);
+});
+
 it("relates what a spec lists together", async () => {
 	const block =
 		'```json dotdotgod\n{"implementedBy": ["a.c"], "verifiedBy": ["checks/e2e.sh"], "relatedDocs": ["B.md"]}\n```';

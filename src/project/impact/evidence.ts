@@ -1,7 +1,7 @@
 // The evidence that ties other files to one changed file.
 import { folderOf } from "../files.ts";
+import type { Graph } from "../graph.ts";
 import { isLockFile, kindOf } from "../kinds.ts";
-import type { Graph } from "./graph.ts";
 
 /** A file with no tie of its own is still a candidate after this many commits with the changed file's folder. */
 const MIN_FOLDER_COMMITS = 4;

@@ -2,23 +2,22 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { isPlanFile, projectPath, readText } from "../files.ts";
+import { isPlanFile, projectPath } from "../files.ts";
+import { buildGraph } from "../graph.ts";
 import { type IndexedFiles, indexFile } from "../indexed-file.ts";
 import { kindOf } from "../kinds.ts";
 import { nearestPath } from "../nearest-path.ts";
-import { forEachPaced } from "../pace.ts";
+import { pauseIfDue } from "../pace.ts";
 import { openIndex } from "../project-index.ts";
 import { relink } from "../relink.ts";
 import { isSecret } from "../secrets.ts";
 import { gatherEvidence } from "./evidence.ts";
-import { buildGraph } from "./graph.ts";
 import { type Ranked, Ranking } from "./rank.ts";
-import { reasonsOf, type Tie, tieOf } from "./reasons.ts";
+import { mayBeAffected, reasonsOf, type Tie, tieOf } from "./reasons.ts";
 
 const MAX_RELATED = 25;
 const MAX_CHANGED = 500;
 const MAX_REASONS = 4;
-const COMPARED_BYTES = 24_000;
 
 export interface Related {
 	path: string;
@@ -49,12 +48,12 @@ function toRelated({ file, score, evidence }: Ranked, alone: boolean): Related {
 		score: Number(score.toFixed(3)),
 		reasons: shown.flatMap((each) => reasonsOf(each, alone ? "it" : each.changed)).slice(0, MAX_REASONS),
 		group: kind === "doc" ? "docs" : kind === "test" ? "tests" : "files",
-		tie: firm.some((each) => tieOf(each) === "strong") ? "strong" : firm.length ? "direct" : "loose",
+		tie: firm.some((each) => tieOf(each) === "strong") ? "strong" : firm.some(mayBeAffected) ? "direct" : "loose",
 	};
 }
 
 /** The files that a given path stands for: itself, even if it is gone, or those in its folder. Else why there are none. */
-function locate(workspace: Workspace, files: IndexedFiles, given: string): string[] | string {
+function filesAt(workspace: Workspace, files: IndexedFiles, given: string): string[] | string {
 	const file = projectPath(workspace, given);
 	if (file === undefined) return "outside the project";
 	if (files.has(file) || !(isSecret(file) || existsSync(path.join(workspace.root, file)))) return [file];
@@ -68,7 +67,7 @@ export async function findImpact(workspace: Workspace, given: string[]): Promise
 	const skipped: Impact["skipped"] = [];
 	const all = new Set<string>();
 	for (const each of given) {
-		const found = locate(workspace, index.files, each);
+		const found = filesAt(workspace, index.files, each);
 		if (typeof found === "string") skipped.push({ path: each, reason: found });
 		else for (const file of found) all.add(file);
 	}
@@ -84,20 +83,23 @@ export async function findImpact(workspace: Workspace, given: string[]): Promise
 	const standIns = new Map(absent.map((file) => [file, indexFile(file, "", () => "")]));
 	const graph = buildGraph(await relink(workspace, index.files, standIns), index.history);
 	const isPlan = isPlanFile(workspace);
-	const ranking = new Ranking();
+	const ranking = new Ranking(graph);
 	const changed: string[] = [];
-	await forEachPaced(wanted, (file) => {
-		const found = gatherEvidence(graph, file).filter((each) => !isPlan(each.file));
-		if (index.files.has(file) || graph.users.has(file) || graph.coChange.withFile(file).commits) changed.push(file);
-		else {
+	for (const file of wanted) {
+		await pauseIfDue();
+		if (!index.files.has(file) && !graph.users.has(file) && !graph.coChange.withFile(file).commits) {
 			const nearest = nearestPath([...index.files.keys()], file);
-			return void skipped.push({ path: file, reason: `no such file${nearest ? `; the nearest is ${nearest}` : ""}` });
+			skipped.push({ path: file, reason: `no such file${nearest ? `; the nearest is ${nearest}` : ""}` });
+			continue;
 		}
+
+		changed.push(file);
+		const others = gatherEvidence(graph, file).filter((each) => !isPlan(each.file) && !all.has(each.file));
 		// Loose ties only round out a list; by themselves they are no reason to look at anything.
-		const others = found.filter((each) => !all.has(each.file));
-		if (others.some((each) => tieOf(each) !== "loose")) ranking.add(others);
-	});
-	const ranked = ranking.finish((file) => (index.files.has(file) ? readText(workspace, file, COMPARED_BYTES) : ""));
+		if (others.some((each) => tieOf(each) !== "loose")) await ranking.add(file, others);
+	}
+
+	const ranked = await ranking.finish();
 	const related = ranked.slice(0, MAX_RELATED).map((each) => toRelated(each, changed.length === 1));
 	return { changed, related, omitted: ranking.size - related.length, skipped };
 }

@@ -1,94 +1,135 @@
-// Turns evidence into an order. The weights are those of a softmax regression on which files changed together in the
-// later commits of real repos, rounded, and raised for links and namesakes, which matter even when they need no edit.
-import { type Kind, kindOf } from "../kinds.ts";
-import { likeness, likenessAmong } from "../likeness.ts";
+// Turns evidence into an order: first by the ties alone, and then, for the best, by what the files hold too.
+import { type Bag, EMPTY_BAG } from "../bags.ts";
+import type { Graph } from "../graph.ts";
+import { asQuery, LONG_TEXT, likenessTo, search, shareOfBest } from "../search.ts";
+import { kindSignals, type Signals, weigh } from "../signals.ts";
 import type { Evidence } from "./evidence.ts";
-import { pathWords } from "./names.ts";
+import { isOnlyImported } from "./reasons.ts";
+import { ADDED_WEIGHTS, FITTED_WEIGHTS } from "./weights.ts";
 
 /** Only this many for each changed file have their paths compared with its own. */
 const LONGLIST = 500;
-/** Only this many of the best are read, to compare their words with the changed file's. */
-const SHORTLIST = 30;
+/** Only this many of the best have their texts compared. */
+const SHORTLIST = 60;
+/** The sum at which a file's score is one half. */
+const MIDPOINT = 0;
 
 /** Files that change along with everything, and so say little about any one change. */
 const ROUTINE = /(^|\/)((change(s|log)|history|news)(\.(md|rst|txt))?|package\.json|jsr\.json)$/i;
-const IDENTIFIER = /[A-Za-z_]\w{3,}/g;
 
-const KIND_WEIGHTS: Record<Kind, number> = { test: 0.35, source: -0.8, doc: -0.2, config: 0, other: 0 };
+type AllSignals = Signals<typeof FITTED_WEIGHTS & typeof ADDED_WEIGHTS>;
 
 /** A link says less the more files have one to the same place. */
 const among = (users: number): number => users && 0.25 + 0.75 / Math.sqrt(users);
 
-function weigh(evidence: Evidence): number {
-	return (
-		1.8 * Math.sqrt(evidence.follows) +
-		1.2 * Math.sqrt(evidence.leads) +
-		1.3 * Math.sqrt(evidence.followsFolder) +
-		0.3 * Math.log(evidence.activity) +
-		1.0 * among(evidence.users) +
-		0.6 * among(evidence.usedBy) +
-		(evidence.namesake ? 0.9 : 0) +
-		(evidence.listedWith ? 1 : 0) +
-		(evidence.traced ? 3 : 0) +
-		(ROUTINE.test(evidence.file) ? -2 : 0) +
-		KIND_WEIGHTS[kindOf(evidence.file)]
-	);
+const sumOf = (signals: AllSignals): number => weigh(FITTED_WEIGHTS, signals) + weigh(ADDED_WEIGHTS, signals);
+
+function signalsOfTies(evidence: Evidence): AllSignals {
+	const kind = kindSignals(evidence.file);
+	return {
+		follows: Math.log(evidence.follows + 0.01),
+		leads: Math.sqrt(evidence.leads),
+		followsFolder: Math.sqrt(evidence.followsFolder),
+		activity: Math.log(evidence.activity),
+		uses: among(evidence.users),
+		isUsed: among(evidence.usedBy),
+		isNamesake: Number(evidence.namesake),
+		isItsTest: Number(evidence.namesake) * kind.isTest,
+		isListedWith: Number(evidence.listedWith !== undefined),
+		isTraced: Number(evidence.traced !== undefined),
+		isRoutine: Number(ROUTINE.test(evidence.file)),
+		...kind,
+		// These are found later, for the best only.
+		...{ path: 0, text: 0, docText: 0, hasItsPath: 0 },
+	};
 }
 
-const PATH_WEIGHT = 1.6;
-const WORDS_WEIGHT = 2.7;
-/** The sum at which a file's score is one half. */
-const MIDPOINT = 4;
-
-/** A file, with its evidence from each changed file, the best first. */
+/** A file, with its evidence from each changed file, the best first. `signals` are of that best. */
 export interface Ranked {
 	file: string;
 	evidence: [Evidence, ...Evidence[]];
+	signals: AllSignals;
 	score: number;
 }
 
+type Entry = Omit<Ranked, "score"> & { odds: number; best: number };
+
 /** Adds up the odds that each changed file gives to each other file. */
 export class Ranking {
+	readonly #graph: Graph;
 	readonly #seen = new Set<string>();
-	readonly #files = new Map<string, { odds: number; best: number; evidence: Ranked["evidence"] }>();
+	readonly #files = new Map<string, Entry>();
 
-	add(found: Evidence[]): void {
-		const words = pathWords(found[0]?.changed ?? "");
-		const summed = found.map((evidence) => {
-			this.#seen.add(evidence.file);
-			return { evidence, sum: weigh(evidence) };
-		});
-		for (const { evidence, sum } of summed.sort((a, b) => b.sum - a.sum).slice(0, LONGLIST)) {
-			const odds = Math.exp(sum + PATH_WEIGHT * likeness(words, pathWords(evidence.file)));
-			const entry = this.#files.get(evidence.file);
-			if (!entry) this.#files.set(evidence.file, { odds, best: odds, evidence: [evidence] });
-			else {
-				entry.evidence.splice(odds > entry.best ? 0 : entry.evidence.length, 0, evidence);
-				entry.best = Math.max(entry.best, odds);
-				entry.odds += odds;
-			}
-		}
+	constructor(graph: Graph) {
+		this.#graph = graph;
 	}
 
 	get size(): number {
 		return this.#seen.size;
 	}
 
+	async add(changed: string, found: Evidence[]): Promise<void> {
+		const weighed = found.map((evidence) => {
+			this.#seen.add(evidence.file);
+			const signals = signalsOfTies(evidence);
+			return { evidence, signals, sum: sumOf(signals) };
+		});
+		const longlist = weighed.sort((a, b) => b.sum - a.sum).slice(0, LONGLIST);
+		const pathBags = longlist.map(({ evidence }) => this.#bags(evidence.file)[0]);
+		const paths = await likenessTo(this.#bags(changed)[0], pathBags);
+
+		for (const [at, { evidence, signals }] of longlist.entries()) {
+			const { file } = evidence;
+			signals.path = paths[at] ?? 0;
+			const odds = Math.exp(sumOf(signals));
+			const known = this.#files.get(file);
+			if (!known) {
+				this.#files.set(file, { file, odds, best: odds, signals, evidence: [evidence] });
+				continue;
+			}
+
+			known.odds += odds;
+			if (odds <= known.best) known.evidence.push(evidence);
+			else Object.assign(known, { best: odds, signals, evidence: [evidence, ...known.evidence] });
+		}
+	}
+
 	/** The shortlist, best first, with scores from 0 to 1. */
-	finish(read: (file: string) => string): Ranked[] {
-		const byName = (a: string, b: string): number => (a < b ? -1 : 1);
-		const shortlist = [...this.#files].sort((a, b) => b[1].odds - a[1].odds || byName(a[0], b[0])).slice(0, SHORTLIST);
-		const files = [...new Set(shortlist.flatMap(([file, { evidence }]) => [file, evidence[0].changed]))];
-		const paths = likenessAmong(files, pathWords);
-		const contents = likenessAmong(files, (file) => new Set(read(file).match(IDENTIFIER)));
-		return shortlist
-			.map(([file, { odds, evidence }]) => {
-				const { changed } = evidence[0];
-				// Now that the rivals are known, rare words of the path take the place of just any.
-				const path = paths(changed, file) - likeness(pathWords(changed), pathWords(file));
-				const sum = Math.log(odds) + PATH_WEIGHT * path + WORDS_WEIGHT * Math.sqrt(contents(changed, file));
-				return { file, evidence, score: 1 / (1 + Math.exp(MIDPOINT - sum)) };
-			})
-			.sort((a, b) => b.score - a.score);
+	async finish(): Promise<Ranked[]> {
+		const byOdds = (a: Entry, b: Entry): number => b.odds - a.odds || (a.file < b.file ? -1 : 1);
+		const shortlist = [...this.#files.values()].sort(byOdds).slice(0, SHORTLIST);
+		await this.#compareTexts(shortlist);
+
+		const ranked = shortlist.map(({ file, evidence, signals, odds, best }) => {
+			const sum = sumOf(signals) + Math.log(odds / best);
+			return { file, evidence, signals, score: 1 / (1 + Math.exp(MIDPOINT - sum)) };
+		});
+
+		const importers = ranked.filter(({ evidence, signals }) => !signals.isDoc && evidence.some(({ users }) => users));
+		const ceiling = 0.99 * Math.min(...importers.map(({ score }) => score));
+		for (const each of ranked) if (each.evidence.every(isOnlyImported)) each.score = Math.min(each.score, ceiling);
+		return ranked.sort((a, b) => b.score - a.score);
+	}
+
+	#bags(file: string): [path: Bag, names: Bag, text: Bag] {
+		return this.#graph.files.get(file)?.bags ?? [EMPTY_BAG, EMPTY_BAG, EMPTY_BAG];
+	}
+
+	/** Each file is compared with the changed file that it is most tied to. */
+	async #compareTexts(shortlist: Entry[]): Promise<void> {
+		const texts = shortlist.map(({ file }) => this.#bags(file)[2]);
+		for (const changed of new Set(shortlist.map(({ evidence }) => evidence[0].changed))) {
+			const [path, , text] = this.#bags(changed);
+			const likeness = await likenessTo(text, texts);
+			const hasPath = shareOfBest(await search(asQuery(path), texts, LONG_TEXT));
+
+			const shares = shareOfBest(likeness);
+			for (const [at, { evidence, signals }] of shortlist.entries()) {
+				if (evidence[0].changed !== changed) continue;
+				signals.text = Math.log((likeness[at] ?? 0) + 0.01);
+				signals.docText = signals.isDoc * (shares[at] ?? 0);
+				signals.hasItsPath = hasPath[at] ?? 0;
+			}
+		}
 	}
 }

@@ -3,10 +3,18 @@ import { count } from "../../workspace/text.ts";
 import { kindOf } from "../kinds.ts";
 import type { Evidence } from "./evidence.ts";
 
-/** `strong`: a change is seldom complete without a look at it. `loose`: it has no tie to the changed file itself. */
+/** `strong`: a change is seldom complete without a look at it. `loose`: nothing says that the change affects it. */
 export type Tie = "strong" | "direct" | "loose";
 
 const FEW_USERS = 3;
+
+/** One shared commit may be chance. */
+export function mayBeAffected({ users, sharedCommits, namesake, traced, listedWith }: Evidence): boolean {
+	return Boolean(users || sharedCommits > 1 || namesake || traced || listedWith);
+}
+
+/** A change cannot break a file that it only imports. */
+export const isOnlyImported = (evidence: Evidence): boolean => evidence.usedBy > 0 && !mayBeAffected(evidence);
 
 export function tieOf(evidence: Evidence): Tie {
 	const { file, changed, traced, listedWith, namesake, sharedCommits, follows, users, usedBy } = evidence;

@@ -1,13 +1,15 @@
 // What history says about which files belong together. A commit counts for less the older and the larger it is.
-import { folderOf } from "../files.ts";
-import type { History } from "../history.ts";
-import { memoize } from "../memoize.ts";
+import { folderOf } from "./files.ts";
+import type { History } from "./history.ts";
+import { memoize } from "./memoize.ts";
 
 /** A commit this many commits back counts half. */
 const HALF_WEIGHT_AGE = 200;
 /** Added to every total, so that one commit out of one is not taken for certainty. */
 const DOUBT = 0.2;
+const RECENT_COMMITS = 50;
 
+/** A commit, with each file under the name that it has today. */
 interface Change {
 	files: string[];
 	weight: number;
@@ -25,7 +27,17 @@ export interface Tally {
 	shares: Map<string, Share>;
 }
 
+/** How lately a file was changed, from 1 for the last commit down to 0, and how often lately. */
+export interface Recency {
+	latest: number;
+	often: number;
+}
+
 export interface CoChange {
+	/** In the order of the history. */
+	changes: readonly Change[];
+	/** The files of the last few commits. */
+	recent: ReadonlyMap<string, Recency>;
 	/** The weight of all of a file's commits. */
 	activity(file: string): number;
 	/** The files in this file's commits. */
@@ -34,7 +46,6 @@ export interface CoChange {
 	withFolder(folder: string): Tally;
 }
 
-/** The commits, with each file under the name that it has today. */
 function followRenames({ commits }: History): Change[] {
 	const today = new Map<string, string>();
 	return commits.map(({ files, renames = [] }, age) => {
@@ -57,6 +68,18 @@ function tally(changes: Iterable<Change> = []): Tally {
 	return total;
 }
 
+function recencyIn(changes: Change[]): Map<string, Recency> {
+	const recent = new Map<string, Recency>();
+	for (const [age, { files }] of changes.slice(0, RECENT_COMMITS).entries()) {
+		const weight = 1 / (1 + age / 2) / Math.cbrt(files.length);
+		for (const file of files) {
+			const { latest = 0, often = 0 } = recent.get(file) ?? {};
+			recent.set(file, { latest: Math.max(latest, weight), often: often + weight });
+		}
+	}
+	return recent;
+}
+
 export function readCoChange(history: History): CoChange {
 	const changes = followRenames(history);
 	const byFile = new Map<string, Change[]>();
@@ -64,7 +87,9 @@ export function readCoChange(history: History): CoChange {
 		for (const file of change.files) byFile.get(file)?.push(change) ?? byFile.set(file, [change]);
 	const byFolder = Map.groupBy(byFile.keys(), folderOf);
 	return {
-		activity: (file) => (byFile.get(file) ?? []).reduce((sum, { weight }) => sum + weight, DOUBT),
+		changes,
+		recent: recencyIn(changes),
+		activity: memoize((file) => (byFile.get(file) ?? []).reduce((sum, { weight }) => sum + weight, DOUBT)),
 		withFile: (file) => tally(byFile.get(file)),
 		withFolder: memoize((folder) => tally(new Set(byFolder.get(folder)?.flatMap((file) => byFile.get(file) ?? [])))),
 	};

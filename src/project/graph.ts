@@ -1,18 +1,20 @@
 // All the evidence that a project has, ready to be asked about any file.
-import type { History } from "../history.ts";
-import type { IndexedFiles } from "../indexed-file.ts";
+
 import { type CoChange, readCoChange } from "./co-change.ts";
-import { readNamesakes } from "./names.ts";
+import type { History } from "./history.ts";
+import type { IndexedFiles } from "./indexed-file.ts";
+import { readNamesakes } from "./namesakes.ts";
 
 export interface Graph {
 	files: IndexedFiles;
 	/** The files that import or name each file. */
 	users: Map<string, string[]>;
 	namesakes(file: string): string[];
+	history: History;
 	coChange: CoChange;
 }
 
-const ofFiles = new WeakMap<IndexedFiles, Omit<Graph, "coChange">>();
+const ofFiles = new WeakMap<IndexedFiles, Omit<Graph, "history" | "coChange">>();
 const ofHistory = new WeakMap<History, CoChange>();
 
 function usersOf(files: IndexedFiles): Graph["users"] {
@@ -28,5 +30,5 @@ export function buildGraph(files: IndexedFiles, history: History): Graph {
 	const coChange = ofHistory.get(history) ?? readCoChange(history);
 	ofFiles.set(files, structure);
 	ofHistory.set(history, coChange);
-	return { ...structure, coChange };
+	return { ...structure, history, coChange };
 }

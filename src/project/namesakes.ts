@@ -1,17 +1,18 @@
 // What paths say about which files belong together.
 
-import type { IndexedFiles } from "../indexed-file.ts";
-import { extensionOf, kindOf, withoutExtension } from "../kinds.ts";
-import { cheapest, likeness } from "../likeness.ts";
+import type { IndexedFiles } from "./indexed-file.ts";
+import { extensionOf, kindOf, withoutExtension } from "./kinds.ts";
+import { cheapest, likeness } from "./likeness.ts";
+import { partsOf, termOf, wordsOf } from "./terms.ts";
 
 const MAX_NAMESAKES = 5;
 
 export function pathWords(file: string): Set<string> {
-	const words = withoutExtension(file)
-		.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
-		.toLowerCase()
-		.match(/[\p{L}\p{N}]+/gu);
-	return new Set(words?.map((word) => word.replace(/(?<=...)(ing|s)$/, "")));
+	return new Set(
+		wordsOf(withoutExtension(file))
+			.flatMap(partsOf)
+			.map((part) => termOf(part)),
+	);
 }
 
 /** Files of one name but different roles belong together: a source and its test, its header, its styles or its doc. */

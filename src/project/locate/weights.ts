@@ -1,0 +1,61 @@
+// What each signal counts for. `node bench/fit.ts locate` prints the last two tables.
+
+/** Set by hand. These only pick the files that lend others their score, and the files that are read. */
+export const FIRST_WEIGHTS = {
+	textShare: 3,
+	pathShare: 2,
+	names: 1,
+	similarCommits: 2,
+	activity: 0.2,
+	recent: 2,
+	recentFolder: 1,
+	isTest: -0.8,
+	isDoc: -2,
+	isData: -2,
+};
+
+export const FILE_WEIGHTS = {
+	text: 0.62,
+	path: 0.48,
+	pathTerms: 0.26,
+	names: 0.32,
+	similarCommits: 1.64,
+	similarFolder: 0.47,
+	activity: -0.38,
+	recentOften: 0.5,
+	recentIfVague: 0.99,
+	recentFolderIfVague: 0.82,
+	changesWithBest: 3.44,
+	usedByBest: 0.35,
+	namesake: 0.27,
+	bestPassage: 1.29,
+	bestDefinition: 0.38,
+	bestEcho: 0.83,
+	definesName: 0.45,
+	isTest: -1.75,
+	isDoc: -2.1,
+	isData: -1.65,
+	isAside: -1.33,
+};
+
+export const PASSAGE_WEIGHTS = {
+	text: 0.42,
+	textInFile: 1.14,
+	neighbour: 0.55,
+	definitionText: 0.7,
+	definitionName: 0.73,
+	parentName: 1.16,
+	isNamed: 0.82,
+	echo: 0.56,
+	definitionEcho: 0.56,
+	size: 0.46,
+	definitionSize: -0.11,
+	position: 0.21,
+	isLast: 0.34,
+	startsDefinition: -0.29,
+	isOutside: 0.47,
+	isInTests: -0.68,
+	comments: -1.36,
+	imports: 0.89,
+	branches: 0.67,
+};
