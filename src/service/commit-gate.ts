@@ -2,10 +2,12 @@
 // commits, pushes or publishes is held once while any are. The gate only informs: its refusal carries the report.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { listCommands, readCommandLine } from "../guard/shell/commands.ts";
 import { judgeCommand } from "../guard/shell/programs/table.ts";
 import { needsImpact, uncommittedFiles, type Watch, watchChanges } from "../project/changes.ts";
 import { isVisible, projectPath } from "../project/files.ts";
+import type { Impact } from "../project/impact/impact.ts";
 import { heldCommand, impactReminder } from "../project/prompts.ts";
 import { isRelease } from "../project/releases.ts";
 import { load } from "../workspace/load.ts";
@@ -13,6 +15,8 @@ import type { Workspace } from "../workspace/workspace.ts";
 
 /** With more files than this outside git's care, looking at them around every command would cost too much. */
 const MAX_WATCHED = 20_000;
+/** How long the result of an edit waits for its impact. */
+const PATIENCE_MS = 1000;
 
 /** What is stored between sessions. */
 export interface Pending {
@@ -50,6 +54,13 @@ function splitFileList(cwd: string, given: string): string[] {
 	return withoutBrackets.split(/\s*[",\n]\s*/).filter(Boolean);
 }
 
+async function lookUp(workspace: Workspace, files: string[]): Promise<Impact> {
+	return (await load(() => import("../project/impact/impact.ts"))).findImpact(workspace, files);
+}
+
+const affectedIn = ({ related }: Impact): string[] =>
+	related.filter(({ tie }) => tie !== "loose").map((each) => each.path);
+
 export class CommitGate {
 	/** Replaced on each change and never altered, so a caller can tell by identity when to store it. */
 	#pending = NONE;
@@ -58,6 +69,7 @@ export class CommitGate {
 	readonly #watches = new Map<string, Watch>();
 	#watchesShell = true;
 	#hasUnplannedChange = false;
+	#lookUp?: { files: string[]; affected: Promise<string[]> };
 
 	get pending(): Pending {
 		return this.#pending;
@@ -104,15 +116,24 @@ export class CommitGate {
 		if (added.length) this.#pending = { ...this.#pending, files: [...this.#pending.files, ...added] };
 	}
 
-	/** The reminder to look at the impact, if one is due. There is one until nothing is pending any more. */
-	takeReminder(): string | undefined {
+	/**
+	 * The reminder to look at the impact, if one is due: the changes affect another file. There is one until nothing is
+	 * pending any more. A slow look-up is not waited for, and its reminder comes with a later call.
+	 */
+	async takeReminder(workspace: Workspace): Promise<string | undefined> {
 		const { files, reminded } = this.#pending;
 		const isDue = this.#hasUnplannedChange && files.length > 0 && !reminded;
 		this.#hasUnplannedChange = false;
-		if (!isDue) return undefined;
+		if (isDue && this.#lookUp?.files !== files)
+			this.#lookUp = { files, affected: lookUp(workspace, files).then(affectedIn, () => []) };
+		if (reminded || this.#lookUp?.files !== files) return undefined;
+
+		const affected = await Promise.race([this.#lookUp.affected, sleep(isDue ? PATIENCE_MS : 0, [], { ref: false })]);
+		// Calls end side by side, so another may have given it meanwhile.
+		if (affected.length === 0 || this.#pending.reminded || this.#pending.files.length === 0) return undefined;
 
 		this.#pending = { ...this.#pending, reminded: true };
-		return impactReminder(files);
+		return impactReminder(files, affected);
 	}
 
 	/** Forgets the calls that never finished, such as one that another extension blocked. */
@@ -150,9 +171,8 @@ export class CommitGate {
 
 	/** Looks the files up, after which they are no longer pending. */
 	async #showImpact(workspace: Workspace, files: string[]): Promise<{ yaml: string; isEmpty: boolean }> {
-		const { findImpact } = await load(() => import("../project/impact/impact.ts"));
 		const { impactYaml } = await load(() => import("../project/impact/report.ts"));
-		const impact = await findImpact(workspace, files);
+		const impact = await lookUp(workspace, files);
 
 		const shown = new Set([...impact.changed, ...files]);
 		const left = this.#pending.files.filter((file) => !shown.has(file));
@@ -160,6 +180,6 @@ export class CommitGate {
 			this.#pending = left.length ? { ...this.#pending, files: left } : NONE;
 		}
 
-		return { yaml: impactYaml(impact), isEmpty: !impact.related.length };
+		return { yaml: impactYaml(impact), isEmpty: affectedIn(impact).length === 0 };
 	}
 }

@@ -65,10 +65,13 @@ export class Gate {
 		const { mode, focus } = this.#session.state;
 		const isPlannedWork = mode.kind === "executing" || focus !== undefined;
 		const call = { id: event.toolCallId, failed: event.isError, isPlannedWork };
-		await this.#session.attempt(ctx, async () => this.#gate.afterCall(await this.#session.workspace(ctx), call));
-
-		// The model does not see the result of a nested call.
-		const reminder = event.parentToolCallId ? undefined : this.#gate.takeReminder();
+		let reminder: string | undefined;
+		await this.#session.attempt(ctx, async () => {
+			const workspace = await this.#session.workspace(ctx);
+			await this.#gate.afterCall(workspace, call);
+			// The model does not see the result of a nested call.
+			if (!event.parentToolCallId) reminder = await this.#gate.takeReminder(workspace);
+		});
 		this.#store(ctx);
 		if (!reminder) return undefined;
 

@@ -93,6 +93,10 @@ function registerPlanningContext(session: Session): void {
 		return (await compaction.holds(event, ctx)) ? { action: "handled" } : references.read(event, ctx);
 	});
 	pi.on("before_agent_start", (event) => references?.take(event));
+	pi.on("before_agent_start", async (event, ctx) => {
+		if (session.state.mode.kind !== "planning" || event.messageType !== "user") return undefined;
+		return (await load(() => import("./places.ts"))).placesFor(session, event.prompt, ctx);
+	});
 	pi.on("agent_settled", (event, ctx) => compaction?.release(event, ctx));
 }
 

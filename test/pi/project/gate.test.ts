@@ -112,6 +112,16 @@ it("reminds after a plan only of what changes after it", async () => {
 	expect(model.last.fresh).toContain("Impact not yet checked");
 });
 
+it("says nothing of a change that affects no other file, and names those that one does", async () => {
+	const { model, run, commits } = await start();
+	await run(write("lone.ts", "1"), write("src/app.ts", 'import "./login.ts"; // 1'), bash(COMMIT));
+	expect(model.last.text).not.toMatch(/Impact|Held/);
+	expect(commits()).toBe(2);
+
+	await run(write("lone.ts", "2"), write("src/login.ts", "1"), bash("ls"));
+	expect(model.last.text.match(/may affect .*?\. /g)).toEqual([expect.stringContaining("test/login.test.ts")]);
+});
+
 it("sees the shell's changes without git", async () => {
 	const { pi, run } = await start({ git: false });
 	await run(bash("echo 1 > src/login.ts; rm lone.ts"));
