@@ -3,6 +3,8 @@ export function median(values: number[]): number {
 	return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
+export const mean = (values: number[]): number => values.reduce((a, b) => a + b, 0) / values.length;
+
 export async function time(work: () => unknown): Promise<number> {
 	const start = performance.now();
 	await work();

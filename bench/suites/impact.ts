@@ -35,7 +35,7 @@ async function measureRecall(clones: string[]): Promise<void> {
 		totals.ours += recall(cases, ours) / clones.length;
 		totals.baseline += recall(cases, baseline) / clones.length;
 	}
-	report("mean recall", totals.ours, "", "0.60 on hono, flask, cli and ripgrep");
+	report("mean recall", totals.ours, "", "0.62 on repos that the weights were not fitted on");
 	report("mean recall of co-change counts alone", totals.baseline, "");
 }
 

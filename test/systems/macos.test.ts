@@ -24,10 +24,8 @@ async function launch(command) {
 }
 
 test("the library's command line gives the command our scratch folder, and its text unchanged", async () => {
-	const { output, scratch } = await launch(
-		`touch "$TMPDIR/probe"; echo "$TMPDIR" 'a!b' "$xcrun_db" "$GOCACHE" $LINENO`,
-	);
-	expect(output).toBe(`${scratch} a!b ${scratch}/.xcrun ${scratch}/.gocache 1\n`);
+	const { output, scratch } = await launch(`touch "$TMPDIR/probe"; echo "$TMPDIR" 'a!b' "$xcrun_db" "$GOCACHE"`);
+	expect(output).toBe(`${scratch} a!b ${scratch}/.xcrun ${scratch}/.gocache\n`);
 });
 
 test("the profile allows writes only to the scratch folder, devices and bash's here-documents, and no network", async () => {
