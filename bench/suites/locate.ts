@@ -2,6 +2,7 @@
 // changed is among the lines that `locate` gives for the commit's message.
 import { rmSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { cleanUp } from "../../harness/cleanup.ts";
 import { groundwork } from "../../harness/cli.ts";
 import { startModel } from "../../harness/model.ts";
@@ -20,7 +21,7 @@ const REQUESTS_PER_REPO = 40;
 function rangesIn(evidence: string, file: string): number[][] {
 	const quoted = evidence.split("\n<file ").findLast((part) => part.startsWith(`path="${file}"`));
 	if (quoted?.startsWith(`path="${file}">`)) return [[1, Infinity]];
-	return Array.from(quoted?.matchAll(/^\[lines (\d+)-(\d+)\]$/gm) ?? [], ([, first, last]) => [+first, +last]);
+	return Array.from(quoted?.matchAll(/^\[lines (\d+)-(\d+)[,\]]/gm) ?? [], ([, first, last]) => [+first, +last]);
 }
 
 function scoreEdit(evidence: string, { file, lines }: Edit): { file: number; places: number } {
@@ -62,12 +63,13 @@ const requestAbout = (n: number): string =>
 async function measurePi(project: Project, say: (what: string, ms: number, target?: string) => void): Promise<void> {
 	const model = await startModel(() => "Noted.");
 	const pi = await startPi(project, model);
-	async function ask(request: string): Promise<{ ms: number; stall: number }> {
+	async function ask(request: string, pings = true): Promise<{ ms: number; stall: number }> {
 		await pi.command("/plan");
 		const [before, start] = [model.requests.length, performance.now()];
 		let stall = 0;
 		pi.type(request);
-		while (model.requests.length === before) stall = Math.max(stall, await time(() => pi.send({ type: "get_state" })));
+		const wait = async () => (pings ? time(() => pi.send({ type: "get_state" })) : sleep(1, 0));
+		while (model.requests.length === before) stall = Math.max(stall, await wait());
 		const ms = performance.now() - start;
 		await pi.settled();
 		await pi.command("/plan");
@@ -82,10 +84,13 @@ async function measurePi(project: Project, say: (what: string, ms: number, targe
 		["later request", ""],
 		["later request that names a file", " and module77.ts"],
 	]) {
-		const runs = [];
-		for (let n = 200; n < 209; n++) runs.push(await ask(requestAbout(n) + more));
-		say(`Pi, ${what}`, median(runs.map(({ ms }) => ms)), "200");
-		say("Pi, longest stall during those", Math.max(...runs.map(({ stall }) => stall)));
+		const [times, stalls] = [[], []] as number[][];
+		for (let n = 200; n < 209; n++) {
+			times.push((await ask(requestAbout(n) + more, false)).ms);
+			stalls.push((await ask(requestAbout(n + 100) + more)).stall);
+		}
+		say(`Pi, ${what}`, median(times), "200");
+		say("Pi, longest stall during those", Math.max(...stalls));
 	}
 }
 

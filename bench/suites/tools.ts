@@ -13,7 +13,7 @@ const COMMANDS: Record<string, string[]> = {
 	ufo: [
 		"npx vitest run",
 		"npx vitest run --coverage",
-		"npm run lint",
+		"npx prettier --check src/index.ts",
 		"npx tsc --noEmit --incremental --skipLibCheck",
 		"npx eslint --cache --ext .ts src",
 		"npx tsx src/index.ts",

@@ -123,6 +123,11 @@ describe("a file's outline", () => {
 		]);
 	});
 
+	it("takes no call for a definition", () => {
+		const { owners } = outlineOf("a.js", linesOf("function total() {\n\tthrow new TypeError(\n\t\tmessage,\n\t);\n}"));
+		expect(new Set(owners.map(({ name }) => name))).toEqual(new Set(["total"]));
+	});
+
 	it.each(Object.entries(FILES))("puts each line of %s into one passage", (file, text) => {
 		const lines = passagesOf(file, text).flatMap(({ first, last }) => linesOf(text).slice(first - 1, last));
 		expect(lines).toEqual(linesOf(text));

@@ -1,5 +1,6 @@
 // The environment of a command in the sandbox.
 import path from "node:path";
+import { quote } from "../shell/words.ts";
 
 export type Variables = Record<string, string>;
 
@@ -20,6 +21,15 @@ const IN_PROJECT = "CARGO_TARGET_DIR MYPY_CACHE_DIR RUFF_CACHE_DIR COVERAGE_FILE
 	" ",
 );
 
+function withReadOnlyProject(scratch: string): Variables {
+	const pytestCache = `-o cache_dir=${quote(path.join(scratch, ".pytest_cache"))}`;
+	return {
+		// `uv run` would first bring the project's environment up to date.
+		UV_NO_SYNC: "1",
+		PYTEST_ADDOPTS: `${process.env.PYTEST_ADDOPTS ?? ""} ${pytestCache}`.trim(),
+	};
+}
+
 /** A cache that lies in a folder with no writable layer is moved to `scratch`, where it starts empty. */
 export function variablesFor(scratch: string, layered: { project: boolean; home: boolean }): Variables {
 	const moved = [...(layered.home ? [] : IN_HOME), ...(layered.project ? [] : IN_PROJECT)];
@@ -28,7 +38,6 @@ export function variablesFor(scratch: string, layered: { project: boolean; home:
 		TMPDIR: scratch,
 		...OFFLINE,
 		...Object.fromEntries(caches),
-		// `uv run` would first bring the project's environment up to date.
-		...(layered.project ? {} : { UV_NO_SYNC: "1" }),
+		...(layered.project ? {} : withReadOnlyProject(scratch)),
 	};
 }

@@ -1,9 +1,11 @@
 // Gives the first request of a planning session the places that `locate` finds for it.
+import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BeforeAgentStartEventResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { locate } from "../../project/locate/locate.ts";
 import { describeRanges, isWorthNaming } from "../../project/locate/report.ts";
 import { PLACES_INTRO } from "../../project/prompts.ts";
+import { isInside } from "../../workspace/paths.ts";
 import { fitLines, oneLine } from "../../workspace/text.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, STATE_ENTRY, type State } from "../state.ts";
@@ -35,10 +37,13 @@ export async function placesFor(
 	prompt: string,
 	ctx: ExtensionContext,
 ): Promise<BeforeAgentStartEventResult | undefined> {
-	if (!isFirstLook(ctx)) return undefined;
+	const workspace = await session.workspace(ctx);
+	// A home folder is no project, and far too much to read unasked.
+	const isHomeOrAbove = workspace.root === homedir() || isInside(workspace.root, homedir());
+	if (isHomeOrAbove || !isFirstLook(ctx)) return undefined;
 
 	// The agent can search for itself, so a failure here is no reason to trouble the user.
-	const search = locate(await session.workspace(ctx), prompt, { budget: RANGE_CHARACTERS }).catch(() => []);
+	const search = locate(workspace, prompt, { budget: RANGE_CHARACTERS }).catch(() => []);
 	const found = (await Promise.race([search, sleep(PATIENCE_MS, [], { ref: false })])).filter(isWorthNaming);
 	if (found.length === 0) return undefined;
 

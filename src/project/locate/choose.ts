@@ -1,5 +1,6 @@
 // Spends a budget of characters on the passages that are most likely to be needed for what they cost.
 import { kindOf } from "../kinds.ts";
+import { labelOf } from "./outline.ts";
 import type { Passage } from "./passages.ts";
 
 export interface Ranked {
@@ -15,6 +16,8 @@ export interface Range {
 	/** Lines, counted from 1. */
 	first: number;
 	last: number;
+	/** The definition that it starts in the middle of. */
+	within?: string;
 	/** The definitions or headings that it is about, the likeliest first. */
 	names: string[];
 	/** The chance that a change is needed here. */
@@ -30,7 +33,7 @@ export interface Located {
 }
 
 /** What a quotation adds for each file, besides its path, and for each range. */
-const [FILE_COST, RANGE_COST] = [36, 18];
+const [FILE_COST, RANGE_COST] = [38, 20];
 /** Seeing any of a file is worth this much of seeing all the right places in it. */
 const GLIMPSE = 0.1;
 /** Tests and docs mostly follow from the code, so their names may be enough. */
@@ -48,9 +51,10 @@ function offersOf(file: Ranked) {
 	});
 }
 
-function nameOf({ definition }: Passage): string[] {
-	return definition ? [[definition.parent?.name, definition.name].filter(Boolean).join(".")] : [];
-}
+/** The line above a range that starts with this passage: `[lines 10-24, in Cart.total]`. */
+const headingCost = (passage?: Passage): number => RANGE_COST + (passage?.within ? passage.within.length + 5 : 0);
+
+const nameOf = ({ definition }: Passage): string[] => (definition ? [labelOf(definition)] : []);
 
 function rangesOf({ passages, score }: Ranked, chosen: Set<number>): Range[] {
 	const runs: Ranked["passages"][] = [];
@@ -62,6 +66,7 @@ function rangesOf({ passages, score }: Ranked, chosen: Set<number>): Range[] {
 	return runs.map((run) => ({
 		first: run[0]?.passage.first ?? 0,
 		last: run.at(-1)?.passage.last ?? 0,
+		within: run[0]?.passage.within,
 		names: [...new Set(run.toSorted((a, b) => b.chance - a.chance).flatMap(({ passage }) => nameOf(passage)))],
 		score: score * run.reduce((sum, { chance }) => sum + chance, 0),
 	}));
@@ -74,8 +79,9 @@ export function choosePassages(ranking: Ranked[], budget: number): Located[] {
 	let room = budget;
 	for (const { file, at, passage } of offers.sort((a, b) => b.worth - a.worth)) {
 		const own = chosen.get(file) as Set<number>;
-		const newRanges = 1 - Number(own.has(at - 1)) - Number(own.has(at + 1));
-		const cost = passage.size + newRanges * RANGE_COST + (own.size ? 0 : FILE_COST + file.path.length);
+		const addedHeading = own.has(at - 1) ? 0 : headingCost(passage);
+		const savedHeading = own.has(at + 1) ? headingCost(file.passages[at + 1]?.passage) : 0;
+		const cost = passage.size + addedHeading - savedHeading + (own.size ? 0 : FILE_COST + file.path.length);
 		if (cost > room) continue;
 
 		room -= cost;

@@ -11,6 +11,13 @@ export interface Definition {
 	parent?: Definition;
 }
 
+const MAX_LABEL_LENGTH = 60;
+
+/** `Cart.total` */
+export function labelOf({ name, parent }: Definition): string {
+	return (parent ? `${parent.name}.${name}` : name).slice(0, MAX_LABEL_LENGTH);
+}
+
 export interface Outline {
 	/** For each line. */
 	owners: (Definition | undefined)[];
@@ -20,14 +27,18 @@ export interface Outline {
 const MAX_DEFINITION_LENGTH = 200;
 const KEYWORDS = String.raw`function\*?|def|defp|fn|fun|func|sub|class|struct|enum|trait|interface|type|impl|mod|module`;
 const NOT_NAMES = "if|for|while|switch|catch|return|function";
-const DEFINITIONS = [
+const BY_KEYWORD = [
 	// `pub(crate) async fn name`, `func (s *Server) name`, `def self.name`
 	String.raw`^\s*(?:[\w@]+(?:\([\w ]*\))? ){0,4}?(?:${KEYWORDS})(?:<[^>]*>)? (?:\([^()]*\) ?)?(?:self\.)?([\w$]+)`,
 	// `export const name`, at the margin
 	String.raw`^(?:export |pub )?(?:const|let|var|static) ([\w$]+) ?[:=]`,
-	// `static int *name(int a) {`, `async name(`, `name = (a) => {`
-	String.raw`^\s*(?:[\w<>\[\],.*&:]+ \*?){0,5}(?!(?:${NOT_NAMES})\b)([\w$#]+)(?:<.*>)?(?: ?[=:] ?(?:async )?)?\((?:[^()'"]*\)[^;()'"]*\{|[^();'"]*)$`,
 ].map((source) => new RegExp(source));
+const BEFORE_PARAMETERS = String.raw`^\s*(?:[\w<>\[\],.*&:]+ \*?){0,5}(?!(?:${NOT_NAMES})\b)([\w$#]+)(?:<.*>)?(?: ?[=:] ?(?:async )?)?\(`;
+/** `static int *name(int a) {`, `name = (a) => {` */
+const WITH_BODY = new RegExp(String.raw`${BEFORE_PARAMETERS}[^()'"]*\)[^;()'"]*\{$`);
+/** `async name(`. Inside a function, that is a call. */
+const UNCLOSED = new RegExp(`${BEFORE_PARAMETERS}[^();'"]*$`);
+const HOLDS_METHODS = /\b(class|impl|struct|trait|interface|module|mod|enum|object)\b/;
 
 const COMMENT = /^\s*(\/\/|\/\*|\*( |\/|$)|#( |$)|-- )/;
 /** What stands above a definition and belongs to it, besides comments. */
@@ -45,9 +56,9 @@ function commentLines(lines: string[], file: string): boolean[] {
 	});
 }
 
-function nameDefinedBy(line: string): string | undefined {
+function nameDefinedBy(line: string, isInFunction: boolean): string | undefined {
 	if (line.length > MAX_DEFINITION_LENGTH) return undefined;
-	for (const pattern of DEFINITIONS) {
+	for (const pattern of [...BY_KEYWORD, WITH_BODY, ...(isInFunction ? [] : [UNCLOSED])]) {
 		const name = pattern.exec(line)?.[1];
 		if (name) return name;
 	}
@@ -56,16 +67,17 @@ function nameDefinedBy(line: string): string | undefined {
 
 function ownersInCode(lines: string[], isComment: boolean[]): Outline["owners"] {
 	const owners: Outline["owners"] = [];
-	const open: { definition: Definition; indent: number }[] = [];
+	const open: { definition: Definition; indent: number; isFunction: boolean }[] = [];
 	for (const [at, line] of lines.entries()) {
 		const indent = line.search(/\S/);
 		const isOwnStatement = indent >= 0 && !CONTINUATION.test(line);
 		while (isOwnStatement && indent <= (open.at(-1)?.indent ?? -1)) open.pop();
 
-		const name = isOwnStatement && !isComment[at] && open.length < 2 ? nameDefinedBy(line.trimEnd()) : undefined;
+		const mayDefine = isOwnStatement && !isComment[at] && open.length < 2;
+		const name = mayDefine ? nameDefinedBy(line.trimEnd(), open.at(-1)?.isFunction ?? false) : undefined;
 		if (name) {
 			const definition = { name, line: at, parent: open.at(-1)?.definition };
-			open.push({ definition, indent });
+			open.push({ definition, indent, isFunction: !HOLDS_METHODS.test(line) });
 			for (let above = at - 1; isComment[above] || ATTRIBUTE.test(lines[above] ?? ""); above--)
 				owners[above] = definition;
 		}

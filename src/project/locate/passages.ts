@@ -1,7 +1,7 @@
 // Cuts a file into passages of about ten lines: at definitions and blank lines, and around long comments.
 import { type Bag, bagOf } from "../bags.ts";
 import { kindOf } from "../kinds.ts";
-import { type Definition, type Outline, outlineOf } from "./outline.ts";
+import { type Definition, labelOf, type Outline, outlineOf } from "./outline.ts";
 
 export interface Passage {
 	/** Lines, counted from 1. */
@@ -11,6 +11,8 @@ export interface Passage {
 	size: number;
 	bag: Bag;
 	definition?: Definition;
+	/** The label of the definition, if that starts above this passage. */
+	within?: string;
 	/** The shares of its lines that are of each sort. */
 	comments: number;
 	imports: number;
@@ -57,12 +59,14 @@ export function passagesOf(file: string, text: string): Passage[] {
 		const own = lines.slice(from, to);
 		const joined = own.join("\n");
 		const shareOf = (pattern: RegExp): number => own.filter((line) => pattern.test(line)).length / own.length;
+		const above = owners[from];
 		passages.push({
 			first: from + 1,
 			last: to,
 			size: joined.length + 1,
 			bag: bagOf(joined),
 			definition: owners[Math.floor((from + to) / 2)],
+			within: above && above.line < from ? labelOf(above) : undefined,
 			comments: isComment.slice(from, to).filter(Boolean).length / own.length,
 			imports: shareOf(IMPORT),
 			branches: shareOf(BRANCH),

@@ -9,23 +9,21 @@ import { linesOf } from "./passages.ts";
 const LEAST_SCORE = 0.003;
 const MAX_RANGES = 3;
 const MAX_NAMES = 2;
-const MAX_NAME_LENGTH = 50;
 
 export const isWorthNaming = ({ score, ranges }: Located): boolean => score >= LEAST_SCORE || ranges.length > 0;
 
-export function quoteRanges(workspace: Workspace, { path, ranges }: Pick<Located, "path" | "ranges">): string {
+export function quoteRanges(workspace: Workspace, { path, ranges }: Located): string {
 	const lines = linesOf(readText(workspace, path));
 	const isWhole = ranges[0]?.first === 1 && ranges[0].last >= lines.length;
-	const quoted = ranges.flatMap(({ first, last }) => [
-		...(isWhole ? [] : [`[lines ${first}-${last}]`]),
+	const quoted = ranges.flatMap(({ first, last, within }) => [
+		...(isWhole ? [] : [`[lines ${first}-${last}${within ? `, in ${within}` : ""}]`]),
 		...lines.slice(first - 1, last),
 	]);
 	return `<file path="${oneLine(path)}"${isWhole ? "" : ` lines="${lines.length}"`}>\n${quoted.join("\n")}\n</file>`;
 }
 
 function describeRange({ first, last, names }: Range): string {
-	const shown = names.slice(0, MAX_NAMES).map((name) => name.slice(0, MAX_NAME_LENGTH));
-	return `${first}-${last} ${shown.join(", ")}`.trim();
+	return `${first}-${last} ${names.slice(0, MAX_NAMES).join(", ")}`.trim();
 }
 
 /** The likeliest ranges of a file: `12-40 parse, Parser.next; 80-95 format`. */

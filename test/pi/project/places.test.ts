@@ -1,5 +1,7 @@
 import { expect, it } from "vitest";
-import { bash } from "../../../harness/model.ts";
+import { bash, startModel } from "../../../harness/model.ts";
+import { startPi } from "../../../harness/pi.ts";
+import { createProject, writeFiles } from "../../../harness/project.ts";
 import { expectOnlyAppends, scene } from "../scene.ts";
 
 const deep = Array.from({ length: 80 }, (_, n) => [
@@ -28,4 +30,12 @@ it("gives the first request of each planning session its best paths and symbols,
 	expect(listIn(model.last.fresh).split("\n")[1]).toContain("feature-7/");
 	expectOnlyAppends(model);
 	expect(pi.errors()).toEqual([]);
+});
+
+it("does not search a home folder", async () => {
+	const project = createProject();
+	writeFiles(project.home, { "letters/login.md": "My login is late." });
+	const model = await startModel(["Which project?"]);
+	await (await startPi(project, model, { cwd: project.home, args: ["--plan"] })).prompt("fix the login");
+	expect(model.last.text).not.toContain("letters");
 });
