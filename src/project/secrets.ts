@@ -12,7 +12,7 @@ const SECRET_NAMES = [
 	String.raw`id_(rsa|dsa|ecdsa|ed25519)[\w-]*`,
 	String.raw`\.(npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|vault-token)`,
 	String.raw`\.?(secrets?|credentials?|kubeconfig)`,
-	String.raw`(.*[._-])?(secrets?|credentials?|passwords?|service[_-]?account|(api|private)[_-]?keys?)([._-].*)?\.(${DATA})`,
+	String.raw`(.*[._-])?(secrets?|credentials?|passwords?|service[_-]?account|adminsdk|(api|private)[_-]?keys?)([._-].*)?\.(${DATA})`,
 	String.raw`(auth|token)\.(json|txt)`,
 ];
 
@@ -25,5 +25,9 @@ const TEMPLATE = /[._-](example|sample|template|dist)(\.\w+)?$/i;
 
 /** `file` is relative, with forward slashes. */
 export function isSecret(file: string): boolean {
-	return (SECRET_NAME.test(nameOf(file)) || IN_SECRET_FOLDER.test(`/${file}`)) && !TEMPLATE.test(file);
+	// As `serviceAccountKey.json` is `service_Account_Key.json`.
+	const spellings = [nameOf(file), nameOf(file).replace(/(?<=[a-z\d])(?=[A-Z])/g, "_")];
+	return (
+		(spellings.some((name) => SECRET_NAME.test(name)) || IN_SECRET_FOLDER.test(`/${file}`)) && !TEMPLATE.test(file)
+	);
 }
