@@ -12,9 +12,13 @@ import { FILE_WEIGHTS, PASSAGE_WEIGHTS } from "../src/project/locate/weights.ts"
 import { openIndex } from "../src/project/project-index.ts";
 import { prepareCases } from "./history-cases.ts";
 import { fitWeights, type Group } from "./regression.ts";
-import { requestCases } from "./request-cases.ts";
+import { changesCode, changesNoSource, type Edit, requestCases } from "./request-cases.ts";
 
-const REQUESTS_PER_REPO = 60;
+/** For each repo. */
+const SAMPLES = [
+	{ count: 60, isWanted: changesCode },
+	{ count: 12, isWanted: changesNoSource },
+];
 /** What a changed test or doc counts for, beside a source file. */
 const NOT_SOURCE = 0.15;
 
@@ -30,13 +34,15 @@ async function openScratch() {
 
 async function fitLocate(clones: string[]): Promise<void> {
 	const [files, passages]: Group[][] = [[], []];
-	for (const clone of clones) {
+	for (const { clone, count, isWanted } of clones.flatMap((clone) => SAMPLES.map((each) => ({ clone, ...each })))) {
 		const { folder, graphNow } = await openScratch();
-		for (const { request, edits } of requestCases(clone, folder, REQUESTS_PER_REPO)) {
+		for (const { request, edits } of requestCases(clone, folder, count, isWanted)) {
 			const { graph, read } = await graphNow();
 			const found = await weighRequest(graph, request, { among: (file) => !isLockFile(file), named: new Map(), read });
 			const sources = edits.filter(({ isSource }) => isSource);
-			const shares = new Map(edits.map(({ file, isSource }) => [file, (isSource ? 1 : NOT_SOURCE) / sources.length]));
+			const shareOf = ({ isSource }: Edit) =>
+				sources.length ? (isSource ? 1 : NOT_SOURCE) / sources.length : 1 / edits.length;
+			const shares = new Map(edits.map((edit) => [edit.file, shareOf(edit)]));
 			files.push(found.map(({ file, signals }) => ({ signals, truth: shares.get(file) ?? 0 })));
 
 			for (const { file, lines } of sources) {

@@ -35,19 +35,29 @@ function describe(clone: string, commit: string): RequestCase {
 	return { commit, request: message.replace(GIVEAWAYS, "").trim().slice(0, 2000), edits };
 }
 
-function isRequest({ request, edits }: RequestCase): boolean {
+export function changesCode({ request, edits }: RequestCase): boolean {
 	const code = edits.filter(({ file }) => ["source", "test"].includes(kindOf(file)));
 	const isSized = code.length >= 2 && code.length <= 8 && request.length >= 30;
 	return isSized && edits.some(({ isSource }) => isSource) && !CHORE.test(request);
 }
 
-/** The last `count` such commits, oldest first. While each is given, `folder` holds its parent. */
-export function* requestCases(clone: string, folder: string, count: number): Generator<RequestCase> {
+export function changesNoSource({ request, edits }: RequestCase): boolean {
+	const isSized = edits.length >= 1 && edits.length <= 4 && request.length >= 15;
+	return isSized && !edits.some(({ isSource }) => isSource) && !/\d\.\d/.test(request);
+}
+
+/** The last `count` wanted commits, oldest first. While each is given, `folder` holds its parent. */
+export function* requestCases(
+	clone: string,
+	folder: string,
+	count: number,
+	isWanted = changesCode,
+): Generator<RequestCase> {
 	const cases: RequestCase[] = [];
 	for (const commit of gitLines(clone, "rev-list", "--no-merges", "--min-parents=1", "-n", "1500", "HEAD")) {
 		if (!commit || cases.length === count) break;
 		const described = describe(clone, commit);
-		if (isRequest(described)) cases.unshift(described);
+		if (isWanted(described)) cases.unshift(described);
 	}
 
 	gitLines(clone, "clone", "-q", "--shared", "--no-checkout", path.resolve(clone), folder);

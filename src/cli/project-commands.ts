@@ -21,8 +21,9 @@ async function locate(words: string[], { json }: { json?: boolean }): Promise<vo
 		import("../project/locate/locate.ts"),
 		import("../project/locate/report.ts"),
 	]);
-	const found = (await search.locate(workspace, request, { budget: LOCATED_CHARACTERS })).filter(isWorthNaming);
-	if (!json) return print(table(found, describeRanges) || "No file has a word of that.");
+	const from = displayPath(workspace.root, process.cwd());
+	const found = (await search.locate(workspace, request, { budget: LOCATED_CHARACTERS, from })).filter(isWorthNaming);
+	if (!json) return print(table(found, describeRanges) || "Found nothing for that.");
 
 	const files = found.map(({ path, score, ranges }) => ({
 		path,
@@ -85,6 +86,8 @@ export function addProjectCommands(program: Command): void {
 		.command("locate")
 		.description("rank the files and lines that a request is about")
 		.argument("<text...>", "the request, in any language")
+		// A request may start with the name of a flag.
+		.allowUnknownOption()
 		.option("--json", "print JSON, best first")
 		.addHelpText("after", examples('locate "limit login attempts"', 'locate --json "parseQuery drops empty values"'))
 		.action(locate);

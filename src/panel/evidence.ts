@@ -5,7 +5,7 @@ import path from "node:path";
 import { folderOf, listFiles, readText } from "../project/files.ts";
 import { nameOf } from "../project/kinds.ts";
 import { locate } from "../project/locate/locate.ts";
-import { isWorthNaming, quoteRanges } from "../project/locate/report.ts";
+import { isWorthNaming, pathLine, quoteRanges } from "../project/locate/report.ts";
 import type { Job } from "../run/job.ts";
 import { writePrivate } from "../workspace/records.ts";
 import { redactKeys } from "../workspace/redact.ts";
@@ -54,7 +54,7 @@ export async function collectEvidence(repo: Repo, request: string): Promise<stri
 	for (const { path: file, ranges } of quoted) if (ranges[0]?.first === 1) starts.delete(file);
 	const unquoted = located.filter(({ ranges }) => ranges.length === 0).map((each) => each.path);
 	const related =
-		unquoted.length > 0 ? [`<related_files>\n${fitLines(unquoted, RELATED - 60, oneLine)}\n</related_files>`] : [];
+		unquoted.length > 0 ? [`<related_files>\n${fitLines(unquoted, RELATED - 60, pathLine)}\n</related_files>`] : [];
 	return [overview, ...starts.values(), ...quoted.map((each) => quoteRanges(repo.workspace, each)), ...related].join(
 		"\n\n",
 	);

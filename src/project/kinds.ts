@@ -50,7 +50,7 @@ export function isLockFile(file: string): boolean {
 /** The name that a file shares with its tests: `login` for `login.ts`, `login/index.ts` and `test_login.py`. */
 export function subjectOf(file: string): string {
 	const stem = withoutExtension(nameOf(file)).replace(TEST_AFFIX, "").toLowerCase();
-	if (!STANDS_FOR_FOLDER.has(stem)) return stem;
+	if (!STANDS_FOR_FOLDER.has(stem)) return stem.replace(/^(_|spec_)/, "");
 	return (
 		file
 			.split("/")

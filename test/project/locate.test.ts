@@ -47,6 +47,16 @@ describe("locate", () => {
 		expect([best.path, covers(best, 5)]).toEqual(["docs/guide.md", true]);
 	});
 
+	it.each(["fix a typo in the README", "update the readme"])("finds the README for %j", async (request) => {
+		const project = createProject({ ...FILES, "README.md": "# Shop\n", "src/fix.js": "// update in the shop\n" });
+		expect((await find(project, request)).map(({ path }) => path).slice(0, 2)).toContain("README.md");
+	});
+
+	it("lists no file that has neither a word of the request nor a tie to one that has", async () => {
+		const project = createProject({ ...FILES, "src/zoo.js": 'import "./cart.js"; // kookaburra' });
+		expect((await find(project, "kookaburra")).map(({ path }) => path)).toEqual(["src/zoo.js", "src/cart.js"]);
+	});
+
 	it("learns from commit messages the words that the code lacks", async () => {
 		const project = createProject({ ...FILES, "README.md": "A shop with a basket." });
 		for (const [file, message] of [
@@ -63,6 +73,10 @@ describe("locate", () => {
 	it.each([
 		["a path and a line", "Cap the backoff between retries, as cart.js:200 needs", "src/cart.js", 200],
 		["a stack trace", "Cap the backoff\n```\n  at cart9 (ROOT/src/cart.js:57:3)\n```", "src/cart.js", 57],
+		["a trace from Node", "Cap the backoff\n  at cart9 (file:///home/ci/shop/src/cart.js:57:3)", "src/cart.js", 57],
+		["a trace from Windows", 'Cap the backoff\n File "C:\\shop\\src\\cart.js", line 57', "src/cart.js", 57],
+		["a link", "Cap the backoff, as in https://example.com/shop/blob/main/src/cart.js#L200", "src/cart.js", 200],
+		["the end of a long log", `Cap the backoff\n${"retrying\n".repeat(5000)}src/cart.js:57`, "src/cart.js", 57],
 		["a reference", "Cap the backoff between retries, see [[guide#Installing]]", "docs/guide.md", 5],
 	])("puts first what %s names", async (_name, request, file, line) => {
 		const project = createProject(FILES);
@@ -73,7 +87,14 @@ describe("locate", () => {
 
 	it("sees an edit at once, and nothing ignored, secret or in a plan", async () => {
 		const project = createProject({ ...FILES, ".gitignore": "notes/" });
-		for (const file of ["notes/a.js", ".env", "secrets.json", "docs/plan/a/README.md", "yarn.lock"])
+		for (const file of [
+			"notes/a.js",
+			".env",
+			"secrets.json",
+			"serviceAccountKey.json",
+			"docs/plan/a/README.md",
+			"yarn.lock",
+		])
 			project.write({ [file]: "voucher" });
 		expect(await find(project, "voucher")).toEqual([]);
 
@@ -106,7 +127,7 @@ describe("a file's outline", () => {
 			'class Cart:\n    @property\n    def total(self):\n        """\n        def other():\n        """\n        HERE',
 		],
 		["a.rs", "impl<T> Cart<T> {\n    pub(crate) fn total(\n        &self,\n    ) -> u32 {\n        HERE"],
-		["a.rb", "class Cart\n  def self.total\n    HERE"],
+		["a.rb", "module Shop\n  module Web\n    class Cart\n      def self.total\n        HERE"],
 		["A.java", "public class Cart {\n  public static int total(List<Item> items) {\n    HERE"],
 	])("finds a method in %s", (file, text) => {
 		const { name, parent } = outlineOf(file, linesOf(text)).owners.at(-1);
@@ -123,9 +144,12 @@ describe("a file's outline", () => {
 		]);
 	});
 
-	it("takes no call for a definition", () => {
-		const { owners } = outlineOf("a.js", linesOf("function total() {\n\tthrow new TypeError(\n\t\tmessage,\n\t);\n}"));
-		expect(new Set(owners.map(({ name }) => name))).toEqual(new Set(["total"]));
+	it.each([
+		["a.js", "function total() {\n\tthrow new TypeError(\n\t\tmessage,\n\t);\n\tsend(\n\t);\n}"],
+		["a.go", "func total() {\nwalk:\n\tif len(a) == 0 {\n\t}\n\treturn func(c *Cart) {\n\t}\n}"],
+		["a.c", "struct sum *total(void) {\n#ifdef A\n  struct cart cart;\n#endif\n  while (a) {\n  }\n}"],
+	])("takes no call, statement or variable in %s for a definition", (file, text) => {
+		expect(new Set(outlineOf(file, linesOf(text)).owners.map((each) => each?.name))).toEqual(new Set(["total"]));
 	});
 
 	it.each(Object.entries(FILES))("puts each line of %s into one passage", (file, text) => {
@@ -142,7 +166,7 @@ it("shows a planner the layout, the rules and the right lines, in 8,000 tokens",
 		{ workspace, files: await listFiles(workspace) },
 		"Cap the backoff of a retry",
 	);
-	expect(evidence).toMatch(/^<layout>.*Use tabs.*<file path="src\/client.js" lines="2406">.*2 \*\* attempt/s);
+	expect(evidence).toMatch(/^<layout>.*Use tabs.*<file path="src\/client.js" in_part>.*2 \*\* attempt/s);
 	expect(evidence.length).toBeLessThanOrEqual(31_500);
 });
 
@@ -155,7 +179,9 @@ it("answers on the command line", async () => {
 	expect((await groundwork(project, ["locate", "backoff"])).stdout).toMatch(
 		/^\d\.\d\d {2}src\/client.js +\d+-\d+ retryDelay/,
 	);
-	expect((await groundwork(project, ["locate", "zebra"])).stdout).toBe("No file has a word of that.\n");
+	const inFolder = await groundwork(project, ["locate", "--force breaks ./cart.js"], { cwd: project.path("src") });
+	expect(inFolder.stdout).toMatch(/^\S+ +src\/cart.js/);
+	expect((await groundwork(project, ["locate", "zebra"])).stdout).toBe("Found nothing for that.\n");
 	expect(await groundwork(project, ["locate", " "])).toMatchObject({
 		code: 1,
 		stderr: expect.stringContaining("Say what"),

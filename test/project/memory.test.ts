@@ -19,6 +19,7 @@ it("maps instructions, docs and active plans, and quotes what a focus is about",
 	expect(memory).toContain("- docs/plan/speed/README.md: Speed (1/2 steps done)");
 	expect(memory).toContain("docs/spec/LOGIN.md:4\n> ## Rate limiting\n> Five tries a minute.");
 	expect(memory).not.toMatch(/private|hoax|hashed|old/i);
+	expect(await loadMemory(workspace, { focus: "are kubernetes operators a thing" })).toContain("No other doc speaks");
 	expect(await loadMemory(workspace, { focus: "로그인" })).toContain("다섯 번");
 });
 

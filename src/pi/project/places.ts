@@ -3,10 +3,10 @@ import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BeforeAgentStartEventResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { locate } from "../../project/locate/locate.ts";
-import { describeRanges, isWorthNaming } from "../../project/locate/report.ts";
+import { describeRanges, isWorthNaming, pathLine } from "../../project/locate/report.ts";
 import { PLACES_INTRO } from "../../project/prompts.ts";
 import { isInside } from "../../workspace/paths.ts";
-import { fitLines, oneLine } from "../../workspace/text.ts";
+import { fitLines } from "../../workspace/text.ts";
 import type { Session } from "../session.ts";
 import { isReadOnly, STATE_ENTRY, type State } from "../state.ts";
 
@@ -47,7 +47,7 @@ export async function placesFor(
 	const found = (await Promise.race([search, sleep(PATIENCE_MS, [], { ref: false })])).filter(isWorthNaming);
 	if (found.length === 0) return undefined;
 
-	const line = (each: (typeof found)[number]): string => `- ${oneLine(each.path)} ${describeRanges(each)}`.trimEnd();
+	const line = (each: (typeof found)[number]): string => `- ${pathLine(each.path)} ${describeRanges(each)}`.trimEnd();
 	const content = `${PLACES_INTRO}\n${fitLines(found.slice(0, MAX_FILES), LIST_CHARACTERS, line)}`;
 	return { message: { customType: MESSAGE, content, display: false } };
 }

@@ -1,10 +1,10 @@
 // The files that are worth reading for a request, judged from the index alone: first by what they hold and by their
 // history, and then by their ties to the best of them.
-import { idIn } from "../bags.ts";
+import { idIn, idOf } from "../bags.ts";
 import { folderOf, isStampOfDisk } from "../files.ts";
 import type { Graph } from "../graph.ts";
 import type { IndexedFile } from "../indexed-file.ts";
-import { kindOf } from "../kinds.ts";
+import { kindOf, subjectOf } from "../kinds.ts";
 import { forEachPaced } from "../pace.ts";
 import {
 	byRarity,
@@ -18,6 +18,7 @@ import {
 	shareOfBest,
 } from "../search.ts";
 import { chances, kindSignals, weigh } from "../signals.ts";
+import { partsOf, termOf } from "../terms.ts";
 import { FIRST_WEIGHTS } from "./weights.ts";
 
 /** This many of the best lend their score to the files that are tied to them. */
@@ -58,12 +59,16 @@ async function askHistory({ history, coChange }: Graph, request: Query) {
 		const amount = (likeness[age] ?? 0) ** 3 / Math.sqrt(change.files.length) / (1 + age / 1000);
 		for (const file of amount ? change.files : []) addTo(files, file, amount);
 	}
-	for (const [file, amount] of files) addTo(folders, folderOf(file), amount);
+	const kinds = new Map<string, number>();
+	for (const [file, amount] of files) {
+		addTo(folders, folderOf(file), amount);
+		addTo(kinds, kindOf(file), amount);
+	}
 
 	// In a short history no term can be rare, so none is marked down far.
 	const ceiling = Math.min(TELLING_RARITY, Math.log(2 * messages.length + 2) / 2);
 	const query = byRarity(request, matches, (rarity) => Math.min(1, rarity / ceiling));
-	return { query, ofFile: withBestAsOne(files), ofFolder: withBestAsOne(folders) };
+	return { query, ofFile: withBestAsOne(files), ofFolder: withBestAsOne(folders), ofKind: withBestAsOne(kinds) };
 }
 
 /** How lately each file and folder was worked on. What is not yet committed is the latest work of all. */
@@ -97,6 +102,8 @@ async function scoreFiles(graph: Graph, entries: [string, IndexedFile][], reques
 	const vagueness = 1 / (1 + bestText / 10);
 	const scoreAt = (at: number, file: string) => {
 		const [ofFile, ofFolder] = [recent.files.get(file) ?? 0, recent.folders.get(folderOf(file)) ?? 0];
+		const isNameSaid = Number((path[at] ?? 0) > 0 && query.has(idOf(termOf(...partsOf(subjectOf(file))))));
+		const kind = kindSignals(file);
 		const signals = {
 			textShare: textShare[at] ?? 0,
 			text: (textShare[at] ?? 0) * Math.log1p(bestText),
@@ -106,13 +113,16 @@ async function scoreFiles(graph: Graph, entries: [string, IndexedFile][], reques
 			names: names[at] ?? 0,
 			similarCommits: similar.ofFile(file),
 			similarFolder: similar.ofFolder(folderOf(file)),
+			similarKind: similar.ofKind(kindOf(file)),
+			isNameSaid,
+			isDocSaid: isNameSaid * (kind.isDoc + kind.isData),
 			activity: Math.log(graph.coChange.activity(file)),
 			recent: ofFile,
 			recentFolder: ofFolder,
 			recentOften: Math.log1p(graph.coChange.recent.get(file)?.often ?? 0),
 			recentIfVague: ofFile * vagueness,
 			recentFolderIfVague: ofFolder * vagueness,
-			...kindSignals(file),
+			...kind,
 		};
 		return { file, signals, firstScore: weigh(FIRST_WEIGHTS, signals) };
 	};
@@ -124,7 +134,7 @@ async function scoreFiles(graph: Graph, entries: [string, IndexedFile][], reques
 }
 
 function tiesToBest({ files, coChange, namesakes }: Graph, best: Scored[]) {
-	const seeds = best.slice(0, SEEDS);
+	const seeds = best.filter(({ signals }) => signals.text || signals.path || signals.similarCommits).slice(0, SEEDS);
 	const seedChances = chances(seeds.map(({ firstScore }) => firstScore));
 	const [changesWith, used] = [new Map<string, number>(), new Map<string, number>()];
 	for (const [at, { file: seed }] of seeds.entries()) {
@@ -158,8 +168,12 @@ export async function shortlist(
 
 	const candidates: Candidate[] = [];
 	await forEachPaced(best.entries(), ([at, each]) => {
-		if (at < SHORTLIST || kindOf(each.file) === "source")
-			candidates.push({ ...each, signals: { ...each.signals, ...tiesOf(each.file) } });
+		if (at >= SHORTLIST && kindOf(each.file) !== "source") return;
+
+		const ties = tiesOf(each.file);
+		const { text, path, similarCommits } = each.signals;
+		const hasReason = named.has(each.file) || [text, path, similarCommits, ...Object.values(ties)].some(Boolean);
+		if (hasReason) candidates.push({ ...each, signals: { ...each.signals, ...ties } });
 	});
 	return { candidates, ...queries };
 }

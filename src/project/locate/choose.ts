@@ -33,7 +33,7 @@ export interface Located {
 }
 
 /** What a quotation adds for each file, besides its path, and for each range. */
-const [FILE_COST, RANGE_COST] = [38, 20];
+const [FILE_COST, RANGE_COST] = [32, 20];
 /** Seeing any of a file is worth this much of seeing all the right places in it. */
 const GLIMPSE = 0.1;
 /** Tests and docs mostly follow from the code, so their names may be enough. */
@@ -51,8 +51,8 @@ function offersOf(file: Ranked) {
 	});
 }
 
-/** The line above a range that starts with this passage: `[lines 10-24, in Cart.total]`. */
-const headingCost = (passage?: Passage): number => RANGE_COST + (passage?.within ? passage.within.length + 5 : 0);
+/** The line above a range that starts with this passage: `[lines 10-24, starting in Cart.total]`. */
+const headingCost = (passage?: Passage): number => RANGE_COST + (passage?.within ? passage.within.length + 14 : 0);
 
 const nameOf = ({ definition }: Passage): string[] => (definition ? [labelOf(definition)] : []);
 

@@ -11,12 +11,14 @@ import { shortlist } from "./candidates.ts";
 import { choosePassages, type Located, type Ranked } from "./choose.ts";
 import { type NamedFiles, namedFiles } from "./named.ts";
 import { passagesOf } from "./passages.ts";
-import { namesIn, queryOf } from "./query.ts";
+import { queryOf } from "./query.ts";
 import { type Read, readShortlist } from "./reading.ts";
 import { FILE_WEIGHTS, PASSAGE_WEIGHTS } from "./weights.ts";
 
-/** Only the start of a longer request is searched for. */
-const MAX_REQUEST_LENGTH = 10_000;
+/** Of a longer request, only this much of its start and of its end is searched for. A pasted log ends with its error. */
+const REQUEST_END = 5000;
+/** With `onlyMatching`, a passage needs this share of the request's words, weighed by their rarity. */
+const LEAST_COVERAGE = 0.25;
 /** Once the best files have this many characters between them, the others are not read. */
 const MAX_READ = 2_000_000;
 /** The files that a request names share this much of the score, and a line that it names this much of its file's. */
@@ -27,7 +29,9 @@ export interface LocateOptions {
 	budget: number;
 	/** Default: any file but a plan or a lock file. */
 	among?: (file: string) => boolean;
-	/** Leaves out each definition or section that has no word of the request, however likely it is to change. */
+	/** The project's folder that the request was typed in. */
+	from?: string;
+	/** Leaves out the passages that do not speak of the request, however likely they are to change. */
 	onlyMatching?: boolean;
 }
 
@@ -39,7 +43,7 @@ export async function weighRequest(
 ): Promise<Read[]> {
 	const found = await shortlist(graph, queryOf(request), among, new Set(named.keys()));
 	let room = MAX_READ;
-	return readShortlist(found, namesIn(request), (file) => {
+	return readShortlist(found, request, (file) => {
 		const text = room > 0 ? read(file) : "";
 		room -= text.length;
 		return passagesOf(file, text);
@@ -75,15 +79,16 @@ function rank(read: Read[], named: NamedFiles): Ranked[] {
 
 /** Best first. Empty if no file has a word of the request. */
 export async function locate(workspace: Workspace, text: string, options: LocateOptions): Promise<Located[]> {
-	const request = text.slice(0, MAX_REQUEST_LENGTH);
+	const request = text.length > 2 * REQUEST_END ? `${text.slice(0, REQUEST_END)}\n${text.slice(-REQUEST_END)}` : text;
 	const { files, history } = await openIndex(workspace);
-	const named = await namedFiles(workspace, files, request);
+	const named = await namedFiles(workspace, files, request, options.from);
 
 	const isPlan = isPlanFile(workspace);
 	const among = options.among ?? ((file: string) => named.has(file) || !(isPlan(file) || isLockFile(file)));
 	const read = (file: string): string => searchableText(file, (bytes) => readText(workspace, file, bytes));
 	const weighed = await weighRequest(buildGraph(files, history), request, { among, named, read });
 	if (options.onlyMatching)
-		for (const each of weighed) each.passages = each.passages.filter(({ signals }) => signals.definitionText > 0);
+		for (const each of weighed)
+			each.passages = each.passages.filter(({ signals }) => signals.coverage >= LEAST_COVERAGE);
 	return choosePassages(rank(weighed, named), options.budget);
 }

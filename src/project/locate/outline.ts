@@ -7,7 +7,7 @@ export interface Definition {
 	name: string;
 	/** Counted from 0. */
 	line: number;
-	/** The class, or the like, that it is in. Deeper definitions are part of theirs. */
+	/** The class, or the like, that it is in. */
 	parent?: Definition;
 }
 
@@ -25,26 +25,32 @@ export interface Outline {
 }
 
 const MAX_DEFINITION_LENGTH = 200;
-const KEYWORDS = String.raw`function\*?|def|defp|fn|fun|func|sub|class|struct|enum|trait|interface|type|impl|mod|module`;
-const NOT_NAMES = "if|for|while|switch|catch|return|function";
-const BY_KEYWORD = [
-	// `pub(crate) async fn name`, `func (s *Server) name`, `def self.name`
-	String.raw`^\s*(?:[\w@]+(?:\([\w ]*\))? ){0,4}?(?:${KEYWORDS})(?:<[^>]*>)? (?:\([^()]*\) ?)?(?:self\.)?([\w$]+)`,
-	// `export const name`, at the margin
-	String.raw`^(?:export |pub )?(?:const|let|var|static) ([\w$]+) ?[:=]`,
-].map((source) => new RegExp(source));
-const BEFORE_PARAMETERS = String.raw`^\s*(?:[\w<>\[\],.*&:]+ \*?){0,5}(?!(?:${NOT_NAMES})\b)([\w$#]+)(?:<.*>)?(?: ?[=:] ?(?:async )?)?\(`;
-/** `static int *name(int a) {`, `name = (a) => {` */
-const WITH_BODY = new RegExp(String.raw`${BEFORE_PARAMETERS}[^()'"]*\)[^;()'"]*\{$`);
-/** `async name(`. Inside a function, that is a call. */
-const UNCLOSED = new RegExp(`${BEFORE_PARAMETERS}[^();'"]*$`);
-const HOLDS_METHODS = /\b(class|impl|struct|trait|interface|module|mod|enum|object)\b/;
+const FUNCTION = String.raw`function\*?|def|defp|fn|fun|func|sub`;
+const HOLDER = "class|struct|enum|trait|interface|impl|mod|module|defmodule|namespace|object";
+/** Each is followed by what looks like a definition: `if len(a) > 0 {`, `} else if (a) {`, `return wrap(function (a) {`. */
+const STATEMENT = /^\s*(if|else|for|while|switch|case|catch|return|match|go|defer|throw|await|new)\b/;
+
+/** `pub(crate) async fn name`, `func (s *Server) name`, `def self.name` */
+const afterKeyword = (keywords: string): RegExp =>
+	new RegExp(
+		String.raw`^\s*(?:[\w@]+(?:\([\w ]*\))? ){0,4}?(?:${keywords})(?:<[^>]*>)? (?:\([^()]*\) ?)?(?:self\.)?([\w$]+)`,
+	);
+/** `export const name`, at the margin. */
+const CONSTANT = /^(?:export |pub )?(?:const|let|var|static) ([\w$]+) ?[:=]/;
+/** `static int *name(int a) {`, `name = (a) => {`, `async name(` */
+const BY_PARAMETERS =
+	/^\s*(?:[\w<>[\],.*&:]+ \*?){0,5}([\w$#]+)(?:<.*>)?(?: ?[=:] ?(?:async )?(?:function ?)?)?\((?:[^()'"]*\)[^;()'"]*\{|[^();'"]*)$/;
+
+const ANYWHERE = [afterKeyword(FUNCTION)];
+/** Inside a function, these would be calls and local variables. */
+const OUTSIDE_FUNCTIONS = [...ANYWHERE, BY_PARAMETERS, afterKeyword(`${HOLDER}|type`), CONSTANT];
+const HOLDER_NAME = afterKeyword(HOLDER);
 
 const COMMENT = /^\s*(\/\/|\/\*|\*( |\/|$)|#( |$)|-- )/;
 /** What stands above a definition and belongs to it, besides comments. */
 const ATTRIBUTE = /^\s*(@|#\[)/;
-/** These may stand as far left as the definition that they go on with, or end. */
-const CONTINUATION = /^\s*([)\]{}]|end\b|where\b)/;
+/** These may stand as far left as the definition that they are in: its end, a label, a line for the preprocessor. */
+const CONTINUATION = /^\s*([)\]{}]|end\b|where\b|#\s*(if|el|endif)|(?!(else|try)\b)\w+:\s*$)/;
 
 function commentLines(lines: string[], file: string): boolean[] {
 	let isInDocstring = false;
@@ -57,8 +63,8 @@ function commentLines(lines: string[], file: string): boolean[] {
 }
 
 function nameDefinedBy(line: string, isInFunction: boolean): string | undefined {
-	if (line.length > MAX_DEFINITION_LENGTH) return undefined;
-	for (const pattern of [...BY_KEYWORD, WITH_BODY, ...(isInFunction ? [] : [UNCLOSED])]) {
+	if (line.length > MAX_DEFINITION_LENGTH || STATEMENT.test(line)) return undefined;
+	for (const pattern of isInFunction ? ANYWHERE : OUTSIDE_FUNCTIONS) {
 		const name = pattern.exec(line)?.[1];
 		if (name) return name;
 	}
@@ -73,11 +79,12 @@ function ownersInCode(lines: string[], isComment: boolean[]): Outline["owners"] 
 		const isOwnStatement = indent >= 0 && !CONTINUATION.test(line);
 		while (isOwnStatement && indent <= (open.at(-1)?.indent ?? -1)) open.pop();
 
-		const mayDefine = isOwnStatement && !isComment[at] && open.length < 2;
+		const mayDefine = isOwnStatement && !isComment[at] && open.filter(({ isFunction }) => isFunction).length < 2;
 		const name = mayDefine ? nameDefinedBy(line.trimEnd(), open.at(-1)?.isFunction ?? false) : undefined;
 		if (name) {
 			const definition = { name, line: at, parent: open.at(-1)?.definition };
-			open.push({ definition, indent, isFunction: !HOLDS_METHODS.test(line) });
+			const holdsMethods = HOLDER_NAME.exec(line)?.[1] === name || line.endsWith("= {");
+			open.push({ definition, indent, isFunction: !holdsMethods });
 			for (let above = at - 1; isComment[above] || ATTRIBUTE.test(lines[above] ?? ""); above--)
 				owners[above] = definition;
 		}

@@ -23,6 +23,7 @@ const [SHORTEST, SHORT, LONGEST] = [4, 7, 14];
 const LONG_COMMENT = 5;
 /** A longer line is generated, or data. */
 const MAX_LINE_LENGTH = 1000;
+const MAX_LINES = 50_000;
 
 const IMPORT = /^(import|use|using|from|#include|require|\t"|const .*require\()/;
 const BRANCH = /^\s*(\} )?(if|else|elif|for|match|switch|case|while|return)\b/;
@@ -40,7 +41,7 @@ function bordersLongComment({ isComment }: Outline, at: number): boolean {
 }
 
 export function passagesOf(file: string, text: string): Passage[] {
-	const lines = text ? linesOf(text) : [];
+	const lines = text ? linesOf(text).slice(0, MAX_LINES) : [];
 	const outline = outlineOf(file, lines);
 	const { owners, isComment } = outline;
 	const shortest = kindOf(file) === "doc" ? 1 : SHORTEST;

@@ -1,5 +1,5 @@
 // What reading the shortlisted files says about each of their passages, and so about the files.
-import { type Bag, bagOf, idIn, type TermId } from "../bags.ts";
+import { type Bag, bagOf, idIn, idOf, type TermId } from "../bags.ts";
 import { forEachPaced } from "../pace.ts";
 import {
 	byRarity,
@@ -12,9 +12,11 @@ import {
 	shareOfBest,
 } from "../search.ts";
 import type { Signals } from "../signals.ts";
+import { partsOf, termOf, wordsOf } from "../terms.ts";
 import type { Candidate, Shortlist } from "./candidates.ts";
 import type { Definition } from "./outline.ts";
 import type { Passage } from "./passages.ts";
+import { namesIn } from "./query.ts";
 import type { FILE_WEIGHTS, PASSAGE_WEIGHTS } from "./weights.ts";
 
 export interface Read {
@@ -33,6 +35,7 @@ interface Row {
 }
 
 const ECHO_SOURCES = 12;
+const LONG_WORD = 8;
 
 /**
  * How much each passage shares the rare terms of the best few, other than the request's own. That finds the callers
@@ -81,12 +84,15 @@ async function scoreNames(rows: Row[], query: Query): Promise<Map<Definition | u
 
 interface Context {
 	query: Query;
+	/** The request's words that are surely code. */
 	names: Set<string>;
+	coverage(match: Match): number;
 	nameScores: Map<Definition | undefined, number>;
 	bestText: number;
 }
 
-function readFile(candidate: Candidate, rows: Row[], { query, names, nameScores, bestText }: Context): Read {
+function readFile(candidate: Candidate, rows: Row[], context: Context): Read {
+	const { query, names, coverage, nameScores, bestText } = context;
 	// A term that is all over this file says nothing about where in it to look.
 	const matches = rows.map(({ match }) => match);
 	const inFile = shareOfBest(scoreMatches(byRarity(query, matches), matches, SHORT_TEXT));
@@ -97,10 +103,11 @@ function readFile(candidate: Candidate, rows: Row[], { query, names, nameScores,
 	const passages = [...groups.values()].flatMap((group) => {
 		const definitionText = highest(group.map(([at]) => inFile[at] ?? 0));
 		const definitionEcho = highest(group.map(([, { echo }]) => echo));
-		return group.map(([at, { passage, text, echo }], inGroup) => {
+		return group.map(([at, { passage, match, text, echo }], inGroup) => {
 			const { definition, first, last, comments, imports, branches } = passage;
 			const signals = {
 				text: Math.sqrt(text),
+				coverage: coverage(match),
 				textInFile: inFile[at] ?? 0,
 				neighbour: Math.max(inFile[at - 1] ?? 0, inFile[at + 1] ?? 0),
 				definitionText,
@@ -135,10 +142,23 @@ function readFile(candidate: Candidate, rows: Row[], { query, names, nameScores,
 	return { file: candidate.file, signals, passages: passages.sort((a, b) => a.passage.first - b.passage.first) };
 }
 
-/** `names` are the request's words that are surely code. */
+/**
+ * The share of the request's own words that a passage has. A rare word, or one that no file has, counts far more. In a
+ * small project every word is rare, so length counts too: in any language the commonest words are short.
+ */
+function coverageOf(request: string, query: Query): (match: Match) => number {
+	const weights = new Map<TermId, number>();
+	for (const part of wordsOf(request).flatMap(partsOf)) {
+		const id = idOf(termOf(part));
+		weights.set(id, ((query.get(id) ?? 0) * Math.min(part.length, LONG_WORD)) ** 2);
+	}
+	const total = [...weights.values()].reduce((a, b) => a + b, 0) || 1;
+	return ({ entries }) => entries.reduce((sum, entry) => sum + (weights.get(idIn(entry)) ?? 0), 0) / total;
+}
+
 export async function readShortlist(
 	{ candidates, query, queryByFiles }: Shortlist,
-	names: Set<string>,
+	request: string,
 	passagesIn: (file: string) => Passage[],
 ): Promise<Read[]> {
 	const all: Pick<Row, "candidate" | "passage">[] = [];
@@ -156,7 +176,8 @@ export async function readShortlist(
 	const rows = scored.map((row, at) => ({ ...row, echo: echo[at] ?? 0 }));
 
 	const nameScores = await scoreNames(rows, byRarity(query, matches));
-	const context = { query: queryByFiles, names, nameScores, bestText: highest(texts) || 1 };
+	const coverage = coverageOf(request, queryByFiles);
+	const context = { query: queryByFiles, names: namesIn(request), coverage, nameScores, bestText: highest(texts) || 1 };
 	const byFile = Map.groupBy(rows, ({ candidate }) => candidate);
 	const read: Read[] = [];
 	await forEachPaced(candidates, (each) => read.push(readFile(each, byFile.get(each) ?? [], context)));

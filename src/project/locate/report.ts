@@ -12,14 +12,17 @@ const MAX_NAMES = 2;
 
 export const isWorthNaming = ({ score, ranges }: Located): boolean => score >= LEAST_SCORE || ranges.length > 0;
 
+/** A path for a line of its own. One that would not survive that is given as JSON. */
+export const pathLine = (path: string): string => (oneLine(path) === path ? path : JSON.stringify(path));
+
 export function quoteRanges(workspace: Workspace, { path, ranges }: Located): string {
 	const lines = linesOf(readText(workspace, path));
 	const isWhole = ranges[0]?.first === 1 && ranges[0].last >= lines.length;
 	const quoted = ranges.flatMap(({ first, last, within }) => [
-		...(isWhole ? [] : [`[lines ${first}-${last}${within ? `, in ${within}` : ""}]`]),
+		...(isWhole ? [] : [`[lines ${first}-${last}${within ? `, starting in ${within}` : ""}]`]),
 		...lines.slice(first - 1, last),
 	]);
-	return `<file path="${oneLine(path)}"${isWhole ? "" : ` lines="${lines.length}"`}>\n${quoted.join("\n")}\n</file>`;
+	return `<file path=${JSON.stringify(path)}${isWhole ? "" : " in_part"}>\n${quoted.join("\n")}\n</file>`;
 }
 
 function describeRange({ first, last, names }: Range): string {
