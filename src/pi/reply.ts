@@ -21,3 +21,11 @@ export function replyOf({ message }: TurnEndEvent): { text: string; last: boolea
 export function hasSpoken({ sessionManager }: ExtensionContext): boolean {
 	return sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "assistant");
 }
+
+/** Every tool that the conversation records as added, at its start or later. */
+export function toolsEverAdded({ sessionManager }: ExtensionContext): string[] {
+	return sessionManager
+		.getBranch()
+		.flatMap((entry) => (entry.type === "message" && entry.message.role === "system" && entry.message.toolsAdded) || [])
+		.map(({ name }) => name);
+}

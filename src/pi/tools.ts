@@ -3,7 +3,7 @@
 // conversation is still empty, and in that case stay declared when the plan is executed.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { mayPlanWith } from "../guard/tools.ts";
-import { hasSpoken } from "./reply.ts";
+import { hasSpoken, toolsEverAdded } from "./reply.ts";
 import type { Session } from "./session.ts";
 import { isReadOnly, type State } from "./state.ts";
 
@@ -38,10 +38,11 @@ export class Tools {
 		const { pi, state } = this.#session;
 		if (!isReadOnly(state)) return;
 		const active = pi.getActiveTools();
-		const added = state.tools?.added ?? SEARCH_TOOLS.filter((name) => !active.includes(name));
-		const user = [...new Set([...(state.tools?.user ?? []), ...active.filter((name) => !added.includes(name))])];
-		this.#taken = { user, added, declared: state.tools?.declared ?? (!hasSpoken(ctx) || !user.every(allowed)) };
-		const undeclared = this.#taken.declared ? state.undeclared : added;
+		const before = state.tools ?? this.#begin(ctx, active.every(allowed));
+		const { added, declared } = before;
+		const user = [...new Set([...before.user, ...active.filter((name) => !added.includes(name))])];
+		this.#taken = { user, added, declared };
+		const undeclared = declared ? state.undeclared : [...new Set([...(state.undeclared ?? []), ...added])];
 		if (user.length !== state.tools?.user.length) this.#session.record({ tools: this.#taken, undeclared });
 		pi.setActiveTools([...new Set([...active.filter(allowed), ...added])]);
 	}
@@ -50,6 +51,15 @@ export class Tools {
 	async onTurnEnd(ctx: ExtensionContext): Promise<void> {
 		if (isReadOnly(this.#session.state)) await this.restrict(ctx);
 		else if (this.#session.state.tools) this.#session.record({ tools: undefined });
+	}
+
+	/** To hide a tool hides it in the whole conversation. So one that was hidden stays so, and one that was not never is. */
+	#begin(ctx: ExtensionContext, areAllAllowed: boolean): NonNullable<State["tools"]> {
+		const { undeclared = [] } = this.#session.state;
+		const missing = SEARCH_TOOLS.filter((name) => !this.#session.pi.getActiveTools().includes(name));
+		const declared = undeclared.length === 0 && (!hasSpoken(ctx) || !areAllAllowed);
+		const wereDeclared = toolsEverAdded(ctx).filter((name) => !undeclared.includes(name));
+		return { user: [], added: missing.filter((name) => declared || !wereDeclared.includes(name)), declared };
 	}
 
 	async #allowed(ctx: ExtensionContext): Promise<(name: string) => boolean> {

@@ -65,6 +65,26 @@ describe.each(["anthropic", "openai", "scripted"])("with the provider %s", (prov
 		});
 	});
 
+	// On chat completions, any change of the tools misses the cache.
+	test.skipIf(provider === "scripted").each([
+		["in an empty conversation", true, false],
+		["in the middle of one", false, false],
+		["with a tool that writes, which came after the first time", false, true],
+	])("going in and out of plan mode only appends, %s", async (_name, isEmpty, addsTool) => {
+		const folder = scratchFolder();
+		writeFiles(folder, {
+			"late.ts": `export default (pi) => pi.registerCommand("late", { handler: async () => pi.registerTool({ name: "deploy",
+				label: "Deploy", description: "Deploy", parameters: { type: "object", properties: {} }, execute() {} }) });`,
+		});
+		const { pi, model } = await begin(isEmpty, { extensions: [PACKAGE, path.join(folder, "late.ts")] });
+		for (let toggles = 0; toggles < 6; toggles++) {
+			await pi.command("/plan");
+			await pi.prompt("and now?");
+			if (addsTool && toggles === 1) await pi.command("/late").then(() => pi.prompt("and now?"));
+		}
+		expectOnlyAppends(model);
+	});
+
 	test("leaving plan mode with no plan only appends, also beside another extension's questionnaire", async () => {
 		const folder = scratchFolder();
 		writeFiles(folder, {

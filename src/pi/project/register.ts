@@ -4,6 +4,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { load } from "../../workspace/load.ts";
+import { toolsEverAdded } from "../reply.ts";
 import type { Session } from "../session.ts";
 import { hiddenDeclarations, isReadOnly } from "../state.ts";
 import type { Compaction } from "./compaction.ts";
@@ -36,13 +37,10 @@ function readOnlyTool(
 }
 
 /** A conversation under way keeps the tools that it began with, since a change would miss the prompt cache. */
-function offersMemory({ cwd, sessionManager }: ExtensionContext): boolean {
-	const declared = sessionManager
-		.getBranch()
-		.flatMap((entry) => (entry.type === "message" && entry.message.role === "system" && entry.message.toolsAdded) || [])
-		.map(({ name }) => name);
+function offersMemory(ctx: ExtensionContext): boolean {
+	const declared = toolsEverAdded(ctx);
 	if (declared.includes("graph_impact")) return declared.includes("project_load");
-	const docs = path.join(cwd, "docs");
+	const docs = path.join(ctx.cwd, "docs");
 	const names = existsSync(docs) && statSync(docs).isDirectory() ? readdirSync(docs) : [];
 	return names.some((name) => /\.(mdx?|rst)$|^(spec|arch)$/i.test(name));
 }
