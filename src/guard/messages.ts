@@ -32,7 +32,7 @@ export function processRefusal(name: string, given: string): string {
 
 export function shellRefusal({ finding }: Decision & { run: "never" }, { sandboxed, housekeeping }: Situation): string {
 	const works = sandboxed
-		? "The shell still works for anything that only reads, scripts and tests included, and $TMPDIR is writable."
+		? "The shell still works for anything that only reads, scripts and tests included. A scratch file can be made with > or cp where its path is spelled $TMPDIR/name."
 		: "The shell still works for plain reads: ls, cat, rg, grep, find, sed -n, awk, jq, git log/diff/show and the like, with pipes, cd and loops.";
 	const unproven = finding.effect === "unknown" && !sandboxed;
 	const advice = unproven
@@ -48,7 +48,7 @@ const STOPPED_WRITE = /read-only file system|EROFS|operation not permitted|EPERM
 const STOPPED_NETWORK =
 	/network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ENOTCACHED|ECONNREFUSED|could not resolve|name resolution|fetch failed|(couldn't|cannot|failed to) connect|--offline|offline mode|network (was|is) disabled/i;
 const MAX_NAMED = 8;
-const STILL_WORKS = "Reads still work, and $TMPDIR is writable and lasts.";
+const STILL_WORKS = "Reads still work, and what is in $TMPDIR lasts until Pi ends.";
 
 /** What became of a command in the sandbox. */
 export interface Outcome {
@@ -64,7 +64,7 @@ function discardNote({ discarded }: Outcome): string | undefined {
 	if (discarded.length === 0) return undefined;
 	const more = discarded.length > MAX_NAMED ? ` and ${discarded.length - MAX_NAMED} more` : "";
 	const named = discarded.slice(0, MAX_NAMED).map(oneLine).join(", ") + more;
-	return `Plan mode ran this in a read-only sandbox, and its changes were thrown away: ${named}. The project is as it was. ${STILL_WORKS} ${PLAN_IT}`;
+	return `Plan mode ran this in a read-only sandbox, and its changes were thrown away: ${named}. The project is as it was. ${STILL_WORKS}`;
 }
 
 /** A tool that is stopped may say so in any words, or in none, so without a layer every failure gets a note. */

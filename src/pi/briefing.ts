@@ -93,8 +93,10 @@ export class Briefing {
 		const parts: Record<string, string> = {};
 		const details: BriefingDetails = { mode, focus, parts: [] };
 		if (mode.kind === "planning") {
-			if (has("planning guide")) parts["planning reminder"] = planningReminder(workspace, current?.name);
-			else parts["planning guide"] = planningGuide(workspace, current?.name);
+			const isFinished = current?.plan.steps.length && current.plan.steps.every(({ state }) => state === "done");
+			const toRevise = isFinished ? undefined : current?.name;
+			if (has("planning guide")) parts["planning reminder"] = planningReminder(workspace, toRevise);
+			else parts["planning guide"] = planningGuide(workspace, toRevise);
 			details.planHash =
 				current &&
 				createHash("sha1")

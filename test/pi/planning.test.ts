@@ -55,6 +55,7 @@ describe("the main job", () => {
 		expect(model.last.fresh).toContain("[NORMAL MODE]");
 		await pi.prompt("/plan what does it do?");
 		expect(model.last.fresh).toContain("[PLAN MODE]");
+		expect(model.last.fresh).toContain("Write a plan to docs/plan/");
 		expect(model.last.text.match(/First decide what the user wants/g)).toHaveLength(1);
 		expectOnlyAppends(model);
 		expect(pi.errors()).toEqual([]);

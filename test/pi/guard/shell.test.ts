@@ -56,6 +56,8 @@ describe.skipIf(lacks("bwrap", "curl", "ps"))("the shell with the sandbox", () =
 		expect((await run(`node -e "fetch('${web.url}', { method: 'POST' })"`)).text).toContain("no network");
 		expect((await run(`curl -s --unix-socket ${socket} http://localhost/`)).failed).toBe(true);
 		expect((await run(`node -e "process.kill(${sleeper.pid})"`)).text).toContain("ESRCH");
+		expect((await run(`other=${sleeper.pid}; kill $other`)).text).toContain("No such process");
+		expect((await run("sleep 987 & kill $!")).failed).toBe(false);
 		expect((await run(`curl -s -X POST ${web.url}`)).text).toContain("other than GET or HEAD");
 		expect((await run(`curl -s ${web.url} | tr a-z A-Z`)).text).toBe("HELLO");
 		expect((await run(`ps -o args -p ${sleeper.pid}`)).text).toContain("sleep 987");

@@ -156,6 +156,9 @@ export const SYSTEM: Table = {
 	"cp ln link install rsync chmod chown chgrp truncate": writesTo((files) => files.slice(-1)),
 	dd: (args) => (args.some(({ prefix }) => prefix.startsWith("of=")) ? CHANGES : unknown("is not known to only read")),
 	"rename sponge scp mknod mount umount mkfs chattr su passwd useradd reboot shutdown halt poweroff": CHANGES,
-	"kill pkill killall": write("signals processes"),
+	// In the sandbox, `kill $!` and `kill %1` can end only what the command itself started.
+	kill: (args) =>
+		args.some(({ text }) => /^"?[$%]/.test(text)) ? unknown("signals a process") : write("signals processes"),
+	"pkill killall": write("signals processes"),
 	"vi vim nvim view nano pico emacs ed ex code subl open xdg-open htop btop watch": WAITS,
 };
