@@ -1,11 +1,11 @@
 // Real projects' own tests, type checks and linters while planning. The argument is a folder with a clone of each, with
 // its dependencies installed. Each command first runs in bare Pi, which warms its caches and shows that it passes.
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { findProgram } from "../../harness/programs.ts";
-import { createProject, scratchFolder, snapshot } from "../../harness/project.ts";
+import { noOverlays, standIns } from "../../harness/programs.ts";
+import { createProject, snapshot } from "../../harness/project.ts";
 import { startPlanner } from "../../test/pi/guard/planner.ts";
 import { report, time } from "../report.ts";
 
@@ -31,15 +31,6 @@ const COMMANDS: Record<string, string[]> = {
 	uuid: ["go test ./...", "go test -coverprofile=cover.out .", "gofmt -l .", "git add --dry-run ."],
 };
 
-/** As on a system that has no overlays, or on macOS. */
-function withoutOverlays(): string {
-	const bin = scratchFolder();
-	const bwrap = `case "$*" in *--overlay-src*) exit 1;; esac; exec ${findProgram("bwrap")} "$@"`;
-	writeFileSync(path.join(bin, "bwrap"), `#!/bin/sh\n${bwrap}\n`, { mode: 0o755 });
-	writeFileSync(path.join(bin, "unshare"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
-	return `${bin}${path.delimiter}${process.env.PATH}`;
-}
-
 /** Pi has a scratch folder of its own. The tools have the user's home, where their caches are. */
 function piIn(cwd: string, options: { args?: string[]; extensions?: string[] }, PATH = process.env.PATH ?? "") {
 	const project = createProject({}, { git: false });
@@ -58,7 +49,7 @@ export default async function tools([folder]: string[]): Promise<void> {
 		const sessions = [
 			await piIn(cwd, { args: [], extensions: [] }),
 			await piIn(cwd, {}),
-			await piIn(cwd, {}, withoutOverlays()),
+			await piIn(cwd, {}, standIns(noOverlays()) + path.delimiter + process.env.PATH),
 		];
 		for (const command of commands) await sessions[0].run(command);
 

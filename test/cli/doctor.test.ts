@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { groundwork, PACKAGE } from "../../harness/cli.ts";
 import { lacks } from "../../harness/programs.ts";
 import { createProject } from "../../harness/project.ts";
+import { linuxAdvice } from "../../src/guard/sandbox/sandbox.ts";
 
 describe.skipIf(lacks("bwrap"))("groundwork doctor", () => {
 	it("finds nothing wrong on a complete machine", async () => {
@@ -25,4 +26,9 @@ describe.skipIf(lacks("bwrap"))("groundwork doctor", () => {
 			expect(stdout).toContain(advice);
 		expect(code).toBe(1);
 	});
+});
+
+it("names AppArmor's switch only where that forbids the sandbox", () => {
+	expect(linuxAdvice(true)).toContain("sysctl kernel.apparmor_restrict_unprivileged_userns=0");
+	expect(linuxAdvice(false)).not.toContain("AppArmor");
 });

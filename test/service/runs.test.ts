@@ -230,5 +230,5 @@ it("shows the panel a symbol that the request names, however far down its file",
 	const { model, project, plan } = await setUp({}, { PI_PLANNERS: "1" });
 	project.write({ "src/misc.js": `${"// Filler.\n".repeat(3000)}export class HTTPFault {}\n` });
 	await plan("Give HTTPFault a code");
-	expect(model.at("plan")[0].text).toMatch(/<file path="src\/misc.js" from_line="2991">[\s\S]*class HTTPFault/);
+	expect(model.at("plan")[0].text).toMatch(/<file path="src\/misc.js" in_part>[\s\S]*class HTTPFault/);
 });

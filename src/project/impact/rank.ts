@@ -32,6 +32,7 @@ function signalsOfTies(evidence: Evidence): AllSignals {
 		followsFolder: Math.sqrt(evidence.followsFolder),
 		activity: Math.log(evidence.activity),
 		uses: among(evidence.users),
+		imports: among(evidence.users) * (1 - kind.isDoc),
 		isUsed: among(evidence.usedBy),
 		isNamesake: Number(evidence.namesake),
 		isItsTest: Number(evidence.namesake) * kind.isTest,

@@ -23,7 +23,8 @@ export const FITTED_WEIGHTS = {
 
 /** What a change can break must be looked at even when it needs no edit, so history undervalues these. */
 export const ADDED_WEIGHTS = {
-	uses: 0.6,
+	imports: 0.8,
+	isItsTest: 1,
 	isNamesake: 0.5,
 	isListedWith: 1,
 	isTraced: 3,

@@ -1,13 +1,11 @@
 // The throwaway layer over the project and the home folder, with each way to mount it and with none.
-import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { findProgram, lacks } from "../../../harness/programs.ts";
-import { createProject, scratchFolder, snapshot, writeFiles } from "../../../harness/project.ts";
+import { lacks, noOverlays, oldBubblewrap, standIns } from "../../../harness/programs.ts";
+import { createProject, snapshot, writeFiles } from "../../../harness/project.ts";
 import { startPlanner } from "./planner.ts";
 
 const FILES = { "src/a.ts": "one\n", "src/b.ts": "two\n", ".gitignore": "out/\n" };
-const OLD_BWRAP = `case "$*" in *--overlay-src*) exit 1;; esac; exec ${findProgram("bwrap")} "$@"`;
 
 const node = (code) => `node -e 'const fs = require("fs"); ${code}'`;
 
@@ -15,9 +13,7 @@ const node = (code) => `node -e 'const fs = require("fs"); ${code}'`;
 async function planner(programs, options = {}) {
 	const project = createProject(FILES, { name: "a,b: l'été" });
 	writeFiles(project.home, { ".cache/tool/warm": "cached\n" });
-	const bin = scratchFolder();
-	for (const [name, script] of Object.entries(programs))
-		fs.writeFileSync(path.join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+	const bin = standIns(programs);
 
 	const look = () => [snapshot(project.root), snapshot(path.join(project.home, ".cache"))];
 	const before = look();
@@ -28,7 +24,7 @@ async function planner(programs, options = {}) {
 
 describe.skipIf(lacks("bwrap", "unshare")).each([
 	["the system's bubblewrap", {}],
-	["one that cannot mount overlays", { bwrap: OLD_BWRAP }],
+	["one that cannot mount overlays", oldBubblewrap()],
 ])("with %s", (_name, programs) => {
 	it("lets a tool use its caches, which start warm and are forgotten, without a word", async () => {
 		const { run, expectUntouched } = await planner(programs);
@@ -79,7 +75,7 @@ describe.skipIf(lacks("bwrap", "unshare")).each([
 
 describe.skipIf(lacks("bwrap"))("where nothing can mount an overlay", () => {
 	it("moves the caches, keeps the project read-only, and says so whatever a tool's words", async () => {
-		const { run, expectUntouched } = await planner({ bwrap: OLD_BWRAP, unshare: "exit 1" });
+		const { run, expectUntouched } = await planner(noOverlays());
 		const caches = ["MYPY_CACHE_DIR", "RUFF_CACHE_DIR", "CARGO_TARGET_DIR", "GOCACHE"];
 		const usesThem = node(`for (const name of ${JSON.stringify(caches)}) fs.mkdirSync(process.env[name])`);
 		expect((await run(usesThem)).failed).toBe(false);
