@@ -19,7 +19,10 @@ export interface ProjectIndex {
 const VERSION = 5;
 
 const cacheFile = ({ store }: Workspace): string => path.join(store, "index.cache");
-const header = (body: Buffer): string => `groundwork-index ${VERSION} ${crc32(body)}\n`;
+
+function header(body: Uint8Array[]): string {
+	return `groundwork-index ${VERSION} ${body.reduce((sum, part) => crc32(part, sum), 0)}\n`;
+}
 
 /** Mentions, names and bags stand here as their lengths, and links as the positions of their rows. */
 type Row = [
@@ -54,7 +57,7 @@ export async function readCache(workspace: Workspace): Promise<ProjectIndex> {
 	const files = new Map<string, IndexedFile>();
 	const bytes = await readFile(cacheFile(workspace)).catch(() => Buffer.alloc(0));
 	const start = bytes.indexOf("\n") + 1;
-	if (bytes.toString("utf8", 0, start) !== header(bytes.subarray(start))) return { files, history: NO_HISTORY };
+	if (bytes.toString("utf8", 0, start) !== header([bytes.subarray(start)])) return { files, history: NO_HISTORY };
 
 	const textStart = bytes.indexOf("\n", start) + 1;
 	const { head, commits, rows, textBytes }: Contents = JSON.parse(bytes.toString("utf8", start, textStart));
@@ -81,10 +84,10 @@ export async function readCache(workspace: Workspace): Promise<ProjectIndex> {
 export async function writeCache(workspace: Workspace, { files, history }: ProjectIndex): Promise<void> {
 	const positions = new Map([...files.keys()].map((file, position) => [file, position]));
 	const positionOf = (file: string): number => positions.get(file) ?? -1;
-	const bags: Uint8Array[] = [];
-	const putBag = ({ buffer, byteOffset, byteLength, length }: Bag): number => {
-		bags.push(new Uint8Array(buffer, byteOffset, byteLength));
-		return length;
+	const bags: Bag[] = [];
+	const putBag = (bag: Bag): number => {
+		bags.push(bag);
+		return bag.length;
 	};
 
 	const rows: string[] = [];
@@ -105,13 +108,14 @@ export async function writeCache(workspace: Workspace, { files, history }: Proje
 	});
 	const commits = history.commits.map((commit) => ({ ...commit, message: putBag(commit.message) }));
 	const rest: Omit<Contents, "rows"> = { head: history.head, commits, textBytes: Buffer.byteLength(text) };
-	const body = Buffer.concat([
-		Buffer.from(`{"rows":[${rows.join(",")}],${JSON.stringify(rest).slice(1)}\n${text}`),
-		...bags,
-	]);
+	const entries = new Uint32Array(bags.reduce((sum, bag) => sum + bag.length, 0));
+	const takeBag = cutter((from, to) => entries.subarray(from, to));
+	await forEachPaced(bags, (bag) => takeBag(bag.length).set(bag));
 
+	const json = `{"rows":[${rows.join(",")}],${JSON.stringify(rest).slice(1)}\n`;
+	const body = [Buffer.from(json), Buffer.from(text), new Uint8Array(entries.buffer)];
 	const { default: writeFileAtomic } = await import("write-file-atomic");
-	const whole = Buffer.concat([Buffer.from(header(body)), body]);
+	const whole = Buffer.concat([Buffer.from(header(body)), ...body]);
 	await mkdir(workspace.store, { recursive: true, mode: 0o700 })
 		.then(() => writeFileAtomic(cacheFile(workspace), whole, { fsync: false, mode: 0o600 }))
 		.catch(() => {});

@@ -12,7 +12,7 @@ import { relink } from "./relink.ts";
 const SAVING_MS_PER_FILE = 0.01;
 
 /** The index of the project that was last asked about, or the promise of it. Updates queue behind each other. */
-let latest: { store: string; index: Promise<ProjectIndex> } | undefined;
+let latest: { store: string; askedAt: number; index: Promise<ProjectIndex> } | undefined;
 
 async function updateFiles(workspace: Workspace, known: IndexedFiles, stamps: Stamps): Promise<IndexedFiles> {
 	const stale: [string, string][] = [];
@@ -31,7 +31,11 @@ async function updateFiles(workspace: Workspace, known: IndexedFiles, stamps: St
 	return relink(workspace, known, changes);
 }
 
-export function openIndex(workspace: Workspace): Promise<ProjectIndex> {
+/** With `maxAgeMs`, an index that was compared with the disk so lately is given as it is. */
+export function openIndex(workspace: Workspace, maxAgeMs = 0): Promise<ProjectIndex> {
+	const askedAt = performance.now();
+	if (latest?.store === workspace.store && askedAt - latest.askedAt < maxAgeMs) return latest.index;
+
 	// Git works while the cache is read.
 	const looks = Promise.all([stampFiles(workspace), readHead(workspace.root)]);
 	const before = latest?.store === workspace.store ? latest.index : readCache(workspace);
@@ -46,6 +50,6 @@ export function openIndex(workspace: Workspace): Promise<ProjectIndex> {
 		if (hasMoved && isWorthSaving) await writeCache(workspace, { files, history });
 		return { files, history };
 	});
-	latest = { store: workspace.store, index: updated.catch(() => before) };
+	latest = { store: workspace.store, askedAt, index: updated.catch(() => before) };
 	return updated;
 }

@@ -18,6 +18,8 @@ const RANGE_CHARACTERS = 14_000;
 const MAX_FILES = 20;
 /** The first index of a very large project takes longer than the agent should wait. It is then there for the next time. */
 const PATIENCE_MS = 3000;
+/** The index may just have been opened for the references of this same request. */
+const SAME_REQUEST_MS = 300;
 
 /** Whether, since planning began, the agent has neither been given places nor looked for itself. */
 function isFirstLook({ sessionManager }: ExtensionContext): boolean {
@@ -43,7 +45,7 @@ export async function placesFor(
 	if (isHomeOrAbove || !isFirstLook(ctx)) return undefined;
 
 	// The agent can search for itself, so a failure here is no reason to trouble the user.
-	const search = locate(workspace, prompt, { budget: RANGE_CHARACTERS }).catch(() => []);
+	const search = locate(workspace, prompt, { budget: RANGE_CHARACTERS, maxAgeMs: SAME_REQUEST_MS }).catch(() => []);
 	const found = (await Promise.race([search, sleep(PATIENCE_MS, [], { ref: false })])).filter(isWorthNaming);
 	if (found.length === 0) return undefined;
 

@@ -33,6 +33,8 @@ export interface LocateOptions {
 	from?: string;
 	/** Leaves out the passages that do not speak of the request, however likely they are to change. */
 	onlyMatching?: boolean;
+	/** As for `openIndex`. */
+	maxAgeMs?: number;
 }
 
 /** The shortlist with all its signals. */
@@ -80,7 +82,7 @@ function rank(read: Read[], named: NamedFiles): Ranked[] {
 /** Best first. Empty if no file has a word of the request. */
 export async function locate(workspace: Workspace, text: string, options: LocateOptions): Promise<Located[]> {
 	const request = text.length > 2 * REQUEST_END ? `${text.slice(0, REQUEST_END)}\n${text.slice(-REQUEST_END)}` : text;
-	const { files, history } = await openIndex(workspace);
+	const { files, history } = await openIndex(workspace, options.maxAgeMs);
 	const named = await namedFiles(workspace, files, request, options.from);
 
 	const isPlan = isPlanFile(workspace);
