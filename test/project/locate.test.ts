@@ -57,6 +57,12 @@ describe("locate", () => {
 		expect((await find(project, "kookaburra")).map(({ path }) => path)).toEqual(["src/zoo.js", "src/cart.js"]);
 	});
 
+	it("spends no room on files that share only a word that nearly all have", async () => {
+		const parts = Array.from({ length: 40 }, (_, n) => [`src/part${n}.js`, `// The part.\n${filler("part", 3)}`]);
+		const project = createProject({ ...Object.fromEntries(parts), "src/zoo.js": "// The kookaburra laughs." });
+		expect((await find(project, "feed the kookaburra", 20_000)).map(({ path }) => path)).toEqual(["src/zoo.js"]);
+	});
+
 	it("learns from commit messages the words that the code lacks", async () => {
 		const project = createProject({ ...FILES, "README.md": "A shop with a basket." });
 		for (const [file, message] of [

@@ -10,6 +10,8 @@ import { addTo, type Queries, type Scored, scoreFiles, type TieSignal } from "./
 const SEEDS = 10;
 /** The best are read whatever they are. As many again are read if they are source files. */
 const SHORTLIST = 30;
+/** A file that matches less well than this beside the best one shares only words such as "the". */
+const LEAST_SHARE = 0.05;
 
 type Ties = Record<TieSignal, number>;
 
@@ -19,7 +21,8 @@ export interface Shortlist extends Queries {
 	candidates: Candidate[];
 }
 
-const isMatch = ({ signals }: Scored): boolean => signals.text > 0 || signals.path > 0 || signals.similarCommits > 0;
+const isMatch = ({ signals }: Scored): boolean =>
+	Math.max(signals.textShare, signals.pathShare, signals.similarCommits) >= LEAST_SHARE;
 
 function tiesToBest({ files, coChange, namesakes }: Graph, best: Scored[]): (file: string) => Ties {
 	const seeds = best.filter(isMatch).slice(0, SEEDS);
